@@ -1,0 +1,356 @@
+/* tickwheel's core: timers that any thread sets and that one thread fires, in the order
+ * they were set.
+ *
+ *     static tkw_ticks greet(void *name, const tkw_call *call) {
+ *         printf("hello, %s, on tick %" PRIu64 "\n", (const char *)name, call->tick);
+ *         return TKW_CONTINUE;
+ *     }
+ *
+ *     tkw_wheel *wheel = tkw_create(NULL);
+ *     tkw_after(wheel, 3, greet, "world");    // from any thread
+ *     tkw_advance(wheel, 3);                  // on the owner: the thread that made the wheel
+ *     tkw_destroy(wheel);
+ *
+ * Which calls may overlap, and their progress:
+ *
+ *   marked        may be made by                    overlaps with         progress
+ *   Any thread    every thread, on a wheel          all but tkw_destroy   lock-free
+ *                 one thread at a time, on a batch  all but tkw_destroy   lock-free
+ *   Owner         the wheel's owner                 "Any thread" calls    waits for nobody
+ *
+ * Lock-free means no lock, no malloc and no waiting for another thread. On the owner, a call
+ * first applies what other threads have queued, which the costs below leave out.
+ *
+ * Every call answers TKW_INVALID (or a null handle, false or 0) for a null wheel. An Owner call
+ * answers TKW_NOT_OWNER on another thread and TKW_INVALID on a batch. A call that fails changes
+ * nothing. Start every struct from zero: zero means the default, and reserved room must stay
+ * zero. docs/guarantees.md has the full rules. */
+#ifndef TICKWHEEL_TICKWHEEL_H
+#define TICKWHEEL_TICKWHEEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define TKW_API __attribute__((visibility("default")))
+#else
+#define TKW_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Version and status ---- */
+
+#define TKW_VERSION_MAJOR 1
+#define TKW_VERSION_MINOR 0
+#define TKW_VERSION_PATCH 0
+#define TKW_VERSION_NUMBER (TKW_VERSION_MAJOR * 10000 + TKW_VERSION_MINOR * 100 + TKW_VERSION_PATCH)
+
+/* The linked library's version, as "1.2.3" and as TKW_VERSION_NUMBER.
+ * Any thread. O(1). They cannot fail. */
+TKW_API const char *tkw_version(void);
+TKW_API uint32_t tkw_version_number(void);
+
+typedef enum {
+    TKW_OK = 0,
+    TKW_RUNNING,   /* cancelled or closed, but a call is still in progress */
+    TKW_GONE,      /* a null, ended or stale handle */
+    TKW_FULL,      /* a capacity from the config is used up */
+    TKW_RANGE,     /* a number is past its limit */
+    TKW_INVALID,   /* a malformed argument, or a call out of sequence */
+    TKW_NOT_OWNER, /* an Owner call on another thread */
+    TKW_BUSY       /* not possible just now, such as a tick from a callback */
+} tkw_status;
+
+/* A short static text for a status, an unknown one included. Any thread. O(1). Cannot fail. */
+TKW_API const char *tkw_status_text(tkw_status status);
+
+/* ---- Ticks, handles and callbacks ---- */
+
+/* You decide what a tick is: a frame, a simulation step, a millisecond. */
+typedef uint64_t tkw_ticks;
+
+#define TKW_MAX_DELAY ((UINT64_C(1) << 40) - 1)
+#define TKW_MAX_PERIOD ((UINT64_C(1) << 32) - 1)
+#define TKW_MAX_TICK (UINT64_C(1) << 62)
+#define TKW_MAX_CAPACITY (UINT32_C(1) << 28)
+#define TKW_MAX_GROUPS 8
+#define TKW_NEVER UINT64_MAX
+
+/* A wheel, or a batch that stands in for one. */
+typedef struct tkw_wheel tkw_wheel;
+
+/* Handles go stale safely: one never comes to mean another timer or scope. Id 0 is null. */
+typedef struct {
+    uint64_t id;
+} tkw_timer;
+
+typedef struct {
+    uint64_t id;
+} tkw_scope;
+
+typedef enum {
+    TKW_END_NONE = 0, /* an ordinary call */
+    TKW_END_DONE,     /* by its return value, its count, or having no repeat */
+    TKW_END_CANCELLED,
+    TKW_END_SCOPE_CLOSED,
+    TKW_END_DESTROYED
+} tkw_end;
+
+/* What a callback is told. It is valid until the callback returns. */
+typedef struct {
+    tkw_wheel *wheel;
+    void *user;      /* the config's */
+    tkw_timer timer; /* dead in a notice; null in a scope's on_end */
+    tkw_ticks tick;  /* the tick that the call was due on */
+    uint64_t missed; /* periods skipped under TKW_ONCE_PER_ADVANCE */
+    tkw_end ended;   /* the cause, in a notice or an on_end */
+} tkw_call;
+
+/* A callback runs on the owner and must return. It may call anything, but ticking, syncing,
+ * sleeping, disowning and destroying answer TKW_BUSY. It returns TKW_CONTINUE, TKW_STOP, or the
+ * ticks until its next call. */
+typedef tkw_ticks tkw_fn(void *arg, const tkw_call *call);
+#define TKW_CONTINUE UINT64_C(0) /* repeat if there is a period, or else end */
+#define TKW_STOP UINT64_MAX
+
+/* ---- The wheel ---- */
+
+/* The present as a tick of the wheel, rounded up. It is called on any thread. */
+typedef tkw_ticks tkw_clock_fn(void *arg);
+
+/* Wakes the owner: see tkw_sleep_begin. It is called on any thread, and must not use the wheel. */
+typedef void tkw_wake_fn(void *arg);
+
+typedef struct {
+    uint32_t max_timers;   /* default 2^20; each capacity is at most TKW_MAX_CAPACITY */
+    uint32_t max_scopes;   /* default max_timers */
+    uint32_t max_commands; /* batches, and queued calls other than sets; default max_timers, and
+                            * then at least 1024 */
+    uint32_t groups;       /* tick groups; default 1, at most TKW_MAX_GROUPS */
+    uint32_t max_passes;   /* a group's passes in one tick; default 8 */
+    tkw_ticks start;       /* the first value of tkw_now */
+    void *user;            /* handed to every callback */
+    bool prefault;         /* commit all memory at creation, not as it is first used */
+    /* For a wheel whose `now` goes stale while the owner sleeps: calls outside callbacks count
+     * from this clock when it is ahead. A pause counts from the tick before the clock's, so
+     * that its rounding never makes a timer early. */
+    tkw_clock_fn *clock;
+    tkw_wake_fn *wake;
+    void *hook_arg; /* handed to `clock` and `wake` */
+    uint64_t reserved[8];
+} tkw_config;
+
+/* Makes a wheel that the calling thread owns, and reserves all the memory that it will use.
+ * `config` may be NULL.
+ * Any thread; not lock-free. O(1), or O(capacity) with `prefault`.
+ * NULL with errno EINVAL for a field past its limit, or ENOMEM. */
+TKW_API tkw_wheel *tkw_create(const tkw_config *config);
+
+/* Ends every timer and scope, gives the notices and then the on_ends, and frees the wheel.
+ * Other threads must be done with the wheel, and their batches submitted.
+ * Owner. O(timers + scopes). TKW_BUSY from a callback. */
+TKW_API tkw_status tkw_destroy(tkw_wheel *wheel);
+
+/* Gives the wheel up, so that another thread can take it. A thread must do this before it
+ * exits if the wheel lives on.
+ * Owner. O(1). TKW_BUSY from a callback. */
+TKW_API tkw_status tkw_disown(tkw_wheel *wheel);
+
+/* Makes the calling thread the owner. TKW_OK if it already is.
+ * Any thread. O(1). TKW_BUSY while another thread owns the wheel; TKW_INVALID on a batch. */
+TKW_API tkw_status tkw_own(tkw_wheel *wheel);
+
+/* Whether the calling thread owns the wheel; false on a batch. Any thread. O(1). */
+TKW_API bool tkw_is_owner(const tkw_wheel *wheel);
+
+/* The open tick, or the last one. Any thread. O(1). */
+TKW_API tkw_ticks tkw_now(const tkw_wheel *wheel);
+
+/* ---- Timers ----
+ * Off the owner and on a batch, TKW_OK from a reset, postpone, pause or resume means queued, and
+ * TKW_FULL that `max_commands` are waiting. A queued call is dropped if its timer ends first, and
+ * counts in `refused` if it proves an error. Made on the wheel, these four answer TKW_BUSY for a
+ * timer whose set still waits in a batch. */
+
+#define TKW_ONCE_PER_ADVANCE 1u /* skip the repeats that an advance passes over */
+#define TKW_NOTIFY_END 2u       /* one last call, with `ended` set, however the timer ends */
+#define TKW_START_NOW 4u        /* a repeat's first call has delay 0, not one period */
+#define TKW_START_PAUSED 8u
+
+typedef struct {
+    tkw_fn *fn;
+    void *arg;
+    tkw_ticks delay;  /* to the first call: 1 is the next tick, 0 the open one if there is one */
+    tkw_ticks at;     /* or the first call's absolute tick */
+    tkw_ticks period; /* 0: does not repeat by itself */
+    uint32_t count;   /* most calls; 0: no limit */
+    uint32_t group;
+    uint32_t flags;
+    tkw_scope scope; /* the timer pauses and ends with it */
+    uint64_t reserved[2];
+} tkw_spec;
+
+/* Sets a timer, last in the set order. `*out` is written before the timer can fire, and is null
+ * on failure; `out` may be NULL.
+ * Any thread. O(1). TKW_INVALID: a null spec or `fn`, an unknown flag, or more than one of
+ * `delay`, `at` and TKW_START_NOW. TKW_RANGE: a delay, `at`, period or group past its limit.
+ * TKW_GONE: the scope is closed. TKW_FULL. */
+TKW_API tkw_status tkw_set(tkw_wheel *wheel, const tkw_spec *spec, tkw_timer *out);
+
+/* tkw_set with just a delay, or just a period, which must not be 0.
+ * Any thread. O(1). The null handle on failure. */
+TKW_API tkw_timer tkw_after(tkw_wheel *wheel, tkw_ticks delay, tkw_fn *fn, void *arg);
+TKW_API tkw_timer tkw_every(tkw_wheel *wheel, tkw_ticks period, tkw_fn *fn, void *arg);
+
+/* Ends a timer at once. After TKW_OK, or TKW_GONE if it had ended, no call is in progress and
+ * only the notice can follow. TKW_RUNNING: a call is in progress and no other will start.
+ * On a batch the cancel is only recorded, and may answer TKW_FULL.
+ * Any thread. O(1). */
+TKW_API tkw_status tkw_cancel(tkw_wheel *wheel, tkw_timer timer);
+
+/* Sets the delay to the next call and moves the timer to the end of the set order. It keeps its
+ * period, its calls left and its pause.
+ * Any thread. O(1). TKW_GONE, also during the last counted call; TKW_RANGE. */
+TKW_API tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay);
+
+/* Adds to the ticks remaining, and keeps the timer's place in the order.
+ * Any thread. O(1). TKW_GONE; TKW_RANGE if more than TKW_MAX_DELAY would remain. */
+TKW_API tkw_status tkw_postpone(tkw_wheel *wheel, tkw_timer timer, tkw_ticks extra);
+
+/* Freezes the ticks remaining, and counts them from now again. Both are idempotent.
+ * Any thread. O(1). TKW_GONE. */
+TKW_API tkw_status tkw_pause(tkw_wheel *wheel, tkw_timer timer);
+TKW_API tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer);
+
+/* Whether the timer has not ended. Any thread. O(1). */
+TKW_API bool tkw_alive(const tkw_wheel *wheel, tkw_timer timer);
+
+/* ---- Scopes: the lifetime of something that has timers ---- */
+
+typedef struct {
+    tkw_fn *on_end; /* runs once, after the notices of the scope's timers; may be NULL */
+    void *arg;
+    uint64_t reserved[4];
+} tkw_scope_spec;
+
+/* Opens a scope at once, on a batch too. `spec` may be NULL.
+ * Any thread. O(1). The null handle if the wheel is full or the spec is malformed. */
+TKW_API tkw_scope tkw_scope_open(tkw_wheel *wheel, const tkw_scope_spec *spec);
+
+/* Ends the scope and its timers, and answers for all of them as tkw_cancel does.
+ * Any thread. O(1), and O(its timers) for the owner, now or at the next intake. */
+TKW_API tkw_status tkw_scope_close(tkw_wheel *wheel, tkw_scope scope);
+
+/* Pauses nest: the scope's timers run again after as many resumes.
+ * Any thread; queued as a timer's pause is. O(its timers) for the owner.
+ * TKW_GONE; TKW_INVALID for a resume of a scope that is not paused; TKW_RANGE past 2^32 - 1
+ * pauses. */
+TKW_API tkw_status tkw_scope_pause(tkw_wheel *wheel, tkw_scope scope);
+TKW_API tkw_status tkw_scope_resume(tkw_wheel *wheel, tkw_scope scope);
+
+/* Whether the scope is open. Any thread. O(1). */
+TKW_API bool tkw_scope_alive(const tkw_wheel *wheel, tkw_scope scope);
+
+/* ---- Batches: one order for every thread count ---- */
+
+/* Returns a stand-in for the wheel that records the calls made on it. An intake applies batches
+ * by ascending key, each in recorded order.
+ * Any thread. O(1). NULL if `max_commands` are in use. */
+TKW_API tkw_wheel *tkw_batch_begin(tkw_wheel *wheel, uint64_t key);
+
+/* Hands the batch over with one queue operation, and ends it.
+ * Any thread. O(1). TKW_INVALID if it is not a batch. */
+TKW_API tkw_status tkw_batch_submit(tkw_wheel *batch);
+
+/* The wheel behind a batch, or the wheel itself. Any thread. O(1). */
+TKW_API tkw_wheel *tkw_wheel_of(tkw_wheel *wheel_or_batch);
+
+/* ---- Ticking ----
+ * All of these answer TKW_BUSY from a callback, and TKW_INVALID out of sequence. Each costs the
+ * timers that it meets. */
+
+/* Runs one tick. Owner. TKW_RANGE past TKW_MAX_TICK. */
+TKW_API tkw_status tkw_tick(tkw_wheel *wheel);
+
+/* Runs `ticks` ticks, and skips the empty ones.
+ * Owner. TKW_RANGE past TKW_MAX_DELAY or TKW_MAX_TICK. */
+TKW_API tkw_status tkw_advance(tkw_wheel *wheel, tkw_ticks ticks);
+
+/* One tick in parts, so that your own work runs between groups. Begin opens the next tick.
+ * Through runs the groups up to and including `group` that have not run in it. End runs the rest
+ * and closes the tick.
+ * Owner. TKW_RANGE past TKW_MAX_TICK, or for a group that the wheel lacks. */
+TKW_API tkw_status tkw_tick_begin(tkw_wheel *wheel);
+TKW_API tkw_status tkw_tick_through(tkw_wheel *wheel, uint32_t group);
+TKW_API tkw_status tkw_tick_end(tkw_wheel *wheel);
+
+/* Applies the queued calls and batches and gives the waiting notices, with no tick. Owner. */
+TKW_API tkw_status tkw_sync(tkw_wheel *wheel);
+
+/* Makes TKW_ONCE_PER_ADVANCE treat the ticks up to `tick` as one advance.
+ * Owner, callbacks included. O(1). TKW_RANGE if `tick` is over TKW_MAX_DELAY ahead. */
+TKW_API tkw_status tkw_set_horizon(tkw_wheel *wheel, tkw_ticks tick);
+
+/* ---- Sleeping ---- */
+
+/* Gives a tick no later than the earliest due one: the next tick if a batch, notice or on_end
+ * waits, and TKW_NEVER if there is nothing to do.
+ * Owner. O(1). TKW_INVALID for a null `tick`. */
+TKW_API tkw_status tkw_next_wake(tkw_wheel *wheel, tkw_ticks *tick);
+
+/* tkw_next_wake, for an owner that is about to sleep until `*tick`. From here to tkw_sleep_end or
+ * the next tick, advance or sync, the first call that needs the owner sooner calls the config's
+ * `wake`, once, whichever thread makes it. A set that is due at or after `*tick` does not. The
+ * hook may run before this call returns, or just after the sleep ends, so it must leave a mark
+ * that stays, such as a write to an eventfd.
+ * Owner. O(1). TKW_INVALID for a null `tick`, no `wake` hook or an open tick; TKW_BUSY from a
+ * callback. */
+TKW_API tkw_status tkw_sleep_begin(tkw_wheel *wheel, tkw_ticks *tick);
+
+/* Ends the sleep, if there is one. Owner. O(1). */
+TKW_API tkw_status tkw_sleep_end(tkw_wheel *wheel);
+
+/* ---- Looking inside ---- */
+
+typedef struct {
+    tkw_ticks remaining; /* to the next call; in its own call, as if that returns TKW_CONTINUE */
+    tkw_ticks period;
+    uint32_t calls_left; /* 0: no limit. A call in progress counts until it returns. */
+    bool paused;         /* by itself or by its scope */
+    void *arg;
+    uint64_t reserved[4];
+} tkw_info;
+
+/* Describes a timer. Owner. O(1). TKW_GONE; TKW_BUSY while its set waits in a batch;
+ * TKW_INVALID for a null `info`. */
+TKW_API tkw_status tkw_query(tkw_wheel *wheel, tkw_timer timer, tkw_info *info);
+
+/* Returns false to end the visit. It may do what a callback may, except start another visit. */
+typedef bool tkw_visit_fn(void *arg, tkw_timer timer, const tkw_info *info);
+
+/* Visits the timers of one scope, or of the wheel if `scope` is null, in set order. It skips
+ * those that end meanwhile and those that are set meanwhile.
+ * Owner. O(the timers). TKW_GONE for a closed scope; TKW_BUSY from a visitor; TKW_INVALID for a
+ * null `visit`. */
+TKW_API tkw_status tkw_visit(tkw_wheel *wheel, tkw_scope scope, tkw_visit_fn *visit, void *arg);
+
+typedef struct {
+    uint64_t pending;        /* live timers, paused ones too, but not those still in a batch */
+    uint64_t calls;          /* without notices */
+    uint64_t refused;        /* calls that found no room, and queued ones that proved errors */
+    uint64_t carried_over;   /* times that `max_passes` moved a timer to the next tick */
+    uint64_t key_collisions; /* batches that shared their key with an earlier one in an intake */
+    uint64_t reserved[8];
+} tkw_stats;
+
+/* Owner. O(1). TKW_INVALID for a null `stats`. */
+TKW_API tkw_status tkw_get_stats(tkw_wheel *wheel, tkw_stats *stats);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

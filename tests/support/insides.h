@@ -1,0 +1,15 @@
+/* The tests' only view of the wheel's private state. */
+#ifndef TICKWHEEL_TESTS_INSIDES_H
+#define TICKWHEEL_TESTS_INSIDES_H
+
+#include <tickwheel/tickwheel.h>
+
+/* NULL if every invariant holds, or else the broken one. Call it on the owner, from callbacks
+ * too, while no other thread is inside the library. It costs O(the most timers ever held). */
+const char *insides_check(tkw_wheel *wheel);
+
+/* For a wheel that has had no timer or scope yet: storage is used `uses_left` times before its
+ * generation would wrap, and `places_left` sets or resets happen before the place counter would. */
+void insides_start_near_wraps(tkw_wheel *wheel, uint32_t uses_left, uint32_t places_left);
+
+#endif
