@@ -1,0 +1,53 @@
+#include "platform/memory.h"
+
+#include <stdint.h>
+#include <sys/mman.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    HUGE_PAGE = 2 * 1024 * 1024
+};
+
+void *tkwi_memory_reserve(size_t bytes, bool prefault) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (prefault ? 0 : MAP_NORESERVE);
+    void *const memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (memory == MAP_FAILED) {
+        return NULL;
+    }
+#ifdef MADV_NOHUGEPAGE
+    /* Where huge pages are the default, one touch of each array would commit megabytes. */
+    (void)madvise(memory, bytes, MADV_NOHUGEPAGE);
+#endif
+    if (prefault) {
+        tkwi_memory_commit(memory, bytes);
+    }
+    return memory;
+}
+
+void tkwi_memory_release(void *memory, size_t bytes) {
+    if (memory != NULL) {
+        (void)munmap(memory, bytes);
+    }
+}
+
+void tkwi_memory_expect_random_access(void *array, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    const uintptr_t earliest = (uintptr_t)array + HUGE_PAGE / 2;
+    const size_t small = HUGE_PAGE / 2 + (HUGE_PAGE - earliest % HUGE_PAGE) % HUGE_PAGE;
+    if (bytes >= small + HUGE_PAGE) {
+        /* Only advice: a kernel that refuses it still gives small pages. */
+        (void)madvise((char *)array + small, (bytes - small) / HUGE_PAGE * HUGE_PAGE,
+                      MADV_HUGEPAGE);
+    }
+#else
+    (void)array;
+    (void)bytes;
+#endif
+}
+
+void tkwi_memory_commit(void *memory, size_t bytes) {
+    volatile char *const bytes_of = (volatile char *)memory;
+    for (size_t offset = 0; offset < bytes; offset += SMALLEST_PAGE) {
+        bytes_of[offset] = 0;
+    }
+}

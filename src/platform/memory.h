@@ -1,0 +1,21 @@
+/* Address space that is reserved at once and committed as it is touched. */
+#ifndef TICKWHEEL_PLATFORM_MEMORY_H
+#define TICKWHEEL_PLATFORM_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed, page-aligned memory, or NULL. With `prefault` it is committed now. */
+void *tkwi_memory_reserve(size_t bytes, bool prefault);
+
+/* `bytes` is what was reserved. NULL is ignored. */
+void tkwi_memory_release(void *memory, size_t bytes);
+
+/* Asks for huge pages past the start of an array that is visited at random. The start keeps
+ * small pages, so that a lightly used array stays small. */
+void tkwi_memory_expect_random_access(void *array, size_t bytes);
+
+/* Commits zeroed memory that no other thread uses yet. */
+void tkwi_memory_commit(void *memory, size_t bytes);
+
+#endif
