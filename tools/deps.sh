@@ -1,0 +1,75 @@
+#!/bin/sh
+# deps.sh check|install NEED...: finds which needs are missing, and names their Debian or Ubuntu
+# packages or installs them. The needs are cc, c++, pkg-config, liburcu, cmocka and libuv.
+set -eu
+
+has_command() {
+    command -v "${1%% *}" >/dev/null 2>&1
+}
+
+has_library() {
+    ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null
+}
+
+# Prints the packages that provide a need, unless it is met.
+packages_for() {
+    case $1 in
+    cc) has_command "${CC:-cc}" || echo gcc libc6-dev ;;
+    c++) has_command "${CXX:-g++}" || echo g++ ;;
+    pkg-config) has_command "${PKG_CONFIG:-pkg-config}" || echo pkg-config ;;
+    liburcu) has_library liburcu-cds || echo liburcu-dev ;;
+    cmocka) has_library cmocka || echo libcmocka-dev ;;
+    libuv) has_library libuv || echo libuv1-dev ;;
+    esac
+}
+
+missing_packages() {
+    for need in "$@"; do
+        packages_for "$need"
+    done | sort -u | paste -sd ' ' -
+}
+
+give_up() {
+    echo "tickwheel: $1: $missing" >&2
+    echo "  On Debian or Ubuntu: sudo apt-get install $missing" >&2
+    case $missing in
+    *liburcu*) echo "  Or build without liburcu: make URCU=0" >&2 ;;
+    esac
+    exit 1
+}
+
+usage() {
+    echo "usage: deps.sh check|install cc|c++|pkg-config|liburcu|cmocka|libuv..." >&2
+    exit 2
+}
+
+mode=${1:-}
+[ "$mode" = check ] || [ "$mode" = install ] || usage
+shift
+for need in "$@"; do
+    case $need in
+    cc | c++ | pkg-config | liburcu | cmocka | libuv) ;;
+    *) usage ;;
+    esac
+done
+
+missing=$(missing_packages "$@")
+[ -n "$missing" ] || exit 0
+[ "$mode" = install ] || give_up "missing"
+has_command apt-get || give_up "missing, and there is no apt-get to install"
+
+as_root=
+if [ "$(id -u)" -ne 0 ]; then
+    has_command sudo || give_up "missing, and there is no sudo to install"
+    as_root=sudo
+fi
+
+echo "tickwheel: installing $missing with ${as_root:+sudo }apt-get (INSTALL_DEPS=0 turns this off)"
+# One unreachable source fails the update, though the others may well have the packages.
+$as_root apt-get update -qq || true
+# shellcheck disable=SC2086 # $missing is a list
+$as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends $missing || give_up "could not install"
+
+missing=$(missing_packages "$@")
+[ -z "$missing" ] || give_up "installed, but CC, CXX or PKG_CONFIG still does not find"
