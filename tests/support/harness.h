@@ -1,0 +1,45 @@
+/* Threads, random numbers and memory figures for tests. A failure of the system itself aborts. */
+#ifndef TICKWHEEL_TESTS_HARNESS_H
+#define TICKWHEEL_TESTS_HARNESS_H
+
+#include <pthread.h>
+#include <stddef.h>
+#include <tickwheel/tickwheel.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define HARNESS_SANITIZED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define HARNESS_SANITIZED 1
+#endif
+#endif
+#ifndef HARNESS_SANITIZED
+#define HARNESS_SANITIZED 0
+#endif
+
+typedef void *harness_thread_fn(void *arg);
+
+/* For what a test relies on and does not test. Unlike an assertion, it works on any thread. */
+void harness_require(bool holds, const char *what);
+
+pthread_t harness_start(harness_thread_fn *fn, void *arg);
+void harness_join(pthread_t thread);
+
+/* Runs `fn` on a new thread, and waits for it. */
+void harness_elsewhere(harness_thread_fn *fn, void *arg);
+
+/* Gives up the processor until the wheel's owner has opened another tick. */
+void harness_await_tick(const tkw_wheel *wheel);
+
+/* Zeroed memory; never NULL. */
+void *harness_calloc(size_t count, size_t size);
+
+/* A number below `bound`. Any value of `*seed` will do. */
+uint32_t harness_random(uint64_t *seed, uint32_t bound);
+
+uint64_t harness_resident_bytes(void);
+uint64_t harness_mapped_bytes(void);
+
+#endif
