@@ -1,0 +1,327 @@
+/* The frame loop: a fixed step, tickables, and timers in frames or seconds, from one call a frame.
+ *
+ *     static void explode(void *name, const tkw_loop_call *call) {
+ *         printf("%s explodes\n", (const char *)name);
+ *     }
+ *
+ *     tkw_loop *loop = tkw_loop_create(&(tkw_loop_config){.step_rate = 60});
+ *     tkw_loop_set(loop, &(tkw_loop_spec){.fn = explode, .arg = "a bomb", .delay = 1.5}, NULL);
+ *     for (int frame = 0; frame < 100; frame++) {
+ *         tkw_loop_frame(loop, 0.016);    // the seconds since the last frame
+ *     }
+ *     tkw_loop_destroy(loop);
+ *
+ * A frame runs, in this order:
+ *
+ *   if it has steps    every tickable's interpolate, with 0
+ *   for each step      for each group: the timers on steps, then process_tick
+ *   for each group     the timers on frames, game time and real time, then interpolate, then
+ *                      advance_time
+ *   the closing        what became due for a group that had already run
+ *
+ * "Any thread" and "Owner" mean what they do in tickwheel.h, and so do the answers to a null loop,
+ * to another thread and to a batch. Callbacks run on the owner and may call anything, but running
+ * a frame, disowning and destroying answer TKW_BUSY. docs/frame-loop.md has the full rules. */
+#ifndef TICKWHEEL_LOOP_H
+#define TICKWHEEL_LOOP_H
+
+#include <tickwheel/tickwheel.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- The loop ---- */
+
+/* A loop, or a batch that stands in for one. */
+typedef struct tkw_loop tkw_loop;
+
+typedef enum {
+    TKW_GAME_TIME = 0, /* seconds that follow the pause and the time scale */
+    TKW_REAL_TIME,     /* seconds, as given to the frames */
+    TKW_STEPS,         /* simulation steps, which game time drives */
+    TKW_FRAMES
+} tkw_loop_clock;
+
+#define TKW_NO_STEP_CAP UINT32_MAX
+#define TKW_LOOP_MAX_CAPACITY (UINT32_C(1) << 24)
+#define TKW_LOOP_MAX_ELAPSED 1e6 /* seconds in one frame */
+#define TKW_LOOP_MAX_DELAY 1e9   /* a delay or period, in its own unit */
+#define TKW_LOOP_MAX_SCALE 1e3
+
+typedef struct {
+    double step_rate;   /* steps a second, */
+    double step_length; /* or seconds a step, from 1e-6 to 3600; default 0.032 */
+    uint32_t max_steps; /* in one frame, past which time is dropped; default 8 */
+    uint32_t groups;    /* tick groups; default 1, at most TKW_MAX_GROUPS */
+    /* Each capacity is at most TKW_LOOP_MAX_CAPACITY. */
+    uint32_t max_timers;       /* the loop's, and as many on each clock's wheel; default 2^18 */
+    uint32_t max_objects;      /* default max_timers */
+    uint32_t max_commands;     /* batches, and queued calls other than sets; default 2^18 */
+    uint32_t max_tickables;    /* default 2^18 */
+    uint32_t max_dependencies; /* between tickables; default 2^18 */
+    void *user;                /* handed to every timer's callback */
+    uint64_t reserved[8];
+} tkw_loop_config;
+
+/* Makes a loop that the calling thread owns, and reserves all the memory that it will use.
+ * `config` may be NULL.
+ * Any thread; not lock-free. O(1). NULL with errno ENOMEM, or EINVAL for a field past its limit
+ * or for both a rate and a length. */
+TKW_API tkw_loop *tkw_loop_create(const tkw_loop_config *config);
+
+/* Ends every timer and object, gives the notices and then the on_ends, and frees the loop and its
+ * wheels. Destroy what you built on those first. Other threads must be done with the loop, and
+ * their batches submitted.
+ * Owner. O(timers + objects). TKW_BUSY from a callback. */
+TKW_API tkw_status tkw_loop_destroy(tkw_loop *loop);
+
+/* tkw_disown and tkw_own, for the loop and all its wheels.
+ * Owner, and any thread. O(1). They fail as those do. */
+TKW_API tkw_status tkw_loop_disown(tkw_loop *loop);
+TKW_API tkw_status tkw_loop_own(tkw_loop *loop);
+
+/* ---- Frames ----
+ * All of these answer TKW_BUSY from a callback, and TKW_INVALID out of sequence. Each costs the
+ * timers and tickables that it runs. */
+
+/* Runs one frame, `elapsed` seconds after the last.
+ * Owner. TKW_RANGE if `elapsed` is negative, NaN or past TKW_LOOP_MAX_ELAPSED, or would take a
+ * clock past 146 years. */
+TKW_API tkw_status tkw_loop_frame(tkw_loop *loop, double elapsed);
+
+/* One frame in parts, so that your own work runs between groups:
+ *
+ *     tkw_loop_begin(loop, elapsed);
+ *     while (tkw_loop_next_step(loop) == TKW_OK) {    // optional
+ *         tkw_loop_through(loop, BEFORE_PHYSICS);
+ *         physics();
+ *     }
+ *     tkw_loop_through(loop, BEFORE_RENDER);
+ *     render();
+ *     tkw_loop_end(loop);
+ *
+ * Next-step finishes the open step and opens another, or answers TKW_GONE if the frame has no
+ * more. Through runs the groups up to and including `group` that have not run: those of the open
+ * step, or else, after the steps that are left, those of the frame. End runs all the rest.
+ * Owner. TKW_RANGE as for tkw_loop_frame, or for a group that the loop lacks. */
+TKW_API tkw_status tkw_loop_begin(tkw_loop *loop, double elapsed);
+TKW_API tkw_status tkw_loop_next_step(tkw_loop *loop);
+TKW_API tkw_status tkw_loop_through(tkw_loop *loop, uint32_t group);
+TKW_API tkw_status tkw_loop_end(tkw_loop *loop);
+
+/* ---- Game time ----
+ * A frame reads these settings when it begins. */
+
+/* Stops or restarts game time, and with it the steps. Any thread, at once on a batch too. O(1). */
+TKW_API tkw_status tkw_loop_set_paused(tkw_loop *loop, bool paused);
+
+/* Sets the game seconds to a real second: 0.5 is slow motion.
+ * Any thread, at once on a batch too. O(1). TKW_RANGE unless from 0 to TKW_LOOP_MAX_SCALE. */
+TKW_API tkw_status tkw_loop_set_scale(tkw_loop *loop, double scale);
+
+/* Changes the config's `max_steps`: TKW_NO_STEP_CAP lifts the cap, and 0 is the default.
+ * Owner. O(1). */
+TKW_API tkw_status tkw_loop_set_max_steps(tkw_loop *loop, uint32_t max_steps);
+
+/* Times are in seconds. "The frame" is the open one, or the last. */
+typedef struct {
+    double step_length;
+    double step_rate;
+    uint64_t steps;       /* so far, the open one included */
+    uint64_t frames;      /* likewise */
+    uint64_t frame_steps; /* all of the frame's */
+    double fraction;      /* of a step since the frame's last, from 0 up to 1 */
+    double real_time;     /* both clocks, at the frame's end */
+    double game_time;
+    double real_elapsed; /* what the frame added to each */
+    double game_elapsed;
+    double dropped; /* game time that the cap cut from the frame */
+    double total_dropped;
+    double scale;     /* in force in the frame */
+    bool paused;      /* likewise */
+    uint64_t pending; /* live timers, but not those still in a batch */
+    uint64_t refused; /* queued calls that proved errors */
+    uint64_t reserved[8];
+} tkw_loop_info;
+
+/* Owner. O(1). TKW_INVALID for a null `info`. */
+TKW_API tkw_status tkw_loop_get_info(tkw_loop *loop, tkw_loop_info *info);
+
+/* ---- Handles and callbacks ---- */
+
+/* Handles go stale safely, as the core's do. Id 0 is null. */
+typedef struct {
+    uint64_t id;
+} tkw_loop_timer;
+
+typedef struct {
+    uint64_t id;
+} tkw_object;
+
+typedef struct {
+    uint64_t id;
+} tkw_tickable;
+
+/* What a callback is told. It is valid until the callback returns. */
+typedef struct {
+    tkw_loop *loop;
+    void *user;           /* the config's */
+    tkw_loop_timer timer; /* dead in a notice; null in an object's on_end */
+    uint64_t missed;      /* periods skipped under TKW_ONCE_PER_FRAME */
+    tkw_end ended;        /* the cause, in a notice or an on_end */
+} tkw_loop_call;
+
+/* To stop or to choose its next delay, a callback cancels or resets `call->timer`. */
+typedef void tkw_loop_fn(void *arg, const tkw_loop_call *call);
+
+/* ---- Timers ----
+ * Off the owner and on a batch, TKW_OK from a reset, pause, resume or skip means queued, and
+ * TKW_FULL that `max_commands` are waiting. Made on the loop, these four answer TKW_BUSY for a
+ * timer whose set still waits in a batch. */
+
+/* A spec takes the core's TKW_NOTIFY_END, TKW_START_NOW and TKW_START_PAUSED, and these: */
+#define TKW_ONCE_PER_FRAME TKW_ONCE_PER_ADVANCE /* do not make up a short period's calls */
+#define TKW_IN_SECONDS 0x10000u                 /* on TKW_STEPS, times are seconds, not steps */
+#define TKW_COUNT_THIS_FRAME 0x20000u /* delays count from the open frame's start, not its end */
+
+/* Times are in the clock's unit, and may be fractions. Each call is rounded up by itself, so none
+ * is early and a repeat does not drift. */
+typedef struct {
+    tkw_loop_fn *fn;
+    void *arg;
+    tkw_loop_clock clock;
+    double delay;   /* to the first call. On TKW_FRAMES, 0 is this frame and 1 the next. */
+    double period;  /* 0: does not repeat. With no delay, the first call waits one period. */
+    uint32_t count; /* most calls; 0: no limit */
+    uint32_t group;
+    uint32_t flags;
+    tkw_object object; /* the timer pauses and ends with it */
+    uint64_t reserved[4];
+} tkw_loop_spec;
+
+/* Sets a timer. A clock's timers in one group run by due time, and then in set order. `*out` is
+ * written before the timer can fire, and is null on failure; `out` may be NULL.
+ * Any thread. O(1). TKW_INVALID: a null spec or `fn`, an unknown clock or flag, seconds on
+ * TKW_FRAMES, or a delay with TKW_START_NOW. TKW_RANGE: a time that is negative, NaN or past
+ * TKW_LOOP_MAX_DELAY, a period under a microsecond or a thousandth of a step or frame, or a group
+ * that the loop lacks. TKW_GONE: the object is closed. TKW_FULL. */
+TKW_API tkw_status tkw_loop_set(tkw_loop *loop, const tkw_loop_spec *spec, tkw_loop_timer *out);
+
+/* Ends a timer at once, and answers as tkw_cancel does. On a batch the cancel is only recorded,
+ * and may answer TKW_FULL. Any thread. O(1). */
+TKW_API tkw_status tkw_loop_cancel(tkw_loop *loop, tkw_loop_timer timer);
+
+/* Sets the delay to the next call, in the timer's unit, and moves it to the end of the set order.
+ * It keeps its period, its calls left and its pause.
+ * Any thread. O(1). TKW_GONE, also during the last counted call; TKW_RANGE. */
+TKW_API tkw_status tkw_loop_reset(tkw_loop *loop, tkw_loop_timer timer, double delay);
+
+/* Freezes the time remaining, and counts it again. Both are idempotent.
+ * Any thread. O(1). TKW_GONE. */
+TKW_API tkw_status tkw_loop_pause(tkw_loop *loop, tkw_loop_timer timer);
+TKW_API tkw_status tkw_loop_resume(tkw_loop *loop, tkw_loop_timer timer);
+
+/* Pauses a timer for one frame: the open one, or else the next. It gets no more calls in that
+ * frame, and none of that frame's time counts for it.
+ * Any thread. O(1). TKW_GONE. */
+TKW_API tkw_status tkw_loop_skip_frame(tkw_loop *loop, tkw_loop_timer timer);
+
+/* Whether the timer has not ended. Any thread. O(1). */
+TKW_API bool tkw_loop_alive(const tkw_loop *loop, tkw_loop_timer timer);
+
+/* The time to the next call, in the timer's unit; 0 if it is due, or in a call with no repeat.
+ * Owner. O(1). TKW_GONE; TKW_BUSY while its set waits in a batch; TKW_INVALID for a null
+ * `remaining`. */
+TKW_API tkw_status tkw_loop_remaining(tkw_loop *loop, tkw_loop_timer timer, double *remaining);
+
+/* ---- Objects: one lifetime on every clock ---- */
+
+typedef struct {
+    tkw_loop_fn *on_end; /* runs once, after the notices of its timers; may be NULL */
+    void *arg;
+    uint64_t reserved[4];
+} tkw_object_spec;
+
+/* Opens an object at once, on a batch too. `spec` may be NULL.
+ * Any thread. O(1). The null handle if the loop is full or the spec is malformed. */
+TKW_API tkw_object tkw_object_open(tkw_loop *loop, const tkw_object_spec *spec);
+
+/* Ends the object with its timers, tickables and scopes, and answers for all of them as
+ * tkw_cancel does. Its on_end and its room follow by the end of the next frame.
+ * Any thread. O(1), and O(what it has) for the owner. */
+TKW_API tkw_status tkw_object_close(tkw_loop *loop, tkw_object object);
+
+/* Pauses nest: the object's timers, tickables and scopes run again after as many resumes.
+ * Any thread; queued as a timer's pause is. O(its timers) for the owner.
+ * TKW_GONE; TKW_INVALID for a resume of an object that is not paused; TKW_RANGE past 2^31
+ * pauses. */
+TKW_API tkw_status tkw_object_pause(tkw_loop *loop, tkw_object object);
+TKW_API tkw_status tkw_object_resume(tkw_loop *loop, tkw_object object);
+
+/* Whether the object is open. Any thread. O(1). */
+TKW_API bool tkw_object_alive(const tkw_loop *loop, tkw_object object);
+
+/* ---- Tickables ---- */
+
+typedef void tkw_tickable_fn(void *arg, double value);
+
+/* Each callback may be NULL. */
+typedef struct {
+    tkw_tickable_fn *process_tick; /* once a step, with the step's length in seconds */
+    tkw_tickable_fn *interpolate;  /* once a frame, with the fraction of a step since the last;
+                                    * and with 0 before a frame's steps */
+    tkw_tickable_fn *advance_time; /* once a frame, with its real seconds, ticking or not */
+    void *arg;
+    uint32_t group;
+    tkw_object object; /* the tickable pauses and ends with it */
+    uint64_t reserved[4];
+} tkw_tickable_spec;
+
+/* Adds a tickable, last in its group. One that is added while its group's tickables are being
+ * called waits for their next round. `*out` is null on failure; `out` may be NULL.
+ * Owner. O(1). TKW_INVALID for a null spec; TKW_RANGE for a group that the loop lacks; TKW_GONE
+ * for a closed object; TKW_FULL. */
+TKW_API tkw_status tkw_tickable_add(tkw_loop *loop, const tkw_tickable_spec *spec,
+                                    tkw_tickable *out);
+
+/* Removes a tickable and its dependencies. It gets no further call.
+ * Owner. O(its dependencies). TKW_GONE. */
+TKW_API tkw_status tkw_tickable_remove(tkw_loop *loop, tkw_tickable tickable);
+
+/* Turns process_tick and interpolate off or on. Owner. O(1). TKW_GONE. */
+TKW_API tkw_status tkw_tickable_set_ticking(tkw_loop *loop, tkw_tickable tickable, bool ticking);
+
+/* Makes `before` run before `after`, from the next round of calls on.
+ * Owner. O(all that must follow either), and one sort of the group at that round. TKW_GONE;
+ * TKW_INVALID for a cycle, or if `before` is in a later group; TKW_FULL. */
+TKW_API tkw_status tkw_tickable_order(tkw_loop *loop, tkw_tickable before, tkw_tickable after);
+
+/* ---- Batches: one order for every thread count ---- */
+
+/* tkw_batch_begin and tkw_batch_submit, for a loop. Batches are applied by ascending key when a
+ * frame begins, and before each group and closing.
+ * Any thread. O(1). They fail as those do. */
+TKW_API tkw_loop *tkw_loop_batch_begin(tkw_loop *loop, uint64_t key);
+TKW_API tkw_status tkw_loop_batch_submit(tkw_loop *batch);
+
+/* ---- The clocks' wheels, for actions, lenses and plain timers ---- */
+
+/* The wheel that follows a clock. A tick is a step or a frame, with the loop's groups; or a
+ * millisecond of game or real time, with one group that runs in the frame's first. The loop ticks,
+ * hands over and destroys it: you must not. On a batch this gives a batch of that wheel, which has
+ * the same key and is submitted with it.
+ * Any thread. O(1). NULL for an unknown clock, or if no batch can begin. */
+TKW_API tkw_wheel *tkw_loop_wheel(tkw_loop *loop, tkw_loop_clock clock);
+
+/* The object's scope on that wheel. It pauses and closes with the object, whose on_end waits for
+ * it. Closing the scope closes the object.
+ * Any thread. O(1). A scope that is not null and not alive, if the object is closed or the clock
+ * unknown: so nothing that is bound to it can start. */
+TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_loop_clock clock);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
