@@ -1,0 +1,110 @@
+/* One zone gives one checksum: for every thread count, on both engines, in every release. */
+#include "support/testing.h"
+
+#include "zone/run.h"
+
+#define PINNED_CHECKSUM UINT64_C(0xb270d36698eecfea)
+
+static const zone_options small_zone = {
+    .entities = 3000, .threads = 1, .ticks = 400, .seed = 7, .engine = &zone_wheel_engine};
+
+static zone_result run(zone_options options) {
+    zone_result result;
+    assert_true(zone_run(&options, NULL, &result));
+    return result;
+}
+
+static void check_pinned(const zone_engine *engine) {
+    static const uint32_t thread_counts[] = {1, 2, 8, 64};
+    for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
+        zone_options options = small_zone;
+        options.engine = engine;
+        options.threads = thread_counts[i];
+        const zone_result result = run(options);
+        assert_int_equal(result.checksum, PINNED_CHECKSUM);
+        assert_int_equal(result.timers_set, 14013);
+        assert_int_equal(result.calls, 12569);
+        assert_int_equal(result.live_timers, 3884);
+        assert_int_equal(result.deaths, 2275);
+    }
+}
+
+static void the_wheel_gives_the_pinned_checksum(void **state) {
+    (void)state;
+    check_pinned(&zone_wheel_engine);
+}
+
+static void the_list_gives_the_pinned_checksum(void **state) {
+    (void)state;
+    check_pinned(&zone_list_engine);
+}
+
+static void the_engines_agree_on_tiny_zones_and_other_seeds(void **state) {
+    (void)state;
+    static const uint32_t sizes[] = {1, 2, 17, 100};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        zone_options options = small_zone;
+        options.entities = sizes[i];
+        options.seed = UINT64_MAX - i;
+        const zone_result wheel = run(options);
+        options.engine = &zone_list_engine;
+        const zone_result list = run(options);
+        assert_true(wheel.calls > 0);
+        assert_int_equal(wheel.checksum, list.checksum);
+        assert_int_equal(wheel.live_timers, list.live_timers);
+    }
+}
+
+static void another_seed_gives_another_checksum(void **state) {
+    (void)state;
+    zone_options options = small_zone;
+    options.seed++;
+    assert_int_not_equal(run(options).checksum, PINNED_CHECKSUM);
+}
+
+static tkw_wheel *begin_in_reverse(tkw_wheel *wheel, uint64_t key) {
+    return zone_wheel_engine.batch_begin(wheel, ~key);
+}
+
+/* The same calls in another order must change what happens to the entities, not just the hash. */
+static void a_wrong_order_changes_the_game(void **state) {
+    (void)state;
+    zone_engine reversed = zone_wheel_engine;
+    reversed.batch_begin = begin_in_reverse;
+    zone_options options = small_zone;
+    options.threads = 64;
+    const zone_result right = run(options);
+    options.engine = &reversed;
+    const zone_result wrong = run(options);
+    assert_int_not_equal(wrong.checksum, right.checksum);
+    assert_int_not_equal(wrong.calls, right.calls);
+}
+
+static tkw_wheel *create_too_small(const tkw_config *config) {
+    tkw_config smaller = *config;
+    smaller.max_timers = 8;
+    return zone_wheel_engine.create(&smaller);
+}
+
+static void a_refused_call_fails_the_run(void **state) {
+    (void)state;
+    zone_engine cramped = zone_wheel_engine;
+    cramped.create = create_too_small;
+    zone_options options = small_zone;
+    options.entities = 100000;
+    options.engine = &cramped;
+    zone_result result;
+    assert_false(zone_run(&options, NULL, &result));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_wheel_gives_the_pinned_checksum),
+        cmocka_unit_test(the_list_gives_the_pinned_checksum),
+        cmocka_unit_test(the_engines_agree_on_tiny_zones_and_other_seeds),
+        cmocka_unit_test(another_seed_gives_another_checksum),
+        cmocka_unit_test(a_wrong_order_changes_the_game),
+        cmocka_unit_test(a_refused_call_fails_the_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,42 @@
+/* The zone's rules. Jobs and ticks take turns: a job touches only its own range of entities, and a
+ * callback may touch any. */
+#ifndef TICKWHEEL_ZONE_GAME_H
+#define TICKWHEEL_ZONE_GAME_H
+
+#include "engine.h"
+
+#include <stdatomic.h>
+
+/* The most that one entity needs: an idle timeout, a cooldown, a poison, a stun, a respawn. */
+#define ZONE_TIMERS_AN_ENTITY 5
+#define ZONE_MAX_ENTITIES 50000000
+
+typedef struct zone_entity zone_entity;
+
+typedef struct {
+    const zone_engine *engine;
+    tkw_wheel *wheel;
+    zone_entity *entities;
+    uint8_t *lives; /* apart from the entities, since every job reads every one */
+    uint32_t entity_count;
+    uint64_t seed;
+    uint64_t deck; /* the callbacks' random numbers */
+    tkw_ticks now;
+    uint64_t checksum;
+    _Atomic(uint64_t) timers_set;
+    _Atomic(uint64_t) deaths;
+    _Atomic(tkw_status) failure; /* of a call that the engine refused */
+} zone_game;
+
+/* Allocates the entities and touches their memory. False with errno. */
+bool zone_game_init(zone_game *game, uint32_t entities, uint64_t seed);
+
+/* Gives the game its timers. False with errno. */
+bool zone_game_start(zone_game *game, const zone_engine *engine);
+
+void zone_game_free(zone_game *game);
+
+/* A zone_job_fn: one turn for a range of entities, recorded in one batch. */
+void zone_game_play(void *game, uint32_t first, uint32_t end);
+
+#endif
