@@ -1,0 +1,143 @@
+/* A naive wheel, written from the guarantees alone: arrays of timers, searched from end to end.
+ *
+ * It replays a trace. It makes each recorded call on itself and demands the recorded answer;
+ * where it would run a callback, it demands that the trace has that callback next. Where the
+ * guarantees leave a choice, such as the slack in a capacity, it checks that the recorded choice
+ * is allowed, and follows it. */
+#ifndef TICKWHEEL_TESTS_MODEL_MODEL_H
+#define TICKWHEEL_TESTS_MODEL_MODEL_H
+
+#include <setjmp.h>
+
+#include "model/trace.h"
+
+/* Sets `trace->fault` at the first event that breaks a guarantee, unless it has an earlier one. */
+void model_judge(trace_log *trace);
+
+/* ---- Shared by the model's own files ---- */
+
+#define MODEL_NO_OWNER 2u
+#define MODEL_SLACK 1024u
+
+/* A set of statuses. Where several errors apply, any of them will do. */
+#define MAY(status) (1u << (status))
+
+typedef enum {
+    STAGE_IN_BATCH,
+    STAGE_QUEUED,
+    STAGE_PLACED
+} model_stage;
+
+typedef struct {
+    model_stage stage;
+    tkw_end ended;
+    uint64_t place;
+    tkw_ticks due;       /* while it is neither frozen nor in its call */
+    tkw_ticks remaining; /* while it is frozen */
+    tkw_ticks period;
+    uint32_t calls_left, group, flags, scope;
+    bool paused, in_pass, owes_notice, holds_room;
+} model_timer;
+
+typedef struct {
+    tkw_end ended;
+    uint64_t pauses;
+    uint64_t close_order; /* 0: its on_end may come anywhere among the others */
+    bool owes_on_end, holds_room;
+    bool on_end_is_due, room_is_due; /* in the intake under way */
+} model_scope;
+
+/* A call that changes timers or scopes, and when it was made. */
+typedef struct {
+    const trace_op *op;
+    uint32_t timer;
+    tkw_ticks present;
+    tkw_ticks pause_present;
+} model_command;
+
+typedef struct {
+    uint64_t key;
+    uint64_t submit_order; /* 0: it is not waiting for an intake */
+} model_batch;
+
+/* The call in progress, and what was done to its timer meanwhile. */
+typedef struct {
+    uint32_t timer;
+    bool was_reset;
+    tkw_ticks reset_due;
+    tkw_ticks postponed;
+} model_call;
+
+typedef struct {
+    trace_log *trace;
+    size_t cursor;  /* the next event */
+    size_t current; /* the event that is being judged */
+    uint32_t depth;
+    jmp_buf *on_fault;
+
+    tkw_ticks now, clock, horizon, advance_end;
+    uint32_t owner, next_group, callbacks;
+    bool tick_is_open, visiting, destroying, asleep, woken;
+    tkw_ticks asleep_until;
+    model_call call;
+    uint64_t last_order; /* for places, closes and submits */
+    uint64_t calls, refused, carried_over, key_collisions;
+
+    /* Each array is indexed by serial number, or from 0 for commands. */
+    uint32_t timer_count, scope_count, batch_count, batches_held, queued_count, recorded_count;
+    model_timer *timers;
+    model_scope *scopes;
+    model_batch *batches;
+    model_command *queued;   /* other threads' plain calls */
+    model_command *recorded; /* all batches' calls */
+} model_wheel;
+
+static inline tkw_ticks model_later(tkw_ticks a, tkw_ticks b) {
+    return a > b ? a : b;
+}
+
+static inline tkw_ticks model_until(tkw_ticks tick, tkw_ticks from) {
+    return tick > from ? tick - from : 0;
+}
+
+/* model_replay.c: reading the trace. */
+void model_expect(model_wheel *model, const char *what, uint64_t recorded, uint64_t expected);
+void model_expect_between(model_wheel *model, const char *what, uint64_t recorded, uint64_t least,
+                          uint64_t most);
+void model_expect_status(model_wheel *model, tkw_status recorded, uint32_t allowed);
+void model_expect_info(model_wheel *model, const trace_info *recorded, trace_info expected);
+/* The callback that the trace has next, or NULL. */
+const trace_call *model_peek(const model_wheel *model);
+/* Demands this callback, replays what it did, and gives what it returned. */
+tkw_ticks model_run_callback(model_wheel *model, trace_call expected);
+
+/* model_calls.c: what each call answers. */
+void model_perform(model_wheel *model, const trace_op *op, const trace_answer *answer);
+
+/* model_timers.c: what calls do to timers and scopes. */
+tkw_ticks model_first_open_tick(const model_wheel *model);
+tkw_ticks model_horizon(const model_wheel *model);
+bool model_timer_alive(const model_wheel *model, uint32_t name);
+bool model_scope_alive(const model_wheel *model, uint32_t name);
+bool model_is_frozen(const model_wheel *model, const model_timer *timer);
+bool model_is_counting(const model_wheel *model, uint32_t name);
+/* The tick of the next call if the one in progress returns `returned`, or TKW_NEVER. */
+tkw_ticks model_next_due(const model_wheel *model, tkw_ticks returned);
+void model_schedule(const model_wheel *model, model_timer *timer, tkw_ticks due, tkw_ticks present);
+trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks present);
+void model_close(model_wheel *model, uint32_t name, tkw_end cause, bool in_order);
+tkw_status model_apply(model_wheel *model, const model_command *command);
+
+/* model_ticks.c: intakes, passes and ticks. */
+void model_apply_queued(model_wheel *model);
+void model_intake(model_wheel *model);
+void model_tick_begin(model_wheel *model);
+void model_tick_through(model_wheel *model, uint32_t group);
+void model_tick_end(model_wheel *model);
+void model_advance(model_wheel *model, tkw_ticks ticks);
+void model_visit(model_wheel *model, uint32_t scope, tkw_ticks present);
+void model_destroy(model_wheel *model);
+/* The first tick on which the owner has something to do, or TKW_NEVER. */
+tkw_ticks model_next_work(const model_wheel *model);
+
+#endif

@@ -1,0 +1,386 @@
+#include "model/model.h"
+
+#define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
+#define ANY_ERROR (MAY(TKW_GONE) | MAY(TKW_FULL) | MAY(TKW_INVALID) | MAY(TKW_BUSY))
+
+static uint32_t error_if(bool applies, tkw_status status) {
+    return applies ? MAY(status) : 0;
+}
+
+/* Whether the call goes on. With an error in `errors` it must not; with one in `optional` it
+ * need not. */
+static bool admit(model_wheel *model, const trace_answer *answer, uint32_t errors,
+                  uint32_t optional) {
+    model_expect_status(model, answer->status, (errors != 0 ? errors : MAY(TKW_OK)) | optional);
+    return answer->status == TKW_OK;
+}
+
+static bool acts_at_once(const model_wheel *model, const trace_op *op) {
+    return op->thread == model->owner && op->batch == 0;
+}
+
+static model_command command_for(const model_wheel *model, const trace_op *op) {
+    const bool in_callback = model->callbacks > 0 && op->thread == model->owner;
+    const tkw_ticks clock = model->trace->has_clock && !in_callback ? model->clock : 0;
+    return (model_command){.op = op,
+                           .timer = op->timer,
+                           .present = model_later(model->now, clock),
+                           .pause_present = model_later(model->now, model_until(clock, 1))};
+}
+
+static void send(model_wheel *model, model_command command) {
+    if (command.op->batch != 0) {
+        model->recorded[model->recorded_count++] = command;
+    } else {
+        model->queued[model->queued_count++] = command;
+    }
+}
+
+typedef struct {
+    uint32_t required, optional;
+} model_refusal;
+
+/* Storage that has used up its generations is retired, which a run near the wrap can see. */
+static model_refusal refusal_for(const model_wheel *model, uint32_t capacity, uint32_t live,
+                                 uint32_t held, uint32_t ever) {
+    const uint32_t uses = model->trace->uses_left;
+    const uint32_t retired = uses != 0 ? ever / uses : 0;
+    return (model_refusal){error_if(live >= capacity + MODEL_SLACK, TKW_FULL),
+                           error_if(held + retired >= capacity, TKW_FULL)};
+}
+
+static model_refusal timer_refusal(const model_wheel *model) {
+    uint32_t live = 0;
+    uint32_t held = 0;
+    for (uint32_t i = 1; i <= model->timer_count; i++) {
+        live += model_timer_alive(model, i);
+        held += model->timers[i].holds_room;
+    }
+    return refusal_for(model, model->trace->config.max_timers, live, held, model->timer_count);
+}
+
+static model_refusal scope_refusal(const model_wheel *model) {
+    uint32_t live = 0;
+    uint32_t held = 0;
+    for (uint32_t i = 1; i <= model->scope_count; i++) {
+        live += model_scope_alive(model, i);
+        held += model->scopes[i].holds_room;
+    }
+    return refusal_for(model, model->trace->config.max_scopes, live, held, model->scope_count);
+}
+
+static model_refusal command_refusal(const model_wheel *model) {
+    uint32_t held = model->batches_held;
+    for (uint32_t i = 0; i < model->queued_count; i++) {
+        held += model->queued[i].op->kind > OP_EVERY;
+    }
+    for (uint32_t i = 0; i < model->recorded_count; i++) {
+        held += model->recorded[i].op->kind > OP_EVERY;
+    }
+    return refusal_for(model, model->trace->config.max_commands, held, held, 0);
+}
+
+/* For a call that needs room. One that gives a handle shows every error as TKW_FULL. */
+static bool admit_to(model_wheel *model, const trace_op *op, const trace_answer *answer,
+                     uint32_t errors, model_refusal refusal) {
+    const bool gives_handle = op->kind == OP_AFTER || op->kind == OP_EVERY ||
+                              op->kind == OP_SCOPE_OPEN || op->kind == OP_BATCH_BEGIN;
+    if (gives_handle && errors != 0) {
+        return admit(model, answer, MAY(TKW_FULL), 0);
+    }
+    model->refused += answer->status == TKW_FULL;
+    return admit(model, answer, errors | refusal.required, refusal.optional);
+}
+
+static uint32_t spec_errors(const trace_op *op, tkw_ticks present) {
+    const int starts = (op->number != 0) + (op->at != 0) + ((op->flags & TKW_START_NOW) != 0);
+    const bool invalid = op->flaw != FLAW_NONE || (op->flags & ~KNOWN_FLAGS) != 0 || starts > 1 ||
+                         (op->kind == OP_EVERY && op->period == 0);
+    const bool too_far = op->number > TKW_MAX_DELAY || op->period > TKW_MAX_PERIOD ||
+                         op->at > TKW_MAX_TICK || model_until(op->at, present) > TKW_MAX_DELAY;
+    return error_if(invalid, TKW_INVALID) | error_if(too_far, TKW_RANGE);
+}
+
+static void perform_set(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    model_command command = command_for(model, op);
+    uint32_t errors = spec_errors(op, command.present) |
+                      error_if(op->group >= model->trace->config.groups, TKW_RANGE);
+    if (errors == 0 && acts_at_once(model, op)) {
+        model_apply_queued(model);
+    }
+    errors |= error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
+    errors |= model->destroying ? ANY_ERROR : 0;
+    if (!admit_to(model, op, answer, errors, timer_refusal(model))) {
+        return;
+    }
+    const bool waits_a_period = op->number == 0 && (op->flags & TKW_START_NOW) == 0;
+    command.timer = ++model->timer_count;
+    model->timers[command.timer] = (model_timer){
+        .stage = op->batch != 0 ? STAGE_IN_BATCH : STAGE_QUEUED,
+        .due = op->at != 0 ? op->at : command.present + (waits_a_period ? op->period : op->number),
+        .period = op->period,
+        .calls_left = op->count,
+        .group = op->group,
+        .flags = op->flags,
+        .scope = op->scope,
+        .paused = (op->flags & TKW_START_PAUSED) != 0,
+        .owes_notice = (op->flags & TKW_NOTIFY_END) != 0,
+        .holds_room = true};
+    if (acts_at_once(model, op)) {
+        model_apply(model, &command);
+    } else {
+        send(model, command);
+    }
+}
+
+/* A timer that waits in a batch for a scope that has closed ends when the wheel says so, and at
+ * the latest when its set is applied. */
+static void follow_early_end(model_wheel *model, uint32_t name, bool recorded_as_ended) {
+    if (recorded_as_ended && model_timer_alive(model, name)) {
+        model->timers[name].ended = model->scopes[model->timers[name].scope].ended;
+    }
+}
+
+static bool target_is_alive(const model_wheel *model, const trace_op *op) {
+    return op->kind >= OP_SCOPE_CLOSE ? model_scope_alive(model, op->scope)
+                                      : model_timer_alive(model, op->timer);
+}
+
+static void perform_plain_end(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const uint32_t caller = model->call.timer;
+    const bool alive = target_is_alive(model, op);
+    const bool running =
+        caller != 0 && (op->kind == OP_CANCEL
+                            ? op->timer == caller
+                            : op->scope != TRACE_NULL && op->scope == model->timers[caller].scope);
+    model_expect_status(model, answer->status,
+                        MAY(running ? TKW_RUNNING
+                            : alive ? TKW_OK
+                                    : TKW_GONE));
+    if (alive && op->kind == OP_SCOPE_CLOSE) {
+        model_close(model, op->scope, TKW_END_SCOPE_CLOSED, acts_at_once(model, op));
+    } else if (alive) {
+        model_timer *const timer = &model->timers[op->timer];
+        timer->ended = TKW_END_CANCELLED;
+        timer->holds_room = !acts_at_once(model, op) || running || timer->owes_notice ||
+                            timer->stage != STAGE_PLACED;
+    }
+}
+
+static void perform_change(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const model_command command = command_for(model, op);
+    const uint32_t too_far = error_if(op->number > TKW_MAX_DELAY, TKW_RANGE);
+    if (too_far == 0 && acts_at_once(model, op)) {
+        model_apply_queued(model);
+    }
+    follow_early_end(model, op->timer, answer->status == TKW_GONE);
+    if ((op->kind == OP_CANCEL || op->kind == OP_SCOPE_CLOSE) && op->batch == 0) {
+        perform_plain_end(model, op, answer);
+        return;
+    }
+    const bool waits = op->batch == 0 && model_timer_alive(model, op->timer) &&
+                       model->timers[op->timer].stage == STAGE_IN_BATCH;
+    const uint32_t errors =
+        too_far | error_if(!target_is_alive(model, op), TKW_GONE) | error_if(waits, TKW_BUSY);
+    if (!acts_at_once(model, op)) {
+        if (admit_to(model, op, answer, errors, command_refusal(model))) {
+            send(model, command);
+        }
+    } else {
+        model_expect_status(model, answer->status,
+                            errors != 0 ? errors : MAY(model_apply(model, &command)));
+    }
+}
+
+static void perform_any_thread(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const uint32_t too_late = model->destroying ? ANY_ERROR : 0;
+    switch (op->kind) {
+    case OP_SCOPE_OPEN:
+        if (admit_to(model, op, answer, too_late | error_if(op->flaw != FLAW_NONE, TKW_INVALID),
+                     scope_refusal(model))) {
+            model->scopes[++model->scope_count] =
+                (model_scope){.owes_on_end = op->number != 0, .holds_room = true};
+        }
+        break;
+    case OP_ALIVE:
+        follow_early_end(model, op->timer, answer->value == 0);
+        model_expect(model, "tkw_alive", answer->value, model_timer_alive(model, op->timer));
+        break;
+    case OP_SCOPE_ALIVE:
+        model_expect(model, "tkw_scope_alive", answer->value, model_scope_alive(model, op->scope));
+        break;
+    case OP_NOW:
+        model_expect(model, "tkw_now", answer->value, model->now);
+        break;
+    case OP_IS_OWNER:
+        model_expect(model, "tkw_is_owner", answer->value, acts_at_once(model, op));
+        break;
+    case OP_OWN:
+        if (admit(model, answer,
+                  op->batch != 0
+                      ? MAY(TKW_INVALID)
+                      : error_if(model->owner != MODEL_NO_OWNER && model->owner != op->thread,
+                                 TKW_BUSY),
+                  0)) {
+            model->owner = op->thread;
+        }
+        break;
+    case OP_BATCH_BEGIN:
+        if (admit_to(model, op, answer, too_late, command_refusal(model))) {
+            model->batches[++model->batch_count] = (model_batch){.key = op->number};
+            model->batches_held++;
+        }
+        break;
+    case OP_BATCH_SUBMIT:
+        if (admit(model, answer, error_if(op->batch == 0, TKW_INVALID), 0)) {
+            model->batches[op->batch].submit_order = ++model->last_order;
+        }
+        break;
+    default:
+        model->clock = op->number;
+        break;
+    }
+}
+
+static uint32_t sequence_errors(const model_wheel *model, const trace_op *op) {
+    const tkw_ticks ticks = op->kind == OP_ADVANCE ? op->number : 1;
+    switch (op->kind) {
+    case OP_TICK:
+    case OP_ADVANCE:
+    case OP_TICK_BEGIN:
+        return error_if(model->tick_is_open, TKW_INVALID) |
+               error_if(ticks > TKW_MAX_DELAY || model->now + ticks > TKW_MAX_TICK, TKW_RANGE);
+    case OP_TICK_THROUGH:
+        return error_if(!model->tick_is_open, TKW_INVALID) |
+               error_if(op->number >= model->trace->config.groups, TKW_RANGE);
+    case OP_TICK_END:
+        return error_if(!model->tick_is_open, TKW_INVALID);
+    case OP_SLEEP_BEGIN:
+        return error_if(model->tick_is_open || !model->trace->has_wake, TKW_INVALID);
+    case OP_SET_HORIZON:
+        return error_if(model_until(op->number, model->now) > TKW_MAX_DELAY, TKW_RANGE);
+    default:
+        return 0;
+    }
+}
+
+static uint32_t owner_errors(const model_wheel *model, const trace_op *op) {
+    const uint32_t flawed = error_if(op->flaw != FLAW_NONE, TKW_INVALID);
+    if (!acts_at_once(model, op)) {
+        return flawed | MAY(op->batch != 0 ? TKW_INVALID : TKW_NOT_OWNER);
+    }
+    if (op->kind >= OP_SLEEP_BEGIN && (model->callbacks > 0 || model->visiting)) {
+        return flawed | MAY(TKW_BUSY);
+    }
+    return flawed | sequence_errors(model, op) |
+           error_if(op->kind == OP_VISIT && model->visiting, TKW_BUSY);
+}
+
+/* In a callback, the call or the notices under way may count as work. */
+static void judge_wake_tick(model_wheel *model, tkw_ticks recorded) {
+    const tkw_ticks work = model_next_work(model);
+    const bool idle = work == TKW_NEVER && model->callbacks == 0;
+    model_expect_between(model, "the tick to wake on", recorded,
+                         idle ? TKW_NEVER : model_first_open_tick(model), work);
+}
+
+static void judge_stats(model_wheel *model, const trace_answer *answer) {
+    uint64_t pending = 0;
+    for (uint32_t i = 1; i <= model->timer_count; i++) {
+        pending += model_timer_alive(model, i) && model->timers[i].stage == STAGE_PLACED;
+    }
+    model_expect(model, "stats.pending", answer->pending, pending);
+    model_expect_between(model, "stats.calls", answer->calls, model->calls,
+                         model->calls + (model->call.timer != 0));
+    model_expect(model, "stats.refused", answer->refused, model->refused);
+    model_expect(model, "stats.carried_over", answer->carried_over, model->carried_over);
+    model_expect(model, "stats.key_collisions", answer->key_collisions, model->key_collisions);
+}
+
+static void perform_question(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const tkw_ticks present = command_for(model, op).present;
+    uint32_t errors = 0;
+    model_apply_queued(model);
+    if (op->kind == OP_QUERY) {
+        follow_early_end(model, op->timer, answer->status == TKW_GONE);
+        errors = !model_timer_alive(model, op->timer)
+                     ? MAY(TKW_GONE)
+                     : error_if(model->timers[op->timer].stage == STAGE_IN_BATCH, TKW_BUSY);
+    } else if (op->kind == OP_VISIT) {
+        errors =
+            error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
+    }
+    if (!admit(model, answer, errors, 0)) {
+        return;
+    }
+    if (op->kind == OP_QUERY) {
+        model_expect_info(model, &answer->info, model_describe(model, op->timer, present));
+    } else if (op->kind == OP_VISIT) {
+        model_visit(model, op->scope, present);
+    } else if (op->kind == OP_STATS) {
+        judge_stats(model, answer);
+    } else {
+        judge_wake_tick(model, answer->value);
+    }
+    if (op->kind == OP_SLEEP_BEGIN) {
+        model->asleep = true;
+        model->woken = false;
+        model->asleep_until = answer->value;
+    }
+}
+
+static void perform_owner(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const uint32_t errors = owner_errors(model, op);
+    if (errors == 0 &&
+        (op->kind == OP_NEXT_WAKE || (op->kind >= OP_QUERY && op->kind <= OP_SLEEP_BEGIN))) {
+        perform_question(model, op, answer);
+        return;
+    }
+    if (!admit(model, answer, errors, 0)) {
+        return;
+    }
+    switch (op->kind) {
+    case OP_SET_HORIZON:
+        model->horizon = op->number;
+        break;
+    case OP_SLEEP_END:
+        model->asleep = false;
+        break;
+    case OP_TICK:
+        model_advance(model, 1);
+        break;
+    case OP_ADVANCE:
+        model_advance(model, op->number);
+        break;
+    case OP_TICK_BEGIN:
+        model_tick_begin(model);
+        break;
+    case OP_TICK_THROUGH:
+        model_tick_through(model, (uint32_t)op->number);
+        break;
+    case OP_TICK_END:
+        model_tick_end(model);
+        break;
+    case OP_SYNC:
+        model_intake(model);
+        break;
+    case OP_DISOWN:
+        model->owner = MODEL_NO_OWNER;
+        break;
+    default:
+        model_destroy(model);
+        break;
+    }
+}
+
+void model_perform(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    if (op->kind <= OP_EVERY) {
+        perform_set(model, op, answer);
+    } else if (op->kind <= OP_SCOPE_RESUME) {
+        perform_change(model, op, answer);
+    } else if (op->kind <= OP_CLOCK) {
+        perform_any_thread(model, op, answer);
+    } else {
+        perform_owner(model, op, answer);
+    }
+}
