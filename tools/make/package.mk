@@ -1,0 +1,41 @@
+# Installing, the release tarball, and the checks that guard a release.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+
+RELEASE := tickwheel-$(VERSION)
+RELEASE_FILES := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md bench docs \
+    include src tests tools
+
+PRIVATE_LIBS = $(strip $(LIBRARY_LIBS) $(LDLIBS))
+INSTALL_SETTINGS = $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR BUILD VERSION \
+    PRIVATE_LIBS,$(name)=$(call quote,$($(name))))
+
+.PHONY: install uninstall dist check-install abi-record abi-check
+
+install: all ## install under PREFIX (default /usr/local), staged in DESTDIR
+	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh install
+
+uninstall: ## remove what `make install` installed
+	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh uninstall
+
+# In a checkout, only tracked files. Owners and modes are fixed, so as not to depend on the packer.
+dist: ## make tickwheel-VERSION.tar.gz
+	$(call say,DIST,$(RELEASE).tar.gz)
+	$(Q)$(if $(wildcard .git),git ls-files -z,printf '%s\0' $(RELEASE_FILES)) | \
+	    tar -czf $(RELEASE).tar.gz --null -T - --transform 's|^|$(RELEASE)/|S' --sort=name \
+	    --owner=0 --group=0 --numeric-owner --mode=u+w,go-w,a+rX
+
+check-install: dist ## install from the tarball and from git, and build programs against both
+	$(Q)tools/package/check_install.sh $(RELEASE).tar.gz
+
+# The record is read from debug information, so it always comes from one kind of build.
+ABI_LIBRARY := $(BUILD)/abi/$(notdir $(SHARED_LIBRARY))
+
+abi-record: ## record the ABI of this release
+abi-check: ## refuse a break of the recorded ABI
+abi-record abi-check: abi-%:
+	@$(MAKE) BUILD=$(BUILD)/abi CC=gcc CFLAGS='-O0 -g' URCU=1 SANITIZE= $(ABI_LIBRARY)
+	$(Q)tools/package/abi.sh $* $(ABI_LIBRARY)

@@ -1,0 +1,45 @@
+#!/bin/sh
+# abi.sh record|check LIBRARY: records the shared library's functions and types, and the headers'
+# constants, or refuses a change to the record. Additions pass.
+set -eu
+
+mode=$1
+library=$2
+record=tools/package/tickwheel.abi
+constants=tools/package/tickwheel.constants
+
+describe() {
+    abidw --headers-dir include/tickwheel --drop-private-types --drop-undefined-syms \
+        --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture --no-elf-needed \
+        --type-id-style hash "$library"
+}
+
+# Programs compile macros in, so the library's debug information does not have them.
+list_constants() {
+    cat include/tickwheel/*.h | ${CC:-cc} -Iinclude -E -dM -x c - | grep '^#define TKW_' |
+        grep -vE '^#define TKW_VERSION_(MINOR|PATCH) ' | LC_ALL=C sort
+}
+
+if [ "$mode" = record ]; then
+    describe >"$record"
+    list_constants >"$constants"
+    echo "Recorded $record and $constants."
+    exit 0
+fi
+
+if [ ! -s "$record" ] || [ ! -s "$constants" ]; then
+    echo "tickwheel: there is no ABI record; 'make abi-record' makes one" >&2
+    exit 1
+fi
+
+broken=0
+describe >"$library.abi"
+abidiff --no-added-syms --no-default-suppression "$record" "$library.abi" || broken=1
+list_constants | LC_ALL=C comm -23 "$constants" - | sed 's/^/Changed or removed: /' | grep . &&
+    broken=1
+if [ $broken -ne 0 ]; then
+    echo "tickwheel: this breaks the recorded ABI. If it only gives a name to reserved room, and" >&2
+    echo "  no size or offset changes, 'make abi-record' accepts it." >&2
+    exit 1
+fi
+echo "The ABI matches its record."
