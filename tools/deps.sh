@@ -1,7 +1,13 @@
 #!/bin/sh
 # deps.sh check|install NEED...: finds which needs are missing, and names their Debian or Ubuntu
-# packages or installs them. The needs are cc, c++, pkg-config, liburcu, cmocka and libuv.
+# packages or installs them. The needs are cc, c++, pkg-config, liburcu, cmocka, libuv, and ci for
+# all that .ci/run uses.
 set -eu
+
+CI_PACKAGES="make git gcc g++ libc6-dev binutils pkg-config liburcu-dev libcmocka-dev libuv1-dev
+    clang libclang-rt-dev llvm clang-format clang-tidy cppcheck shellcheck gcovr relacy-dev cmake
+    abigail-tools libbenchmark-dev libev-dev libevent-dev python3
+    gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 
 has_command() {
     command -v "${1%% *}" >/dev/null 2>&1
@@ -9,6 +15,10 @@ has_command() {
 
 has_library() {
     ${PKG_CONFIG:-pkg-config} --exists "$1" 2>/dev/null
+}
+
+has_package() {
+    [ "$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]
 }
 
 # Prints the packages that provide a need, unless it is met.
@@ -20,6 +30,7 @@ packages_for() {
     liburcu) has_library liburcu-cds || echo liburcu-dev ;;
     cmocka) has_library cmocka || echo libcmocka-dev ;;
     libuv) has_library libuv || echo libuv1-dev ;;
+    ci) for package in $CI_PACKAGES; do has_package "$package" || echo "$package"; done ;;
     esac
 }
 
@@ -39,7 +50,7 @@ give_up() {
 }
 
 usage() {
-    echo "usage: deps.sh check|install cc|c++|pkg-config|liburcu|cmocka|libuv..." >&2
+    echo "usage: deps.sh check|install cc|c++|pkg-config|liburcu|cmocka|libuv|ci..." >&2
     exit 2
 }
 
@@ -48,7 +59,7 @@ mode=${1:-}
 shift
 for need in "$@"; do
     case $need in
-    cc | c++ | pkg-config | liburcu | cmocka | libuv) ;;
+    cc | c++ | pkg-config | liburcu | cmocka | libuv | ci) ;;
     *) usage ;;
     esac
 done

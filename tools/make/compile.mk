@@ -42,7 +42,8 @@ needs:
 
 # Every object depends on this file, which is rewritten only when an option changes.
 SETTINGS := $(BUILD)/settings
-settings_now = $(call quote,$(CC) $(ALL_CFLAGS) $(CXX) $(CXXFLAGS) $(LDFLAGS) $(LDLIBS))
+settings_now = $(call quote,$(CC) $(ALL_CFLAGS) $(LIBRARY_CFLAGS) $(CXX) $(CXXFLAGS) $(LDFLAGS) \
+    $(LDLIBS))
 $(SETTINGS): FORCE | needs
 	@mkdir -p $(@D)
 	@echo $(settings_now) | cmp -s - $@ || echo $(settings_now) >$@

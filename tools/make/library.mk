@@ -20,7 +20,7 @@ SYMBOL_MAP := tools/package/tickwheel.map
 
 # The static library is position-independent too, so that it can go into a game's plug-in.
 $(BUILD)/obj/src/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
-    $(URCU_CFLAGS)
+    $(URCU_CFLAGS) $(LIBRARY_CFLAGS)
 
 all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) ## build both libraries and tickwheel-zone
 

@@ -36,7 +36,7 @@ bool zone_game_start(zone_game *game, const zone_engine *engine);
 
 void zone_game_free(zone_game *game);
 
-/* A zone_job_fn: one turn for a range of entities, recorded in one batch. */
-void zone_game_play(void *game, uint32_t first, uint32_t end);
+/* A zone_job_fn, given the game: one turn for a range of entities, recorded in one batch. */
+void zone_game_play(void *arg, uint32_t first, uint32_t end);
 
 #endif
