@@ -8,8 +8,8 @@ enum {
     HUGE_PAGE = 2 * 1024 * 1024
 };
 
-void *tkwi_memory_reserve(size_t bytes, bool prefault) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (prefault ? 0 : MAP_NORESERVE);
+void *tkwi_memory_map(size_t bytes, bool will_commit) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (will_commit ? 0 : MAP_NORESERVE);
     void *const memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (memory == MAP_FAILED) {
         return NULL;
@@ -18,7 +18,12 @@ void *tkwi_memory_reserve(size_t bytes, bool prefault) {
     /* Where huge pages are the default, one touch of each array would commit megabytes. */
     (void)madvise(memory, bytes, MADV_NOHUGEPAGE);
 #endif
-    if (prefault) {
+    return memory;
+}
+
+void *tkwi_memory_reserve(size_t bytes, bool prefault) {
+    void *const memory = tkwi_memory_map(bytes, prefault);
+    if (memory != NULL && prefault) {
         tkwi_memory_commit(memory, bytes);
     }
     return memory;

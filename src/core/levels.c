@@ -1,0 +1,96 @@
+#include "core/levels.h"
+
+static tkw_ticks span_start(tkw_ticks tick, uint32_t shift) {
+    return tick >> shift << shift;
+}
+
+static void prefetch_oldest_chunk(const tkwi_slots *slots, uint32_t slot) {
+    const uint32_t chunk = slots->chunks[tkwi_slots_newest_chunk(slots, slot)].next;
+    const uint32_t *const entries = &slots->entries[(size_t)chunk * TKWI_CHUNK];
+    for (uint64_t live = slots->live[chunk]; live != 0; live &= live - 1) {
+        const tkwi_record *const record = &slots->records[entries[tkwi_lowest_bit(live)]];
+        tkwi_prefetch(&record->word);
+        tkwi_prefetch(&record->where);
+    }
+}
+
+/* A timer whose due tick was put off stayed in its far slot, so it may move up as well as down. */
+static void move_chunks(tkwi_levels *levels, uint32_t slot, uint64_t chunks) {
+    tkwi_slots *const slots = &levels->slots;
+    for (; chunks != 0 && tkwi_slots_occupied(slots, slot); chunks--) {
+        uint64_t indices[TKWI_CHUNK];
+        const uint32_t count = tkwi_slots_take_chunk(slots, slot, indices);
+        if (tkwi_slots_occupied(slots, slot)) {
+            prefetch_oldest_chunk(slots, slot);
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            tkwi_record *const record = &slots->records[indices[i]];
+            /* Relaxed: the group never changes. */
+            const uint64_t word = atomic_load_explicit(&record->word, memory_order_relaxed);
+            tkwi_levels_file(levels, record, (uint32_t)indices[i], tkwi_due_of(record, levels->now),
+                             tkwi_group_of(word));
+        }
+    }
+}
+
+/* Moves the coming slot's share for the ticks that have passed. True if some of it is left. */
+static bool cascade_level(tkwi_levels *levels, uint32_t level) {
+    const uint32_t shift = tkwi_far_shift(level);
+    const tkw_ticks now = levels->now;
+    const tkw_ticks start = span_start(now, shift);
+    const tkw_ticks end = start + (UINT64_C(1) << shift);
+
+    /* Only a jump in time arrives at a slot that is still occupied. */
+    move_chunks(levels, tkwi_far_slot(level, now), UINT64_MAX);
+
+    const uint32_t coming = tkwi_far_slot(level, end);
+    if (!tkwi_slots_occupied(&levels->slots, coming)) {
+        return false;
+    }
+    const tkw_ticks first_owed = levels->last_cascade < start ? start : levels->last_cascade + 1;
+    const uint64_t passed = now - first_owed + 1;
+    const uint64_t window = end - first_owed;
+    move_chunks(levels, coming, (levels->slots.heads[coming].chunks * passed + window - 1) / window);
+    return tkwi_slots_occupied(&levels->slots, coming);
+}
+
+void tkwi_levels_cascade(tkwi_levels *levels) {
+    bool unfinished = false;
+    for (uint32_t level = TKWI_FAR_LEVELS; level-- > 0;) {
+        unfinished |= cascade_level(levels, level);
+    }
+    /* Nothing is ever filed in a coming slot, so there is no new work until the next one comes. */
+    const tkw_ticks next_span = span_start(levels->now, TKWI_NEAR_BITS) + TKWI_NEAR_TICKS / 2;
+    levels->next_cascade = unfinished ? levels->now + 1 : next_span;
+    levels->last_cascade = levels->now;
+}
+
+/* How many slots lie before the first occupied one, going round a level from `from`. */
+static uint32_t distance_round(const tkwi_slots *slots, uint32_t first, uint32_t count,
+                               uint32_t from) {
+    uint32_t slot = tkwi_slots_find(slots, from, first + count);
+    if (slot == TKWI_NO_SLOT) {
+        slot = tkwi_slots_find(slots, first, from);
+    }
+    return slot == TKWI_NO_SLOT ? TKWI_NO_SLOT : (slot - from) & (count - 1);
+}
+
+tkw_ticks tkwi_levels_next_stop(const tkwi_levels *levels, tkw_ticks from) {
+    const uint32_t near =
+        distance_round(&levels->slots, TKWI_FIRST_NEAR_SLOT, TKWI_NEAR_TICKS << levels->group_bits,
+                       tkwi_near_slot(levels, from));
+    tkw_ticks stop = near == TKWI_NO_SLOT ? TKW_NEVER : from + (near >> levels->group_bits);
+    for (uint32_t level = 0; level < TKWI_FAR_LEVELS; level++) {
+        const uint32_t shift = tkwi_far_shift(level);
+        const tkw_ticks coming = span_start(levels->now, shift) + (UINT64_C(1) << shift);
+        if (stop <= coming) {
+            break;
+        }
+        const uint32_t far = distance_round(&levels->slots, level * TKWI_FAR_SLOTS, TKWI_FAR_SLOTS,
+                                            tkwi_far_slot(level, coming));
+        if (far != TKWI_NO_SLOT && coming + ((uint64_t)far << shift) < stop) {
+            stop = coming + ((uint64_t)far << shift);
+        }
+    }
+    return stop;
+}

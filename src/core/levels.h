@@ -1,0 +1,82 @@
+/* The hierarchy: which slot holds a due tick, and how timers move down as it nears.
+ *
+ * The near level has a slot for each tick and group. The slots of the four far levels span 2^12,
+ * 2^20, 2^28 and 2^36 ticks. Every level holds its current revolution and the next, so the far
+ * slot that comes next already fits into the levels below. It is moved there a share at a time
+ * while the slot before it passes, and no tick pays for all of it. */
+#ifndef TICKWHEEL_CORE_LEVELS_H
+#define TICKWHEEL_CORE_LEVELS_H
+
+#include "core/slots.h"
+
+#define TKWI_NEAR_BITS 12
+#define TKWI_NEAR_TICKS (UINT32_C(2) << TKWI_NEAR_BITS)
+#define TKWI_FAR_BITS 8
+#define TKWI_FAR_SLOTS (UINT32_C(2) << TKWI_FAR_BITS)
+#define TKWI_FAR_LEVELS 4
+#define TKWI_FIRST_NEAR_SLOT (TKWI_FAR_LEVELS * TKWI_FAR_SLOTS)
+
+typedef struct {
+    tkw_ticks now;
+    tkw_ticks next_cascade; /* no tick before this has anything to move */
+    tkw_ticks last_cascade;
+    uint32_t group_bits;
+    tkwi_slots slots;
+} tkwi_levels;
+
+static inline uint32_t tkwi_levels_slot_count(uint32_t group_bits) {
+    return TKWI_FIRST_NEAR_SLOT + (TKWI_NEAR_TICKS << group_bits);
+}
+
+/* Group 0's. The other groups' follow it. */
+static inline uint32_t tkwi_near_slot(const tkwi_levels *levels, tkw_ticks tick) {
+    return TKWI_FIRST_NEAR_SLOT + ((uint32_t)(tick % TKWI_NEAR_TICKS) << levels->group_bits);
+}
+
+static inline uint32_t tkwi_far_shift(uint32_t level) {
+    return TKWI_NEAR_BITS + level * TKWI_FAR_BITS;
+}
+
+static inline uint32_t tkwi_far_slot(uint32_t level, tkw_ticks tick) {
+    return level * TKWI_FAR_SLOTS + (uint32_t)((tick >> tkwi_far_shift(level)) % TKWI_FAR_SLOTS);
+}
+
+/* Whether `due` is in the current span of 2^shift ticks, or in the next. */
+static inline bool tkwi_within_two_spans(tkw_ticks now, tkw_ticks due, uint32_t shift) {
+    return (due >> shift) - (now >> shift) <= 1;
+}
+
+/* A bit for each group that has timers in a near tick's slots. */
+static inline uint32_t tkwi_levels_groups_due(const tkwi_levels *levels, tkw_ticks tick) {
+    const uint32_t slot = tkwi_near_slot(levels, tick);
+    const uint32_t all_groups = (UINT32_C(1) << (UINT32_C(1) << levels->group_bits)) - 1;
+    return (uint32_t)(levels->slots.occupied[slot / 64] >> (slot % 64)) & all_groups;
+}
+
+/* Puts a record that is in no slot into the one for `due`, which is not before now. */
+TKWI_INLINE void tkwi_levels_file(tkwi_levels *levels, tkwi_record *record, uint32_t index,
+                                  tkw_ticks due, uint32_t group) {
+    const tkw_ticks now = levels->now;
+    uint32_t far_slot = tkwi_far_slot(0, due);
+    if (TKWI_UNLIKELY(!tkwi_within_two_spans(now, due, tkwi_far_shift(1)))) {
+        uint32_t level = 1;
+        while (!tkwi_within_two_spans(now, due, tkwi_far_shift(level + 1))) {
+            level++;
+        }
+        far_slot = tkwi_far_slot(level, due);
+    }
+    /* A mask, not a branch: with mixed delays the choice cannot be predicted. */
+    const uint32_t far = (uint32_t)tkwi_within_two_spans(now, due, TKWI_NEAR_BITS) - 1;
+    const uint32_t slot = (far_slot & far) | ((tkwi_near_slot(levels, due) + group) & ~far);
+    tkwi_set_ticks(record, due);
+    record->where = tkwi_slots_append(&levels->slots, slot, index) | (far & TKWI_FAR);
+}
+
+/* Does the moving that is owed now. Call it on every tick from `next_cascade` on. */
+void tkwi_levels_cascade(tkwi_levels *levels);
+
+/* The first tick from `from` on that has timers due or starts an occupied far slot, or TKW_NEVER.
+ * Time may jump to it. `from` is now or the next tick. */
+tkw_ticks tkwi_levels_next_stop(const tkwi_levels *levels, tkw_ticks from);
+
+#endif
