@@ -1,0 +1,84 @@
+"""Which charts the page has, and what is in them."""
+
+from __future__ import annotations
+
+import math
+from itertools import cycle
+
+from results import MILLION, OURS, Results
+from svg import Line, Panel, Pen, chart, decades_of
+from wording import count, duration
+
+OUR_PEN = Pen("#d1242f", 3)
+RIVAL_COLOURS = ("#0969da", "#1a7f37", "#bf8700", "#8250df", "#7d4e00", "#1b9aaa", "#1f2328")
+NAIVE_COLOURS = ("#57606a", "#a3abb5", "#bf6fa8")
+LEFT_OUT = ("mutex-wheel",)  # on one thread it is the wheel and a constant
+TICKS_A_POINT = 4
+
+
+def pens(results: Results) -> dict[str, Pen]:
+    rival = cycle(Pen(colour) for colour in RIVAL_COLOURS)
+    naive = cycle(Pen(colour, dashed=True) for colour in NAIVE_COLOURS)
+    roles = {cell.contender: cell.role for cell in results.cells.values()}
+    return {
+        name: OUR_PEN if name == OURS else next(naive if role == "naive" else rival)
+        for name, role in roles.items()
+        if name not in LEFT_OUT
+    }
+
+
+def cost_chart(results: Results, title: str, rows: dict[str, str], height: int) -> str:
+    legend = pens(results)
+    lines_by_row: dict[str, list[Line]] = {row: [] for row in rows}
+    for row, lines in lines_by_row.items():
+        for name, pen in legend.items():
+            cells = (results.get(row, size, name) for size in results.sizes(row))
+            points = [(math.log10(cell.size), cell.figure()) for cell in cells if cell]
+            if points:
+                lines.append(Line(pen, points))
+    decades = decades_of([line for lines in lines_by_row.values() for line in lines])
+    panels = [
+        Panel(rows[row], lines, {math.log10(n): count(n) for n in results.sizes(row)}, decades, True)
+        for row, lines in lines_by_row.items()
+    ]
+    subtitle = "Time for each timer, against the number of timers. Lower is better; log scales."
+    columns = 2 if len(panels) == 2 else 3
+    return chart(title, subtitle, panels, columns=columns, panel_height=height, legend=legend)
+
+
+def tick_chart(results: Results) -> str:
+    size = min(results.sizes("hold"), key=lambda n: abs(n - MILLION))
+    lines: dict[str, Line] = {}
+    for name, pen in pens(results).items():
+        cell = results.get("hold", size, name)
+        if cell and (ticks := cell.ticks()):
+            starts = range(0, len(ticks), TICKS_A_POINT)
+            points = [(float(at), max(ticks[at : at + TICKS_A_POINT])) for at in starts]
+            lines[name] = Line(Pen(pen.colour), points)
+    decades = decades_of(list(lines.values()))
+    end = int(lines[OURS].points[-1][0]) + TICKS_A_POINT
+    marks = {float(tick): str(tick) for tick in range(0, end + 1, end // 4)}
+    panels = [
+        Panel(f"{name}: worst {duration(max(y for _, y in line.points))}", [line], marks, decades)
+        for name, line in lines.items()
+    ]
+    return chart(
+        f"Tick time over time, with {count(size)} timers that keep firing",
+        f"Each tick's median over the runs; a point is the worst of {TICKS_A_POINT} ticks."
+        " Lower and flatter is better; log scale.",
+        panels,
+        columns=3 if len(panels) <= 9 else 4,
+        panel_height=190,
+        legend={},
+    )
+
+
+def charts(results: Results) -> dict[str, str]:
+    """By file name."""
+    firing = {"hold": "hold: fire, and set again", "drain": "drain: fire until none is left"}
+    others = ("set", "cancel", "reset", "periods", "churn", "scope-close")
+    return {
+        "cost.svg": cost_chart(results, "What it costs to fire a timer", firing, 340),
+        "calls.svg": cost_chart(results, "The other rows", {row: row for row in others}, 270),
+        "ticks.svg": tick_chart(results),
+    }
