@@ -1,0 +1,102 @@
+/* The store's lifetime. */
+#include "action/store.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "support/reserved.h"
+
+#define DEFAULT_MAX_ACTIONS (UINT32_C(1) << 16)
+#define DEFAULT_STEPS_PER_ACTION UINT64_C(16)
+
+static void free_store(tkw_actions *actions) {
+    tkwi_slab_destroy(&actions->steps);
+    tkwi_slab_destroy(&actions->details);
+    tkwi_slab_destroy(&actions->runs);
+    free(actions);
+}
+
+/* It comes after the notices, so every run has ended. */
+static tkw_ticks forget_wheel(void *arg, const tkw_call *call) {
+    (void)call;
+    tkw_actions *actions = arg;
+    actions->is_closed = true;
+    actions->wheel = NULL;
+    return TKW_STOP;
+}
+
+static int set_up(tkw_actions *actions, const tkw_actions_config *config) {
+    const uint32_t runs = config->max_actions != 0 ? config->max_actions : DEFAULT_MAX_ACTIONS;
+    const uint64_t wanted =
+        config->max_steps != 0 ? config->max_steps : runs * DEFAULT_STEPS_PER_ACTION;
+    const uint32_t steps = wanted < TKW_MAX_CAPACITY ? (uint32_t)wanted : TKW_MAX_CAPACITY;
+    if (!tkwi_slab_init(&actions->runs, runs, sizeof(action_run), false) ||
+        !tkwi_slab_init(&actions->steps, steps, sizeof(action_step), false) ||
+        !tkwi_slab_init(&actions->details, steps, sizeof(step_detail), false)) {
+        return ENOMEM;
+    }
+    const tkw_scope_spec sentinel = {.on_end = forget_wheel, .arg = actions};
+    actions->sentinel = tkw_scope_open(actions->wheel, &sentinel);
+    return actions->sentinel.id != 0 ? 0 : ENOSPC;
+}
+
+tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *config) {
+    static const tkw_actions_config defaults = {0};
+    config = config != NULL ? config : &defaults;
+    if (wheel == NULL || tkw_wheel_of(wheel) != wheel || config->max_actions > TKW_MAX_CAPACITY ||
+        config->max_steps > TKW_MAX_CAPACITY || !TKWI_RESERVED_IS_ZERO(config)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    tkw_actions *actions = calloc(1, sizeof *actions);
+    if (actions == NULL) {
+        return NULL;
+    }
+    actions->wheel = wheel;
+    const int error = set_up(actions, config);
+    if (error != 0) {
+        free_store(actions);
+        errno = error;
+        return NULL;
+    }
+    return actions;
+}
+
+static tkw_timer timer_of_slot(const tkw_actions *actions, uint32_t index) {
+    const bool is_taken = tkwi_slab_handle(&actions->runs, index) != 0;
+    return is_taken ? run_timer(run_at(actions, index)) : (tkw_timer){0};
+}
+
+static tkw_status end_all_runs(tkw_actions *actions) {
+    tkw_wheel *wheel = actions->wheel;
+    const tkw_status status = tkw_sync(wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    const uint32_t touched = tkwi_slab_touched(&actions->runs);
+    for (uint32_t index = 1; index <= touched; index++) {
+        tkw_info info = {0};
+        if (tkw_query(wheel, timer_of_slot(actions, index), &info) == TKW_BUSY) {
+            return TKW_BUSY;
+        }
+    }
+    actions->is_closed = true;
+    for (uint32_t index = 1; index <= touched; index++) {
+        if (tkw_cancel(wheel, timer_of_slot(actions, index)) == TKW_OK) {
+            run_at(actions, index)->is_destroyed = true;
+        }
+    }
+    tkw_scope_close(wheel, actions->sentinel);
+    return tkw_sync(wheel);
+}
+
+tkw_status tkw_actions_destroy(tkw_actions *actions) {
+    if (actions == NULL) {
+        return TKW_INVALID;
+    }
+    const tkw_status status = actions->wheel != NULL ? end_all_runs(actions) : TKW_OK;
+    if (status == TKW_OK) {
+        free_store(actions);
+    }
+    return status;
+}
