@@ -57,5 +57,9 @@ bench: $(BENCH) ## measure against other timers (ROWS= CONTENDERS= SIZES= RUNS= 
 bench-page: ## rewrite the figures and charts of docs/performance.md from the last `make bench`
 	$(Q)$(BENCH_REPORT) page $(BENCH_JSON) docs/performance.md README.md
 
-bench-check: $(BENCH) ## run the benchmark at a tiny size, for its checksums
-	$(Q)$(BENCH) --tiny --quiet
+$(BUILD)/bench-late.so: bench/check/late.c bench/contender.h $(SETTINGS)
+	$(call say,CC,$<)
+	$(Q)$(CC) -Ibench $(ALL_CFLAGS) $(LDFLAGS) -fPIC -shared -o $@ $<
+
+bench-check: $(BENCH) $(BUILD)/bench-late.so ## run the benchmark at a tiny size, for its checksums
+	$(Q)$(PYTHON) -B bench/check/test_bench.py $^

@@ -1,0 +1,131 @@
+"""Tests of the benchmark and its report. usage: test_bench.py PROGRAM LATE_CONTENDER"""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM, LATE = sys.argv[1:3]
+REPORT = [sys.executable, "-B", str(ROOT / "tools/bench_report")]
+MILLION = 1_000_000
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, check=False)
+
+
+def made_up(row: str, contender: str, ns: float, size: int = MILLION, ticks: str = "") -> dict:
+    role = {"tickwheel": "ours", "countdown": "naive"}.get(contender, "rival")
+    label = f"role={role} result=ns checksum=1" + (f" tick_ns={ticks}" if ticks else "")
+    return {"name": f"{row}/{contender}/{size}", "label": label, "ns": ns}
+
+
+class Case(unittest.TestCase):
+    def setUp(self) -> None:
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.directory = Path(directory.name)
+        self.json = self.directory / "bench.json"
+        self.page = self.directory / "page.md"
+
+
+class Benchmark(Case):
+    def test_a_tiny_run_agrees_and_fills_the_page(self) -> None:
+        tiny = run(PROGRAM, "--tiny", "--quiet", "--json", self.json)
+        self.assertEqual(tiny.returncode, 0, tiny.stderr)
+        print(tiny.stdout, end="")
+        self.page.write_bytes((ROOT / "docs/performance.md").read_bytes())
+        written = run(*REPORT, "page", self.json, self.page)
+        self.assertEqual(written.returncode, 0, written.stderr)
+        first = self.page.read_text(encoding="utf-8")
+        self.assertRegex(first, r"\| hold +\| +500 \|")
+        charts = list((self.directory / "charts").iterdir())
+        self.assertEqual(len(charts), 3)
+        for chart in charts:
+            self.assertIn(f"(charts/{chart.name})", first)
+            self.assertTrue(ElementTree.parse(chart).findall("{*}polyline"))
+        run(*REPORT, "page", self.json, self.page)
+        self.assertEqual(self.page.read_text(encoding="utf-8"), first)
+
+        unclosed = "<!-- bench:ratios -->\nprose\n<!-- bench:costs -->\n<!-- /bench -->\n"
+        self.page.write_text(unclosed)
+        self.assertEqual(run(*REPORT, "page", self.json, self.page).returncode, 1)
+        self.assertEqual(self.page.read_text(), unclosed)
+
+    def test_every_row_catches_a_contender_that_is_a_tick_late(self) -> None:
+        late = run(PROGRAM, "--tiny", "--sizes", "2k", "--extra", LATE, "--json", self.json,
+                   "--contenders", "wheel,late")  # fmt: skip
+        self.assertEqual(late.returncode, 1)
+        rows = {line.split()[0] for line in late.stdout.splitlines()}
+        self.assertGreaterEqual(len(rows), 12)
+        for row in rows:
+            self.assertIn(f": {row}, 2000 timers: late ", late.stderr)
+        self.assertNotIn("wheel ", late.stderr)
+        self.assertEqual(run(*REPORT, "show", self.json).returncode, 1)
+
+    def test_a_bad_option_is_named_in_one_line(self) -> None:
+        for option, value in (
+            ("--rows", "hol"),
+            ("--contenders", "nobody"),
+            ("--sizes", "1G"),
+            ("--sizes", "-1"),
+            ("--sizes", "18446744073709552k"),
+            ("--runs", "0"),
+            ("--extra", str(self.directory / "missing.so")),
+            ("--extra", __file__),
+            ("--json", str(self.directory / "missing/bench.json")),
+        ):
+            with self.subTest(option=option, value=value):
+                refused = run(PROGRAM, option, value)
+                self.assertEqual(refused.returncode, 2)
+                self.assertIn(f"{option} '{value}'", refused.stderr)
+                self.assertEqual(refused.stderr.count("\n"), 1)
+
+
+class Report(Case):
+    def show(self, *runs: dict) -> str:
+        names = dict.fromkeys(("processor", "tickwheel", "build"), "")
+        context = {"num_cpus": 2, "caches": [], **names}
+        self.json.write_text(json.dumps({"context": context, "benchmarks": runs}))
+        shown = run(*REPORT, "show", self.json)
+        self.assertEqual(shown.returncode, 0, shown.stderr)
+        return " ".join(shown.stdout.split())
+
+    def test_the_yardstick_is_the_median_of_the_fastest_wheel_or_heap(self) -> None:
+        shown = self.show(
+            *(made_up("drain", "tickwheel", ns) for ns in (1, 10, 500)),
+            made_up("drain", "wheel", 90),
+            made_up("drain", "heap", 50),
+            made_up("drain", "countdown", 2),
+        )
+        self.assertIn("50.0 ns (heap) | 5.00x as fast | 4x: holds | 10x: not met |", shown)
+
+    def test_a_missed_must_is_shown(self) -> None:
+        shown = self.show(made_up("set", "tickwheel", 16), made_up("set", "wheel", 4))
+        self.assertIn("4.00x their time | 3x: MISSED | 1x: not met |", shown)
+
+    def test_the_worst_tick_is_the_worst_median(self) -> None:
+        series = ("10,900,10,30", "10,10,10,30", "900,10,10,30")
+        shown = self.show(*(made_up("hold", "tickwheel", 1, ticks=ticks) for ticks in series))
+        self.assertIn("30.0 ns | 15.0 ns (our mean) | 2.00x our mean | 3x: holds |", shown)
+
+    def test_a_part_of_a_run_leaves_the_page_alone(self) -> None:
+        self.show(made_up("set", "tickwheel", 16))
+        before = "<!-- bench:ratios -->\nfigures\n<!-- /bench -->\n"
+        self.page.write_text(before)
+        self.assertIn("needs a whole run", run(*REPORT, "page", self.json, self.page).stderr)
+        self.assertEqual(self.page.read_text(), before)
+
+    def test_a_run_that_was_cut_off_is_refused(self) -> None:
+        self.json.write_text('{"context": {')
+        self.assertIn("not the JSON of a finished", run(*REPORT, "show", self.json).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
