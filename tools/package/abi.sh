@@ -16,7 +16,7 @@ describe() {
 
 # Programs compile macros in, so the library's debug information does not have them.
 list_constants() {
-    cat include/tickwheel/*.h | ${CC:-cc} -Iinclude -E -dM -x c - | grep '^#define TKW_' |
+    cat include/tickwheel/*.h | ${CC:-cc} -Iinclude -E -dM -x c - | grep '^#define TKW_[A-Z0-9_]* ' |
         grep -vE '^#define TKW_VERSION_(MINOR|PATCH) ' | LC_ALL=C sort
 }
 
