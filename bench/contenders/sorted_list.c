@@ -2,9 +2,9 @@
 #include "contenders/contenders.h"
 
 typedef struct item {
-    struct item *later; /* NULL unless it is pending */
+    struct item *later;
     struct item *earlier;
-    uint64_t due;
+    uint64_t due; /* 0 unless it is pending */
     bench_callback_fn *fn;
     void *arg;
 } item;
@@ -43,10 +43,10 @@ static void insert(bench_timers *self, item *timer, uint32_t delay) {
 }
 
 static void take_out(item *timer) {
-    if (timer->later != NULL) {
+    if (timer->due != 0) {
         timer->earlier->later = timer->later;
         timer->later->earlier = timer->earlier;
-        timer->later = NULL;
+        timer->due = 0;
     }
 }
 
