@@ -32,8 +32,9 @@ int rig_teardown(void **state); /* checks the wheel's invariants */
 #define ON_ROUTE(test, route)                                                                      \
     { #test " (" #route ")", test, rig_setup_##route, rig_teardown, NULL }
 #define ON_OWNER(test) cmocka_unit_test_setup_teardown(test, rig_setup_owner, rig_teardown)
-#define ON_EVERY_ROUTE(test)                                                                       \
-    ON_ROUTE(test, owner), ON_ROUTE(test, callback), ON_ROUTE(test, thread), ON_ROUTE(test, batch)
+#define ON_QUEUED_ROUTES(test) ON_ROUTE(test, thread), ON_ROUTE(test, batch)
+#define OUTSIDE_CALLBACKS(test) ON_ROUTE(test, owner), ON_QUEUED_ROUTES(test)
+#define ON_EVERY_ROUTE(test) OUTSIDE_CALLBACKS(test), ON_ROUTE(test, callback)
 
 /* Replaces the wheel, and clears the log. */
 void rig_configure(rig *r, tkw_config config);
@@ -109,7 +110,7 @@ rig_step rig_step_by(rig *r, rig_route route, rig_step step);
 
 /* The status of one call, made by the test's route or by a given one. */
 #define DO(r, ...) DO_BY(r, (r)->route, __VA_ARGS__)
-#define DO_BY(r, route, ...) (rig_step_by(r, route, (rig_step){.verb = __VA_ARGS__}).status)
+#define DO_BY(r, route, ...) (rig_step_by(r, route, STEP(__VA_ARGS__)).status)
 
 /* Checks an error that only the owner can see: it is answered, or queued and counted. */
 void rig_expect_late_error(rig *r, tkw_status error, rig_step step);
@@ -137,5 +138,9 @@ typedef struct {
 tkw_ticks rig_act(void *actor, const tkw_call *call);
 #define ACTING(actor, ...) ((tkw_spec){.fn = rig_act, .arg = (actor), __VA_ARGS__})
 #define SET_ACTOR(r, actor, ...) rig_set(r, ACTING(actor, __VA_ARGS__))
+#define STEP(...) ((rig_step){.verb = __VA_ARGS__})
+
+/* An actor whose steps take the test's route, as far as a callback can. */
+rig_actor rig_actor_on_route(const rig *r, void *name, rig_step step);
 
 #endif

@@ -171,3 +171,8 @@ tkw_ticks rig_act(void *actor, const tkw_call *call) {
     }
     return self->returns;
 }
+
+rig_actor rig_actor_on_route(const rig *r, void *name, rig_step step) {
+    const rig_route route = r->route == FROM_CALLBACK ? FROM_OWNER : r->route;
+    return (rig_actor){.name = name, .steps = {step}, .route = route};
+}
