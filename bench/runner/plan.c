@@ -32,7 +32,11 @@ static uint32_t runs_of(const bench_options *options, const bench_job *job) {
     if (job->timers > HEADLINE_SIZE) {
         return job->contender->role == BENCH_OURS ? FEWER_RUNS : 1;
     }
-    return job->contender->slow ? FEWER_RUNS : USUAL_RUNS;
+    if (!job->contender->slow) {
+        return USUAL_RUNS;
+    }
+    /* One run's worst tick is mostly noise, so hold keeps its runs. */
+    return job->timers == HEADLINE_SIZE && job->row->run != bench_hold ? 1 : FEWER_RUNS;
 }
 
 static size_t plan_contest(const bench_options *options, bench_job job, bench_job *jobs,

@@ -162,11 +162,15 @@ static int by_value(const void *left, const void *right) {
 }
 
 static void add_percentiles(bench_result *result, uint32_t *latencies, uint64_t count) {
+    static const struct {
+        const char *name;
+        uint64_t in_ten_thousand;
+    } wanted[] = {{"p99.9_ns", 9990}, {"p50_ns", 5000}, {"p99_ns", 9900}, {"p99.99_ns", 9999}};
     qsort(latencies, count, sizeof *latencies, by_value);
-    bench_add_figure(result, "p99.9_ns", latencies[count * 999 / 1000]);
-    bench_add_figure(result, "p50_ns", latencies[count / 2]);
-    bench_add_figure(result, "p99_ns", latencies[count * 99 / 100]);
-    bench_add_figure(result, "p99.99_ns", latencies[count * 9999 / 10000]);
+    for (size_t i = 0; i < sizeof wanted / sizeof wanted[0]; i++) {
+        const uint64_t rank = count * wanted[i].in_ten_thousand / 10000;
+        bench_add_figure(result, wanted[i].name, latencies[rank]);
+    }
     bench_add_figure(result, "worst_ns", latencies[count - 1]);
 }
 
