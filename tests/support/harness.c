@@ -1,7 +1,6 @@
 #include "support/harness.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,13 +26,6 @@ void harness_elsewhere(harness_thread_fn *fn, void *arg) {
     harness_join(harness_start(fn, arg));
 }
 
-void harness_await_tick(const tkw_wheel *wheel) {
-    const tkw_ticks seen = tkw_now(wheel);
-    while (tkw_now(wheel) == seen) {
-        sched_yield();
-    }
-}
-
 void *harness_calloc(size_t count, size_t size) {
     void *memory = calloc(count, size);
     harness_require(memory != NULL, "memory");
@@ -43,6 +35,13 @@ void *harness_calloc(size_t count, size_t size) {
 uint32_t harness_random(uint64_t *seed, uint32_t bound) {
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)(((*seed >> 32) * bound) >> 32);
+}
+
+uint32_t harness_size(uint32_t quick, uint32_t full) {
+    if (getenv("TEST_FULL_SIZE") != NULL) {
+        return full;
+    }
+    return HARNESS_SANITIZED ? quick / 4 : quick;
 }
 
 /* No stdio here: its buffers would move the figures. */

@@ -30,14 +30,14 @@ void harness_join(pthread_t thread);
 /* Runs `fn` on a new thread, and waits for it. */
 void harness_elsewhere(harness_thread_fn *fn, void *arg);
 
-/* Gives up the processor until the wheel's owner has opened another tick. */
-void harness_await_tick(const tkw_wheel *wheel);
-
 /* Zeroed memory; never NULL. */
 void *harness_calloc(size_t count, size_t size);
 
 /* A number below `bound`. Any value of `*seed` will do. */
 uint32_t harness_random(uint64_t *seed, uint32_t bound);
+
+/* A test's size: `full` under `make test-full`, and otherwise `quick`, or less with a sanitizer. */
+uint32_t harness_size(uint32_t quick, uint32_t full);
 
 uint64_t harness_resident_bytes(void);
 uint64_t harness_mapped_bytes(void);

@@ -40,10 +40,7 @@ void rig_destroy(rig *r) {
     if (r->wheel == NULL) {
         return;
     }
-    const char *broken = insides_check(r->wheel);
-    if (broken != NULL) {
-        fail_msg("broken invariant: %s", broken);
-    }
+    assert_no_fault(insides_check(r->wheel));
     assert_ok(tkw_destroy(r->wheel));
     r->wheel = NULL;
 }

@@ -13,4 +13,11 @@
 
 #define assert_ok(status) assert_int_equal(status, TKW_OK)
 
+/* For a check that gives NULL or the rule that was broken. */
+static inline void assert_no_fault(const char *fault) {
+    if (fault != NULL) {
+        fail_msg("%s", fault);
+    }
+}
+
 #endif
