@@ -134,9 +134,10 @@ typedef struct {
     tkw_ticks start;       /* the first value of tkw_now */
     void *user;            /* handed to every callback */
     bool prefault;         /* commit all memory at creation, not as it is first used */
-    /* For a wheel whose `now` goes stale while the owner sleeps: calls outside callbacks count
-     * from this clock when it is ahead. A pause counts from the tick before the clock's, so
-     * that its rounding never makes a timer early. */
+    /* For a wheel whose `now` goes stale while the owner sleeps: delays count from this
+     * clock when it is ahead, except in a timer's ordinary call. A pause counts from the tick
+     * before the clock's, so that its rounding never makes a timer early. Sets and changes answer
+     * TKW_RANGE while it is over TKW_MAX_DELAY ahead. */
     tkw_clock_fn *clock;
     tkw_wake_fn *wake;
     void *hook_arg; /* handed to `clock` and `wake` */
@@ -197,7 +198,7 @@ typedef struct {
  * on failure; `out` may be NULL.
  * Any thread. O(1). TKW_INVALID: a null spec or `fn`, an unknown flag, or more than one of
  * `delay`, `at` and TKW_START_NOW. TKW_RANGE: a delay, `at`, period or group past its limit.
- * TKW_GONE: the scope is closed. TKW_FULL. */
+ * TKW_GONE: the scope is closed, or the wheel is being destroyed. TKW_FULL. */
 TKW_API tkw_status tkw_set(tkw_wheel *wheel, const tkw_spec *spec, tkw_timer *out);
 
 /* tkw_set with just a delay, or just a period, which must not be 0.

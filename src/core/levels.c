@@ -50,7 +50,8 @@ static bool cascade_level(tkwi_levels *levels, uint32_t level) {
     const tkw_ticks first_owed = levels->last_cascade < start ? start : levels->last_cascade + 1;
     const uint64_t passed = now - first_owed + 1;
     const uint64_t window = end - first_owed;
-    move_chunks(levels, coming, (levels->slots.heads[coming].chunks * passed + window - 1) / window);
+    move_chunks(levels, coming,
+                (levels->slots.heads[coming].chunks * passed + window - 1) / window);
     return tkwi_slots_occupied(&levels->slots, coming);
 }
 

@@ -119,7 +119,8 @@ static uint32_t empty_block(tkwi_pool *pool) {
         pool->unused_block += TKWI_POOL_BLOCK;
         return pool->unused_block - TKWI_POOL_BLOCK;
     }
-    pool->oldest_block = atomic_load_explicit(&pool->cells[block + LINK_CELL], memory_order_relaxed);
+    pool->oldest_block =
+        atomic_load_explicit(&pool->cells[block + LINK_CELL], memory_order_relaxed);
     for (uint32_t cell = block; cell < block + LINK_CELL; cell++) {
         write_cell(pool, cell, 0);
     }

@@ -73,6 +73,12 @@ static inline bool tkwi_word_matches(uint64_t word, uint64_t key) {
     return ((word ^ key) & TKWI_GENERATION_MASK) == 0 && tkwi_phase_of(word) != TKWI_FREE;
 }
 
+/* The common case in one comparison: the key's timer is ARMED, alive, and has none of `flags`. */
+static inline bool tkwi_is_live_and_armed(uint64_t word, uint64_t key, uint64_t flags) {
+    return (word & (TKWI_GENERATION_MASK | TKWI_PHASE_MASK | TKWI_CAUSE_MASK | flags)) ==
+           ((key & TKWI_GENERATION_MASK) | TKWI_ARMED);
+}
+
 /* The word of the same record once it is free. It is 0 when the generations are used up. */
 static inline uint64_t tkwi_freed(uint64_t word) {
     return (word & TKWI_GENERATION_MASK) + TKWI_NEXT_GENERATION;

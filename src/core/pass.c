@@ -1,0 +1,162 @@
+/* One pass: take what is due, sort it by place, call it, and re-arm or end each timer. */
+#include "core/order.h"
+#include "core/wheel.h"
+
+enum {
+    PREFETCH_AHEAD = 8
+};
+
+static uint32_t take_due(tkwi_wheel *wheel, uint32_t groups) {
+    tkwi_slots *const slots = &wheel->levels.slots;
+    const uint32_t first_slot = tkwi_near_slot(&wheel->levels, wheel->levels.now);
+    uint32_t count = 0;
+    for (; groups != 0; groups &= groups - 1) {
+        const uint32_t slot = first_slot + tkwi_lowest_bit(groups);
+        while (tkwi_slots_occupied(slots, slot)) {
+            count += tkwi_slots_take_chunk(slots, slot, wheel->items + count);
+        }
+    }
+    return count;
+}
+
+TKWI_INLINE tkw_ticks due_after_call(const tkwi_wheel *wheel, uint32_t index, uint64_t word,
+                                     tkw_ticks returned) {
+    const tkwi_changes_in_call *const changes = &wheel->in_call;
+    if (returned > TKW_MAX_DELAY || tkwi_in_last_call(wheel, index, word)) {
+        return TKW_NEVER;
+    }
+    if (changes->reset) {
+        return changes->reset_due + changes->postponed;
+    }
+    const tkw_ticks now = wheel->levels.now;
+    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
+    if (step == 0) {
+        return TKW_NEVER;
+    }
+    tkw_ticks due = now + step;
+    if ((word & TKWI_ONCE_PER_ADVANCE) != 0) {
+        const tkw_ticks horizon = tkwi_horizon(wheel);
+        due = returned != 0 ? tkwi_later(due, horizon + 1) : due + (horizon - now) / step * step;
+    }
+    return due + changes->postponed;
+}
+
+tkw_ticks tkwi_due_after_call(const tkwi_wheel *wheel, uint64_t word, tkw_ticks returned) {
+    return due_after_call(wheel, wheel->running, word, returned);
+}
+
+/* Ends a RUNNING timer, and gives its notice at once. */
+TKWI_INLINE void end_after_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index,
+                                uint64_t word) {
+    /* Only a cause can have come in since, and only once. */
+    if (!tkwi_swap_word(record, &word, tkwi_freed(word))) {
+        tkwi_publish_word(record, tkwi_freed(word));
+    }
+    wheel->levels.slots.timers--;
+    if ((word & TKWI_SCOPED) != 0) {
+        tkwi_scope_leave(wheel, index);
+    }
+    tkw_fn *const fn = record->fn;
+    void *const arg = record->arg;
+    tkwi_recycle(wheel, index, tkwi_freed(word));
+    if ((word & TKWI_NOTIFY) != 0) {
+        const tkw_end cause = tkwi_cause_of(word);
+        tkwi_tell_end(wheel, fn, arg, tkwi_timer_handle(wheel, word, index),
+                      cause != TKW_END_NONE ? cause : TKW_END_DONE);
+    }
+}
+
+static TKWI_OUT_OF_LINE void finish_in_general(tkwi_wheel *wheel, uint32_t index, uint64_t word,
+                                               tkw_ticks returned) {
+    tkwi_record *const record = &wheel->tables.records[index];
+    const tkw_ticks due = due_after_call(wheel, index, word, returned);
+    const bool paused = wheel->in_call.paused;
+    const tkw_ticks counted_from = tkwi_later(wheel->in_call.reset_at, wheel->levels.now);
+    if (wheel->in_call.any) {
+        wheel->in_call = (tkwi_changes_in_call){0};
+    }
+    if (due == TKW_NEVER || !tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
+        end_after_call(wheel, record, index, word);
+        return;
+    }
+    if ((word & TKWI_COUNTED) != 0) {
+        wheel->tables.sides[index].calls_left--;
+    }
+    if (paused || tkwi_scope_holds(wheel, index, word)) {
+        tkwi_freeze(record, due - counted_from, paused ? TKWI_PAUSED : TKWI_HELD);
+    } else {
+        tkwi_levels_file(&wheel->levels, record, index, due, tkwi_group_of(word));
+    }
+}
+
+/* `word` is the one that the call began with. */
+TKWI_INLINE void finish_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, uint64_t word,
+                             tkw_ticks returned) {
+    if ((word & (TKWI_ONCE_PER_ADVANCE | TKWI_SCOPED | TKWI_COUNTED)) != 0 || wheel->in_call.any) {
+        finish_in_general(wheel, index, word, returned);
+        return;
+    }
+    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
+    if (step - 1 < TKW_MAX_DELAY &&
+        tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
+        tkwi_levels_file(&wheel->levels, record, index, wheel->levels.now + step,
+                         tkwi_group_of(word));
+    } else {
+        end_after_call(wheel, record, index, word);
+    }
+}
+
+static TKWI_OUT_OF_LINE uint64_t missed_periods(const tkwi_wheel *wheel, uint32_t index,
+                                                uint64_t word) {
+    const tkw_ticks period = tkwi_period_of(wheel, index, word);
+    return period == 0 ? 0 : (tkwi_horizon(wheel) - wheel->levels.now) / period;
+}
+
+TKWI_INLINE void call_timer(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
+    tkwi_record *const record = &wheel->tables.records[index];
+    const uint64_t word = tkwi_load_word(record);
+    /* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
+    if (TKWI_UNLIKELY(tkwi_phase_of(word) != TKWI_ARMED || record->where != TKWI_IN_PASS)) {
+        return;
+    }
+    if (TKWI_UNLIKELY(!tkwi_claim_call(&wheel->tables, index, word))) {
+        tkwi_reap(wheel, index);
+        return;
+    }
+    call->timer = tkwi_timer_handle(wheel, word, index);
+    call->missed = (word & TKWI_ONCE_PER_ADVANCE) != 0 ? missed_periods(wheel, index, word) : 0;
+    wheel->calls++;
+    wheel->running = index;
+    const tkw_ticks returned = record->fn(record->arg, call);
+    wheel->running = 0;
+    finish_call(wheel, record, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
+}
+
+void tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
+    tkwi_record *const records = wheel->tables.records;
+    uint64_t *const items = wheel->items;
+    const uint32_t count = take_due(wheel, groups);
+    if (count == 1) {
+        records[items[0]].where = TKWI_IN_PASS;
+    } else {
+        tkwi_sort_into_pass(records, items, wheel->spare_items, count);
+    }
+    tkw_call call = {.wheel = &wheel->handle, .user = wheel->user, .tick = wheel->levels.now};
+    for (uint32_t i = 0; i < count; i++) {
+        if (i + PREFETCH_AHEAD < count) {
+            tkwi_prefetch_record(&records[tkwi_item_index(items[i + PREFETCH_AHEAD])]);
+        }
+        call_timer(wheel, tkwi_item_index(items[i]), &call);
+    }
+}
+
+void tkwi_carry_over(tkwi_wheel *wheel, uint32_t groups) {
+    const uint32_t count = take_due(wheel, groups);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t index = tkwi_item_index(wheel->items[i]);
+        tkwi_record *const record = &wheel->tables.records[index];
+        tkwi_levels_file(&wheel->levels, record, index, wheel->levels.now + 1,
+                         tkwi_group_of(tkwi_load_word(record)));
+    }
+    wheel->carried_over += count;
+}

@@ -1,0 +1,226 @@
+/* Setting a timer: directly on the owner, and through the queue or a batch elsewhere. */
+#include "core/wheel.h"
+
+#define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
+
+TKWI_INLINE tkw_status check_spec(const tkwi_wheel *wheel, const tkw_spec *spec) {
+    if (wheel == NULL || spec == NULL || spec->fn == NULL ||
+        ((spec->flags & ~KNOWN_FLAGS) | spec->reserved[0] | spec->reserved[1]) != 0 ||
+        (spec->delay != 0) + (spec->at != 0) + ((spec->flags & TKW_START_NOW) != 0) > 1) {
+        return TKW_INVALID;
+    }
+    if (spec->delay > TKW_MAX_DELAY || spec->at > TKW_MAX_TICK || spec->period > TKW_MAX_PERIOD ||
+        spec->group >= wheel->groups) {
+        return TKW_RANGE;
+    }
+    return TKW_OK;
+}
+
+TKWI_INLINE tkw_ticks first_due(const tkw_spec *spec, tkw_ticks present) {
+    if (spec->at != 0) {
+        return spec->at;
+    }
+    const bool waits_a_period = spec->delay == 0 && (spec->flags & TKW_START_NOW) == 0;
+    return present + (waits_a_period ? spec->period : spec->delay);
+}
+
+/* Fills a free record, and gives its word without a phase. */
+TKWI_INLINE uint64_t fill_record(tkwi_wheel *wheel, uint32_t index, const tkw_spec *spec) {
+    tkwi_record *const record = &wheel->tables.records[index];
+    record->fn = spec->fn;
+    record->arg = spec->arg;
+    /* Relaxed: the pool has ordered this after the record's last use. */
+    const uint64_t free_word = atomic_load_explicit(&record->word, memory_order_relaxed);
+    uint64_t word = free_word != 0 ? free_word : wheel->first_timer_word;
+    word |= (uint64_t)spec->group << TKWI_GROUP_SHIFT;
+    word |= (spec->flags & TKW_ONCE_PER_ADVANCE) != 0 ? TKWI_ONCE_PER_ADVANCE : 0;
+    word |= (spec->flags & TKW_NOTIFY_END) != 0 ? TKWI_NOTIFY : 0;
+    word |= (spec->flags & TKW_START_PAUSED) != 0 ? TKWI_STARTS_PAUSED : 0;
+    if (TKWI_LIKELY(spec->period < TKWI_LONG_PERIOD)) {
+        word |= spec->period << TKWI_PERIOD_SHIFT;
+    } else {
+        word |= (uint64_t)TKWI_LONG_PERIOD << TKWI_PERIOD_SHIFT;
+        wheel->long_periods[index] = (uint32_t)spec->period;
+    }
+    if (spec->count != 0) {
+        word |= TKWI_COUNTED;
+        wheel->tables.sides[index].calls_left = spec->count;
+    }
+    if (spec->scope.id != 0) {
+        const uint64_t scope_key = tkwi_scope_key(wheel, spec->scope);
+        word |= TKWI_SCOPED;
+        tkwi_store_side(&wheel->tables.sides[index].scope, (uint32_t)scope_key);
+        tkwi_store_side(&wheel->tables.sides[index].next, (uint32_t)(scope_key >> 32));
+    }
+    return word;
+}
+
+/* Puts a live ARMED timer that has its place into its scope and its slot. */
+TKWI_INLINE void admit(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, uint64_t word,
+                       tkw_ticks due, tkw_ticks set_at) {
+    wheel->levels.slots.timers++;
+    due = tkwi_reachable(wheel, due);
+    if ((word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+        if ((word & TKWI_SCOPED) != 0) {
+            tkwi_scope_join(wheel, index);
+        }
+        const bool paused = (word & TKWI_STARTS_PAUSED) != 0;
+        if (paused || tkwi_scope_holds(wheel, index, word)) {
+            tkwi_freeze(record, tkwi_ticks_until(due, tkwi_later(set_at, wheel->levels.now)),
+                        paused ? TKWI_PAUSED : TKWI_HELD);
+            return;
+        }
+    }
+    tkwi_levels_file(&wheel->levels, record, index, due, tkwi_group_of(word));
+}
+
+static TKWI_OUT_OF_LINE void refill_and_prefetch(tkwi_wheel *wheel) {
+    tkwi_pool *const pool = &wheel->timer_pool;
+    tkwi_pool_refill(pool);
+    for (uint32_t i = pool->stashed; i-- > 0;) {
+        tkwi_prefetch_record(&wheel->tables.records[pool->stash[i]]);
+    }
+}
+
+TKWI_INLINE tkw_status set_directly(tkwi_wheel *wheel, const tkw_spec *spec, tkw_ticks due,
+                                    tkw_ticks present, tkw_timer *out) {
+    tkwi_pool *const pool = &wheel->timer_pool;
+    if (TKWI_UNLIKELY(pool->stashed == 0)) {
+        refill_and_prefetch(wheel);
+    }
+    const uint32_t index = tkwi_pool_take_as_owner(pool);
+    if (TKWI_UNLIKELY(index == 0)) {
+        return tkwi_refuse(wheel);
+    }
+    tkwi_record *const record = &wheel->tables.records[index];
+    tkwi_set_place(record, tkwi_take_place(wheel));
+    const uint64_t word = fill_record(wheel, index, spec) | TKWI_ARMED;
+    tkwi_publish_word(record, word);
+    *out = tkwi_timer_handle(wheel, word, index);
+    admit(wheel, record, index, word, due, present);
+    return TKW_OK;
+}
+
+static tkw_status send_set(tkw_wheel *handle, const tkw_spec *spec, tkw_ticks due,
+                           tkw_ticks present, tkw_timer *out) {
+    tkwi_wheel *const wheel = handle->wheel;
+    const uint32_t index = tkwi_pool_take(&wheel->timer_pool);
+    if (index == 0) {
+        return tkwi_refuse(wheel);
+    }
+    tkwi_prefetch_record(&wheel->tables.records[tkwi_pool_upcoming(&wheel->timer_pool)]);
+    tkwi_record *const record = &wheel->tables.records[index];
+    record->timing = due;
+    const bool batched = tkwi_is_batch(handle);
+    const uint64_t word = fill_record(wheel, index, spec) | (batched ? TKWI_BATCHED : TKWI_QUEUED);
+    if (wheel->set_at != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+        wheel->set_at[index] = present;
+    }
+    tkwi_publish_word(record, word);
+    *out = tkwi_timer_handle(wheel, word, index);
+    if (batched) {
+        tkwi_batch_record(handle, &record->node);
+    } else {
+        tkwi_queue_push(&wheel->plain_calls, &record->node);
+    }
+    return TKW_OK;
+}
+
+/* Every kind of set, from every thread. */
+static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_spec *spec,
+                                                  tkw_timer *out) {
+    tkwi_wheel *const wheel = tkwi_wheel_behind(handle);
+    tkw_status status = check_spec(wheel, spec);
+    if (status != TKW_OK) {
+        return status;
+    }
+    const tkw_ticks present = tkwi_present(wheel);
+    if (!tkwi_present_in_range(wheel, present) ||
+        tkwi_ticks_until(spec->at, present) > TKW_MAX_DELAY) {
+        return TKW_RANGE;
+    }
+    if (wheel->dying || (spec->scope.id != 0 &&
+                         !tkwi_scope_is_open(&wheel->tables, tkwi_scope_key(wheel, spec->scope)))) {
+        return TKW_GONE;
+    }
+    const tkw_ticks due = first_due(spec, present);
+    if (tkwi_owns(handle)) {
+        tkwi_catch_up(wheel);
+        status = set_directly(wheel, spec, due, present, out);
+    } else {
+        status = send_set(handle, spec, due, present, out);
+    }
+    if (wheel->wake != NULL && status == TKW_OK && !tkwi_is_batch(handle)) {
+        tkwi_wake_for(wheel, tkwi_later(due, tkwi_shared_now(wheel) + 1));
+    }
+    return status;
+}
+
+void tkwi_apply_set(tkwi_wheel *wheel, tkwi_record *record) {
+    const uint32_t index = (uint32_t)(record - wheel->tables.records);
+    const tkw_ticks due = record->timing;
+    tkwi_set_place(record, tkwi_take_place(wheel));
+    uint64_t word = tkwi_load_word(record);
+    if ((word & TKWI_SCOPED) != 0 && tkwi_scope_has_closed(&wheel->tables, index, word)) {
+        (void)tkwi_claim_end(&wheel->tables, tkwi_key_of(word, index), TKW_END_SCOPE_CLOSED);
+        word = tkwi_load_word(record);
+    }
+    /* A cancel is the only change that can come between. */
+    if (tkwi_cause_of(word) != TKW_END_NONE ||
+        !tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
+        tkwi_dispose(wheel, index, word);
+        return;
+    }
+    const bool has_set_at =
+        wheel->set_at != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0;
+    admit(wheel, record, index, word, due, has_set_at ? wheel->set_at[index] : 0);
+}
+
+/* Whether a set needs no clock, no wake-up and no look at the queue. */
+TKWI_INLINE bool can_set_at_once(const tkw_wheel *handle) {
+    const tkwi_wheel *const wheel = (const tkwi_wheel *)handle;
+    return handle != NULL && tkwi_owns(handle) && !(wheel->has_hooks | wheel->dying) &&
+           tkwi_queue_is_empty(&wheel->plain_calls);
+}
+
+tkw_status tkw_set(tkw_wheel *handle, const tkw_spec *spec, tkw_timer *out) {
+    tkw_timer unwanted;
+    out = out != NULL ? out : &unwanted;
+    tkwi_wheel *const wheel = (tkwi_wheel *)handle;
+    tkw_status status;
+    if (can_set_at_once(handle) && check_spec(wheel, spec) == TKW_OK &&
+        (spec->at | spec->scope.id) == 0) {
+        const tkw_ticks now = wheel->levels.now;
+        status = set_directly(wheel, spec, first_due(spec, now), now, out);
+    } else {
+        status = set_in_general(handle, spec, out);
+    }
+    if (status != TKW_OK) {
+        out->id = 0;
+    }
+    return status;
+}
+
+static TKWI_OUT_OF_LINE tkw_timer set_simply(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn,
+                                             void *arg, tkw_ticks period) {
+    tkw_timer timer;
+    (void)tkw_set(handle, &(tkw_spec){.fn = fn, .arg = arg, .delay = delay, .period = period},
+                  &timer);
+    return timer;
+}
+
+tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
+    tkwi_wheel *const wheel = (tkwi_wheel *)handle;
+    if (TKWI_UNLIKELY(!can_set_at_once(handle) || fn == NULL || delay > TKW_MAX_DELAY ||
+                      wheel->timer_pool.stashed == 0)) {
+        return set_simply(handle, delay, fn, arg, 0);
+    }
+    const tkw_ticks now = wheel->levels.now;
+    tkw_timer timer = {0};
+    (void)set_directly(wheel, &(tkw_spec){.fn = fn, .arg = arg}, now + delay, now, &timer);
+    return timer;
+}
+
+tkw_timer tkw_every(tkw_wheel *handle, tkw_ticks period, tkw_fn *fn, void *arg) {
+    return period == 0 ? (tkw_timer){0} : set_simply(handle, 0, fn, arg, period);
+}
