@@ -1,0 +1,230 @@
+/* One alarm serves both the next due tick and wake-ups, which set it to a moment long past. Tick
+ * `first_tick + n` runs once `n` tick lengths have passed since `epoch_ns`. */
+#include <tickwheel/realtime.h>
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "platform/alarm.h"
+#include "platform/clock.h"
+#include "support/reserved.h"
+
+#define AT_ONCE UINT64_C(0)
+#define NS_PER_MS UINT64_C(1000000)
+
+struct tkw_realtime {
+    tkw_wheel *wheel;
+    int alarm;
+    uint64_t epoch_ns;
+    uint64_t tick_ns;
+    tkw_ticks first_tick;
+    _Atomic(bool) woken;
+};
+
+static uint64_t divide_up(uint64_t amount, uint64_t unit) {
+    return amount / unit + (amount % unit != 0);
+}
+
+/* The last bits are noise from writing a decimal in binary: 0.07 s is 70 ms, not a little more. */
+static double round_up(double amount) {
+    return ceil(amount * (1 - 0x1p-50));
+}
+
+static tkw_ticks read_clock(void *arg) {
+    return tkw_realtime_now(arg);
+}
+
+static void wake_owner(void *arg) {
+    tkw_realtime *realtime = arg;
+    /* Relaxed: the two system calls order this with the load in arm. */
+    atomic_store_explicit(&realtime->woken, true, memory_order_relaxed);
+    (void)tkwi_alarm_set(realtime->alarm, AT_ONCE);
+}
+
+static uint64_t moment_of(const tkw_realtime *realtime, tkw_ticks tick) {
+    const tkw_ticks ticks = tick - realtime->first_tick;
+    if (tick == TKW_NEVER || ticks > (INT64_MAX - realtime->epoch_ns) / realtime->tick_ns) {
+        return TKWI_ALARM_NEVER;
+    }
+    return realtime->epoch_ns + ticks * realtime->tick_ns;
+}
+
+/* Begins the wheel's sleep, and gives the moment at which it should end. */
+static tkw_status begin_sleep(tkw_realtime *realtime, uint64_t *moment) {
+    /* Relaxed: the handshake orders this before the hook that the new sleep calls. */
+    atomic_store_explicit(&realtime->woken, false, memory_order_relaxed);
+    tkw_ticks tick = TKW_NEVER;
+    const tkw_status status = tkw_sleep_begin(realtime->wheel, &tick);
+    *moment = moment_of(realtime, tick);
+    return status;
+}
+
+/* A wake-up that set the alarm first is overwritten here, but then its flag shows. */
+static bool arm(tkw_realtime *realtime, uint64_t moment) {
+    if (!tkwi_alarm_set(realtime->alarm, moment)) {
+        return false;
+    }
+    /* Relaxed: see wake_owner. */
+    return !atomic_load_explicit(&realtime->woken, memory_order_relaxed) ||
+           tkwi_alarm_set(realtime->alarm, AT_ONCE);
+}
+
+static tkw_status run_until(tkw_realtime *realtime, uint64_t moment) {
+    const tkw_ticks last = realtime->first_tick + (moment - realtime->epoch_ns) / realtime->tick_ns;
+    tkw_ticks now = tkw_now(realtime->wheel);
+    if (now >= last) {
+        return tkw_sync(realtime->wheel);
+    }
+    tkw_status status = TKW_OK;
+    while (status == TKW_OK && now < last) {
+        const tkw_ticks ticks = last - now < TKW_MAX_DELAY ? last - now : TKW_MAX_DELAY;
+        status = tkw_advance(realtime->wheel, ticks);
+        now += ticks;
+    }
+    return status;
+}
+
+static bool is_valid(const tkw_realtime_config *config) {
+    const double length = config->tick_length;
+    return (length == 0 || (length >= 1e-6 && length <= 3600)) && config->wheel.clock == NULL &&
+           config->wheel.wake == NULL && config->wheel.hook_arg == NULL &&
+           TKWI_RESERVED_IS_ZERO(config);
+}
+
+static tkw_realtime *abandon(tkw_realtime *realtime) {
+    const int cause = errno;
+    if (realtime->alarm >= 0) {
+        tkwi_alarm_close(realtime->alarm);
+    }
+    free(realtime);
+    errno = cause;
+    return NULL;
+}
+
+tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
+    tkw_realtime_config chosen = config != NULL ? *config : (tkw_realtime_config){0};
+    if (!is_valid(&chosen)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    tkw_realtime *realtime = calloc(1, sizeof *realtime);
+    if (realtime == NULL) {
+        return NULL;
+    }
+    realtime->alarm = tkwi_alarm_open();
+    if (realtime->alarm < 0) {
+        return abandon(realtime);
+    }
+    realtime->tick_ns =
+        chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);
+    realtime->first_tick = chosen.wheel.start;
+    realtime->epoch_ns = tkwi_clock_ns();
+    chosen.wheel.clock = read_clock;
+    chosen.wheel.wake = wake_owner;
+    chosen.wheel.hook_arg = realtime;
+    realtime->wheel = tkw_create(&chosen.wheel);
+    if (realtime->wheel == NULL) {
+        return abandon(realtime);
+    }
+    uint64_t never = 0;
+    (void)begin_sleep(realtime, &never); /* so that the first timer makes the descriptor readable */
+    return realtime;
+}
+
+tkw_status tkw_realtime_destroy(tkw_realtime *realtime) {
+    if (realtime == NULL) {
+        return TKW_INVALID;
+    }
+    const tkw_status status = tkw_destroy(realtime->wheel);
+    if (status == TKW_OK) {
+        tkwi_alarm_close(realtime->alarm);
+        free(realtime);
+    }
+    return status;
+}
+
+tkw_wheel *tkw_realtime_wheel(const tkw_realtime *realtime) {
+    return realtime != NULL ? realtime->wheel : NULL;
+}
+
+int tkw_realtime_fd(const tkw_realtime *realtime) {
+    return realtime != NULL ? realtime->alarm : -1;
+}
+
+tkw_ticks tkw_realtime_ticks(const tkw_realtime *realtime, double seconds) {
+    if (realtime == NULL || !(seconds >= 0)) {
+        return TKW_NEVER;
+    }
+    const double ticks = round_up(seconds * 1e9 / (double)realtime->tick_ns);
+    return ticks <= (double)TKW_MAX_DELAY ? (tkw_ticks)ticks : TKW_NEVER;
+}
+
+tkw_ticks tkw_realtime_now(const tkw_realtime *realtime) {
+    if (realtime == NULL) {
+        return 0;
+    }
+    return realtime->first_tick +
+           divide_up(tkwi_clock_ns() - realtime->epoch_ns, realtime->tick_ns);
+}
+
+tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed_out) {
+    if (timed_out != NULL) {
+        *timed_out = false;
+    }
+    if (!tkw_is_owner(tkw_realtime_wheel(realtime))) {
+        return realtime == NULL ? TKW_INVALID : TKW_NOT_OWNER;
+    }
+    if (!(timeout >= 0)) {
+        return TKW_RANGE;
+    }
+    uint64_t present = tkwi_clock_ns();
+    const uint64_t limit =
+        timeout >= TKW_FOREVER ? TKWI_ALARM_NEVER : present + (uint64_t)round_up(timeout * 1e9);
+    if (limit > present) {
+        uint64_t due = 0;
+        const tkw_status status = begin_sleep(realtime, &due);
+        if (status != TKW_OK) {
+            return status;
+        }
+        const bool slept = due <= present || (arm(realtime, due < limit ? due : limit) &&
+                                              tkwi_alarm_wait(realtime->alarm));
+        (void)tkw_sleep_end(realtime->wheel);
+        if (!slept) {
+            return TKW_INVALID;
+        }
+        present = tkwi_clock_ns();
+    }
+    const tkw_status status = run_until(realtime, present);
+    if (timed_out != NULL) {
+        *timed_out = status == TKW_OK && present >= limit;
+    }
+    return status;
+}
+
+tkw_status tkw_realtime_dispatch(tkw_realtime *realtime) {
+    uint64_t due = 0;
+    tkw_status status = tkw_realtime_wait(realtime, 0, NULL);
+    if (status == TKW_OK) {
+        status = begin_sleep(realtime, &due);
+    }
+    return status == TKW_OK && !arm(realtime, due) ? TKW_INVALID : status;
+}
+
+tkw_status tkw_realtime_timeout_ms(tkw_realtime *realtime, int *milliseconds) {
+    if (realtime == NULL || milliseconds == NULL) {
+        return TKW_INVALID;
+    }
+    tkw_ticks tick = TKW_NEVER;
+    const tkw_status status = tkw_next_wake(realtime->wheel, &tick);
+    if (status != TKW_OK) {
+        return status;
+    }
+    const uint64_t due = moment_of(realtime, tick);
+    const uint64_t present = tkwi_clock_ns();
+    const uint64_t left = due > present ? divide_up(due - present, NS_PER_MS) : 0;
+    *milliseconds = tick == TKW_NEVER ? -1 : (int)(left < INT_MAX ? left : INT_MAX);
+    return TKW_OK;
+}
