@@ -25,6 +25,7 @@
 #ifndef TICKWHEEL_LOOP_H
 #define TICKWHEEL_LOOP_H
 
+#include <tickwheel/lens.h>
 #include <tickwheel/tickwheel.h>
 
 #ifdef __cplusplus
@@ -60,6 +61,7 @@ typedef struct {
     uint32_t max_commands;     /* batches, and queued calls other than sets; default 2^18 */
     uint32_t max_tickables;    /* default 2^18 */
     uint32_t max_dependencies; /* between tickables; default 2^18 */
+    uint32_t max_lenses;       /* pause lenses, and as many scale lenses; default 1024 */
     void *user;                /* handed to every timer's callback */
     uint64_t reserved[8];
 } tkw_loop_config;
@@ -86,8 +88,8 @@ TKW_API tkw_status tkw_loop_own(tkw_loop *loop);
  * timers and tickables that it runs. */
 
 /* Runs one frame, `elapsed` seconds after the last.
- * Owner. TKW_RANGE if `elapsed` is negative, NaN or past TKW_LOOP_MAX_ELAPSED, or would take a
- * clock past 146 years. */
+ * Owner. TKW_RANGE if `elapsed` is negative, NaN or past TKW_LOOP_MAX_ELAPSED, or once a clock
+ * has passed 146 years. */
 TKW_API tkw_status tkw_loop_frame(tkw_loop *loop, double elapsed);
 
 /* One frame in parts, so that your own work runs between groups:
@@ -119,6 +121,21 @@ TKW_API tkw_status tkw_loop_set_paused(tkw_loop *loop, bool paused);
 /* Sets the game seconds to a real second: 0.5 is slow motion.
  * Any thread, at once on a batch too. O(1). TKW_RANGE unless from 0 to TKW_LOOP_MAX_SCALE. */
 TKW_API tkw_status tkw_loop_set_scale(tkw_loop *loop, double scale);
+
+/* The same two, held as lenses by any number of holders: the game is also paused while any pause
+ * lens lives, and each scale lens multiplies the scale, up to TKW_LOOP_MAX_SCALE. They acquire as
+ * tkw_lens_acquire does, in a batch too. The spec has no payload. Its `ticks` are milliseconds of
+ * real time, and its `scope` is one on that wheel: see tkw_object_scope.
+ * Any thread. O(1). They fail as that call does; TKW_RANGE as for tkw_loop_set_scale. */
+TKW_API tkw_status tkw_loop_hold_pause(tkw_loop *loop, const tkw_lens_spec *spec, tkw_lens *out);
+TKW_API tkw_status tkw_loop_hold_scale(tkw_loop *loop, double scale, const tkw_lens_spec *spec,
+                                       tkw_lens *out);
+
+/* The sets of those lenses, to finish and read them. The loop destroys the sets. A scale lens's
+ * payload is a double that you may change; frames leave out one that is not a valid scale.
+ * Any thread. O(1). NULL for a null loop. */
+TKW_API tkw_lens_set *tkw_loop_pause_lenses(const tkw_loop *loop);
+TKW_API tkw_lens_set *tkw_loop_scale_lenses(const tkw_loop *loop);
 
 /* Changes the config's `max_steps`: TKW_NO_STEP_CAP lifts the cap, and 0 is the default.
  * Owner. O(1). */
@@ -316,8 +333,8 @@ TKW_API tkw_wheel *tkw_loop_wheel(tkw_loop *loop, tkw_loop_clock clock);
 
 /* The object's scope on that wheel. It pauses and closes with the object, whose on_end waits for
  * it. Closing the scope closes the object.
- * Any thread. O(1). A scope that is not null and not alive, if the object is closed or the clock
- * unknown: so nothing that is bound to it can start. */
+ * Any thread. O(1). A scope that is not null and not alive, if the object is null or closed or the
+ * clock unknown: so nothing that is bound to it can start. */
 TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_loop_clock clock);
 
 #ifdef __cplusplus

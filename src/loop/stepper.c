@@ -1,0 +1,71 @@
+#include "loop/stepper.h"
+
+#include <math.h>
+
+#define MANTISSA_BITS 53
+
+/* A double cannot hold a sixtieth, so this finds the fraction that was meant: the first convergent
+ * of its continued fraction that differs by rounding noise alone. The terms' product stays under
+ * 2^62, so that nothing below overflows. */
+tkwi_stepper tkwi_stepper_of(double seconds) {
+    const double ns = seconds * TKWI_NS_PER_SECOND;
+    int exponent = 0;
+    uint64_t numerator = (uint64_t)ldexp(frexp(ns, &exponent), MANTISSA_BITS);
+    uint64_t denominator = UINT64_C(1) << (MANTISSA_BITS - exponent);
+    tkwi_stepper earlier = {.span_ns = 0, .steps = 1};
+    tkwi_stepper best = {.span_ns = 1, .steps = 0};
+    while (denominator != 0) {
+        const uint64_t term = numerator / denominator;
+        const tkwi_stepper next = {.span_ns = term * best.span_ns + earlier.span_ns,
+                                   .steps = term * best.steps + earlier.steps};
+        if ((double)next.span_ns * (double)next.steps > 0x1p62) {
+            break;
+        }
+        earlier = best;
+        best = next;
+        if (fabs((double)best.span_ns / (double)best.steps - ns) <= ns * 0x1p-50) {
+            break;
+        }
+        const uint64_t rest = numerator % denominator;
+        numerator = denominator;
+        denominator = rest;
+    }
+    /* A step is due in the nanosecond in which it falls, as frame times are rounded either way. */
+    best.gathered = best.steps - 1;
+    return best;
+}
+
+uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns) {
+    const uint64_t gathered = stepper->gathered + ns % stepper->span_ns * stepper->steps;
+    stepper->gathered = gathered % stepper->span_ns;
+    return ns / stepper->span_ns * stepper->steps + gathered / stepper->span_ns;
+}
+
+uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps) {
+    return steps / stepper->steps * stepper->span_ns +
+           steps % stepper->steps * stepper->span_ns / stepper->steps;
+}
+
+double tkwi_stepper_length(const tkwi_stepper *stepper) {
+    return (double)stepper->span_ns / ((double)stepper->steps * TKWI_NS_PER_SECOND);
+}
+
+double tkwi_stepper_rate(const tkwi_stepper *stepper) {
+    return (double)stepper->steps * TKWI_NS_PER_SECOND / (double)stepper->span_ns;
+}
+
+double tkwi_stepper_fraction(const tkwi_stepper *stepper) {
+    const uint64_t head_start = stepper->steps - 1;
+    if (stepper->gathered <= head_start) {
+        return 0;
+    }
+    return (double)(stepper->gathered - head_start) / (double)stepper->span_ns;
+}
+
+uint64_t tkwi_whole_ns(double seconds, double *residue) {
+    const double ns = seconds * TKWI_NS_PER_SECOND; /* by itself: a fused add would round apart */
+    const double exact = ns + *residue;
+    const double whole = floor(exact + 0.5);
+    *residue = exact - whole;
+    return whole > 0 ? (uint64_t)whole : 0;
+}

@@ -1,0 +1,32 @@
+/* The arithmetic that turns frames' seconds into nanoseconds and steps, with no drift. */
+#ifndef TICKWHEEL_LOOP_STEPPER_H
+#define TICKWHEEL_LOOP_STEPPER_H
+
+#include <stdint.h>
+
+#define TKWI_NS_PER_SECOND 1e9
+
+/* Exactly `steps` steps take `span_ns`: at 60 Hz, 3 take 50,000,000. */
+typedef struct {
+    uint64_t span_ns;
+    uint64_t steps;
+    uint64_t gathered; /* toward the next step, in 1/`steps` ns; below `span_ns` */
+} tkwi_stepper;
+
+/* `seconds` is from 1e-6 to 3600. */
+tkwi_stepper tkwi_stepper_of(double seconds);
+
+/* Adds time, and gives the steps that it completes. */
+uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns);
+
+/* The nanoseconds that some steps take, rounded down. */
+uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps);
+
+double tkwi_stepper_length(const tkwi_stepper *stepper);
+double tkwi_stepper_rate(const tkwi_stepper *stepper);
+double tkwi_stepper_fraction(const tkwi_stepper *stepper);
+
+/* Seconds as whole nanoseconds. What rounding leaves goes into `*residue`, and into the next. */
+uint64_t tkwi_whole_ns(double seconds, double *residue);
+
+#endif
