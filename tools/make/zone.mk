@@ -9,6 +9,8 @@ $(ZONE_LIBRARY): $(call objects_of,$(filter-out %/main.c,$(wildcard tools/zone/*
 $(ZONE): $(call objects_of,tools/zone/main.c) $(ZONE_LIBRARY) $(STATIC_LIBRARY)
 	$(call link)
 
+all: $(ZONE)
+
 .PHONY: run
 run: $(ZONE) ## run a zone of a million entities (ARGS=--help for its options)
 	$(Q)$(RUNNER) $(ZONE) $(ARGS)
