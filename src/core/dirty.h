@@ -5,12 +5,10 @@
 #ifndef TICKWHEEL_CORE_DIRTY_H
 #define TICKWHEEL_CORE_DIRTY_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#ifndef __cplusplus
-#include <stdatomic.h>
-#endif
 
 #define TKWI_DIRTY_MAX_LEVELS 5
 

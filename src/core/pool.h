@@ -9,10 +9,8 @@
 
 #include "platform/compiler.h"
 
-#include <stddef.h>
-#ifndef __cplusplus
 #include <stdatomic.h>
-#endif
+#include <stddef.h>
 
 /* The memory-model checker sets smaller ones. */
 #ifndef TKWI_POOL_BLOCK

@@ -6,10 +6,8 @@
 #ifndef TICKWHEEL_CORE_SLEEPER_H
 #define TICKWHEEL_CORE_SLEEPER_H
 
-#include <tickwheel/tickwheel.h>
-#ifndef __cplusplus
 #include <stdatomic.h>
-#endif
+#include <tickwheel/tickwheel.h>
 
 typedef struct {
     _Atomic(uint64_t) until; /* 0: awake, or being woken */

@@ -6,11 +6,9 @@
 #ifndef TICKWHEEL_PLATFORM_QUEUE_H
 #define TICKWHEEL_PLATFORM_QUEUE_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#ifndef __cplusplus
-#include <stdatomic.h>
-#endif
 
 typedef struct tkwi_node {
     _Atomic(struct tkwi_node *) next;

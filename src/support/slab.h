@@ -10,12 +10,10 @@
 #ifndef TICKWHEEL_SUPPORT_SLAB_H
 #define TICKWHEEL_SUPPORT_SLAB_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#ifndef __cplusplus
-#include <stdatomic.h>
-#endif
 
 #define TKWI_SLAB_LOW_BITS 29 /* a word's state or link, and a handle's index */
 #define TKWI_SLAB_MAX_STATE ((UINT32_C(1) << TKWI_SLAB_LOW_BITS) - 1)

@@ -195,3 +195,21 @@ void insides_start_near_wraps(tkw_wheel *handle, uint32_t uses_left, uint32_t pl
     wheel->first_scope_word = 0 - uses_left * TKWI_SCOPE_NEXT_GENERATION;
     wheel->next_place = TKWI_PLACE_LIMIT - places_left;
 }
+
+void insides_skip_places(tkw_wheel *handle, uint64_t places) {
+    handle->wheel->next_place += places;
+}
+
+uint32_t insides_far_chunks(tkw_wheel *handle) {
+    const tkwi_slots *const slots = &handle->wheel->levels.slots;
+    uint32_t chunks = 0;
+    for (uint32_t slot = tkwi_slots_find(slots, 0, TKWI_FIRST_NEAR_SLOT); slot != TKWI_NO_SLOT;
+         slot = tkwi_slots_find(slots, slot + 1, TKWI_FIRST_NEAR_SLOT)) {
+        chunks += slots->heads[slot].chunks;
+    }
+    return chunks;
+}
+
+uint32_t insides_touched_chunks(tkw_wheel *handle) {
+    return handle->wheel->levels.slots.touched_chunks;
+}

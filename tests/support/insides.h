@@ -12,4 +12,11 @@ const char *insides_check(tkw_wheel *wheel);
  * generation would wrap, and `places_left` sets or resets happen before the place counter would. */
 void insides_start_near_wraps(tkw_wheel *wheel, uint32_t uses_left, uint32_t places_left);
 
+/* As if this many timers had been set and had ended. */
+void insides_skip_places(tkw_wheel *wheel, uint64_t places);
+
+/* Chunks of 64 slot entries: those above the lowest level, and all that were ever used. */
+uint32_t insides_far_chunks(tkw_wheel *wheel);
+uint32_t insides_touched_chunks(tkw_wheel *wheel);
+
 #endif

@@ -1,0 +1,105 @@
+/* What keeps ticks short and storage small, counted in moves and chunks. */
+#include "support/insides.h"
+#include "support/rig.h"
+
+enum {
+    CROWD = 1000000
+};
+
+typedef struct {
+    uintptr_t next;
+    tkw_ticks tick;
+    bool wrong;
+} roll_call;
+
+static tkw_ticks answer_roll(void *number, const tkw_call *call) {
+    roll_call *const roll = call->user;
+    roll->wrong |= (uintptr_t)number != roll->next++ || call->tick != roll->tick;
+    return TKW_CONTINUE;
+}
+
+static void a_crowd_on_a_far_tick_moves_down_in_small_shares(void **state) {
+    (void)state;
+    /* The first tick of a far slot leaves the least time, on each level. */
+    const tkw_ticks due_ticks[] = {UINT64_C(3) << 12, UINT64_C(2) << 20, UINT64_C(2) << 28};
+    for (size_t i = 0; i < COUNT_OF(due_ticks); i++) {
+        const uintptr_t crowd = i == 0 ? CROWD : CROWD / 10;
+        roll_call roll = {.tick = due_ticks[i]};
+        tkw_wheel *const wheel = tkw_create(&(tkw_config){.user = &roll});
+        for (uintptr_t number = 0; number < crowd; number++) {
+            (void)tkw_after(wheel, roll.tick, answer_roll, (void *)number);
+        }
+        assert_ok(tkw_advance(wheel, roll.tick - 9000));
+        uint32_t far = insides_far_chunks(wheel);
+        assert_true(far >= crowd / 64);
+        while (tkw_now(wheel) + 1 < roll.tick) {
+            assert_ok(tkw_tick(wheel));
+            assert_true(far - insides_far_chunks(wheel) <= crowd / 64 / 4096 + 2);
+            far = insides_far_chunks(wheel);
+        }
+        assert_int_equal(far, 0);
+        assert_int_equal(roll.next, 0);
+        assert_ok(tkw_tick(wheel));
+        assert_int_equal(roll.next, crowd);
+        assert_false(roll.wrong);
+        assert_ok(tkw_destroy(wheel));
+    }
+}
+
+static void one_survivor_in_each_chunk_does_not_pin_the_storage(void **state) {
+    (void)state;
+    enum {
+        SURVIVORS = 4000
+    };
+    const tkw_ticks due_ticks[] = {100, 100000};
+    for (size_t i = 0; i < COUNT_OF(due_ticks); i++) {
+        roll_call roll = {.tick = due_ticks[i]};
+        tkw_wheel *const wheel = tkw_create(&(tkw_config){.max_timers = SURVIVORS, .user = &roll});
+        for (uintptr_t number = 0; number < SURVIVORS; number++) {
+            (void)tkw_after(wheel, roll.tick, answer_roll, (void *)number);
+            for (uint32_t hole = 0; hole < 63; hole++) {
+                assert_ok(tkw_cancel(wheel, tkw_after(wheel, roll.tick, answer_roll, NULL)));
+            }
+        }
+        assert_no_fault(insides_check(wheel));
+        assert_true(insides_touched_chunks(wheel) <= SURVIVORS / 20);
+        assert_ok(tkw_advance(wheel, roll.tick));
+        assert_int_equal(roll.next, SURVIVORS);
+        assert_false(roll.wrong);
+        assert_ok(tkw_destroy(wheel));
+    }
+}
+
+static void places_that_are_far_apart_still_sort(void **state) {
+    (void)state;
+    const uintptr_t crowds[] = {2, 3, 20, 25, 200, 5000};
+    const uint64_t gaps[] = {1, 1000, UINT64_C(1) << 31, (UINT64_C(1) << 32) - 2,
+                             UINT64_C(1) << 40};
+    for (size_t i = 0; i < COUNT_OF(crowds) * COUNT_OF(gaps); i++) {
+        const uintptr_t crowd = crowds[i / COUNT_OF(gaps)];
+        roll_call roll = {.tick = 50};
+        tkw_wheel *const wheel = tkw_create(&(tkw_config){.max_timers = 5000, .user = &roll});
+        tkw_timer timers[5000];
+        for (uintptr_t number = 0; number < crowd; number++) {
+            insides_skip_places(wheel, number % 3 == 1 ? gaps[i % COUNT_OF(gaps)] : 0);
+            timers[number] = tkw_after(wheel, 10, answer_roll, (void *)number);
+        }
+        /* 7919 is prime, so this files each of them once, in a scrambled order. */
+        for (uintptr_t step = crowd; step-- > 0;) {
+            assert_ok(tkw_postpone(wheel, timers[step * 7919 % crowd], 40));
+        }
+        assert_ok(tkw_advance(wheel, roll.tick));
+        assert_int_equal(roll.next, crowd);
+        assert_false(roll.wrong);
+        assert_ok(tkw_destroy(wheel));
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_crowd_on_a_far_tick_moves_down_in_small_shares),
+        cmocka_unit_test(one_survivor_in_each_chunk_does_not_pin_the_storage),
+        cmocka_unit_test(places_that_are_far_apart_still_sort),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
