@@ -157,6 +157,19 @@ static void a_late_pause_or_resume_counts_from_its_intake(void **state) {
     assert_int_equal(rig_info(r, a).remaining, 6);
 }
 
+static void a_late_set_or_reset_freezes_what_is_left(void **state) {
+    rig *r = *state;
+    const tkw_timer a = SET(r, "A", .delay = 5, .flags = TKW_START_PAUSED);
+    tkw_wheel *batch = begin(r, 0);
+    const tkw_timer b = SET_ON(batch, "B", .delay = 100, .flags = TKW_START_PAUSED);
+    assert_ok(tkw_reset(batch, a, 100));
+    rig_advance_to(r, 30);
+    assert_ok(tkw_batch_submit(batch));
+    assert_log_at(r, 999, "");
+    assert_int_equal(rig_info(r, a).remaining, 70);
+    assert_int_equal(rig_info(r, b).remaining, 70);
+}
+
 static void a_batched_timer_joins_its_scope_at_the_intake(void **state) {
     rig *r = *state;
     const tkw_scope scope = rig_open(r, "S");
@@ -258,6 +271,7 @@ int main(void) {
         ON_OWNER(delays_count_from_the_recording),
         ON_OWNER(a_batch_held_for_ages_is_overdue_and_not_far_ahead),
         ON_OWNER(a_late_pause_or_resume_counts_from_its_intake),
+        ON_OWNER(a_late_set_or_reset_freezes_what_is_left),
         ON_OWNER(a_batched_timer_joins_its_scope_at_the_intake),
         ON_OWNER(a_set_after_a_recorded_close_ends_uncalled),
         ON_EVERY_ROUTE(a_waiting_set_can_be_cancelled_from_anywhere),

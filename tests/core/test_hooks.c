@@ -66,6 +66,23 @@ static void callbacks_count_from_their_tick(void **state) {
     assert_log_at(r, 200, "A@5 B@5 A@8 inside@15 outside@110");
 }
 
+static void an_on_end_counts_from_the_clock(void **state) {
+    rig *r = *state;
+    install_hooks(r)->clock = 100;
+    assert_ok(DO_BY(r, FROM_CALLBACK, SET_TIMER, .spec = LOGGED("A", .delay = 10)));
+    assert_log_at(r, 200, "A@110");
+}
+
+static void a_clock_too_far_ahead_is_out_of_range(void **state) {
+    rig *r = *state;
+    hooks *h = install_hooks(r);
+    const tkw_timer a = SET(r, "A", .delay = 10);
+    h->clock = TKW_MAX_DELAY + 1;
+    assert_int_equal(DO(r, SET_TIMER, .spec = LOGGED("B", .delay = 1)), TKW_RANGE);
+    assert_int_equal(DO(r, RESET, .timer = a, .ticks = 1), TKW_RANGE);
+    assert_log_at(r, 99, "A@10");
+}
+
 static void a_pause_counts_from_the_tick_before_the_clocks(void **state) {
     rig *r = *state;
     hooks *h = install_hooks(r);
@@ -208,6 +225,8 @@ int main(void) {
         OUTSIDE_CALLBACKS(delays_count_from_the_clock),
         OUTSIDE_CALLBACKS(a_clock_that_lags_is_ignored),
         ON_OWNER(callbacks_count_from_their_tick),
+        ON_OWNER(an_on_end_counts_from_the_clock),
+        OUTSIDE_CALLBACKS(a_clock_too_far_ahead_is_out_of_range),
         OUTSIDE_CALLBACKS(a_pause_counts_from_the_tick_before_the_clocks),
         OUTSIDE_CALLBACKS(a_timer_set_frozen_keeps_its_whole_delay),
         OUTSIDE_CALLBACKS(the_longest_delay_counts_from_the_clock),

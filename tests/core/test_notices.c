@@ -210,7 +210,7 @@ static void nothing_new_starts_during_destroy(void **state) {
     a.steps[3] = STEP(DESTROY);
     rig_destroy(r);
     assert_log(r, "A:destroyed@0 B:destroyed@0");
-    assert_int_not_equal(a.steps[0].status, TKW_OK);
+    assert_int_equal(a.steps[0].status, TKW_GONE);
     assert_int_equal(a.steps[0].timer.id, 0);
     assert_int_equal(a.steps[1].scope.id, 0);
     assert_int_equal(a.steps[2].status, TKW_GONE);

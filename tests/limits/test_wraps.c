@@ -31,6 +31,21 @@ static void no_handle_comes_back_when_generations_run_out(void **state) {
     assert_int_equal(calls, USES / 3);
 }
 
+static void retired_storage_is_replaced(void **state) {
+    rig *r = *state;
+    uint64_t calls = 0;
+    CONFIGURE(r, .max_timers = 8);
+    insides_start_near_wraps(r->wheel, 1, UINT32_MAX);
+    r->route = FROM_BATCH;
+    for (int i = 0; i < 3000; i++) {
+        const tkw_scope scope = tkw_scope_open(r->wheel, NULL);
+        rig_set(r, (tkw_spec){.fn = rig_count_call, .arg = &calls, .scope = scope});
+        assert_ok(tkw_tick(r->wheel));
+        assert_ok(tkw_scope_close(r->wheel, scope));
+    }
+    assert_int_equal(calls, 3000);
+}
+
 static void set_order_holds_wherever_the_place_counter_wraps(void **state) {
     rig *r = *state;
     for (uint32_t places_left = 1; places_left <= 9; places_left++) {
@@ -121,6 +136,7 @@ static void time_stops_at_the_last_tick(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ROUTE(no_handle_comes_back_when_generations_run_out),
+        ON_OWNER(retired_storage_is_replaced),
         ON_EVERY_ROUTE(set_order_holds_wherever_the_place_counter_wraps),
         ON_OWNER(the_place_counter_can_wrap_inside_a_pass),
         ON_EVERY_ROUTE(timers_are_exact_across_every_power_of_two_ticks),

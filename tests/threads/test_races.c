@@ -232,11 +232,11 @@ static tkw_ticks on_turn(void *turn, const tkw_call *call) {
     return TKW_CONTINUE;
 }
 
-/* Sets a timer that knows its turn, and writes the turn into a paused timer as its delay. */
+/* Sets a timer that knows its turn, and pauses or resumes the scoreboard by that turn. */
 static void take_baton(relay *r) {
     const tkw_spec spec = {.fn = on_turn, .arg = (void *)r->turns++, .at = FINISH};
     r->faults += tkw_set(r->wheel, &spec, NULL) != TKW_OK;
-    r->faults += tkw_reset(r->wheel, r->scoreboard, r->turns) != TKW_OK;
+    r->faults += (r->turns % 2 == 1 ? tkw_pause : tkw_resume)(r->wheel, r->scoreboard) != TKW_OK;
 }
 
 static void run_relay(void *arg) {
@@ -257,8 +257,8 @@ static void tick_and_run(void *arg) {
     assert_ok(tkw_tick(r->wheel));
     if (pthread_mutex_trylock(&r->baton) == 0) {
         tkw_info info = {0};
-        r->faults +=
-            tkw_query(r->wheel, r->scoreboard, &info) != TKW_OK || info.remaining != r->turns;
+        r->faults += tkw_query(r->wheel, r->scoreboard, &info) != TKW_OK ||
+                     info.paused != (r->turns % 2 == 1);
         if (r->turns < r->turns_wanted) {
             take_baton(r);
         }
@@ -270,8 +270,7 @@ static void check_relay(unsigned threads) {
     relay r = {.turns_wanted = harness_size(20000, 400000), .baton = PTHREAD_MUTEX_INITIALIZER};
     r.turns_each = (uint32_t)r.turns_wanted / threads;
     r.wheel = tkw_create(&(tkw_config){.user = &r});
-    assert_ok(
-        tkw_set(r.wheel, &(tkw_spec){.fn = on_turn, .flags = TKW_START_PAUSED}, &r.scoreboard));
+    r.scoreboard = tkw_after(r.wheel, TKW_MAX_DELAY, on_turn, NULL);
     take_baton(&r);
     run_race(threads, run_relay, tick_and_run, &r);
     assert_ok(tkw_advance(r.wheel, FINISH));
