@@ -37,10 +37,10 @@ def cost_chart(results: Results, title: str, rows: dict[str, str], height: int) 
             if points:
                 lines.append(Line(pen, points))
     decades = decades_of([line for lines in lines_by_row.values() for line in lines])
-    panels = [
-        Panel(rows[row], lines, {math.log10(n): count(n) for n in results.sizes(row)}, decades, True)
-        for row, lines in lines_by_row.items()
-    ]
+    panels = []
+    for row, lines in lines_by_row.items():
+        marks = {math.log10(size): count(size) for size in results.sizes(row)}
+        panels.append(Panel(rows[row], lines, marks, decades, dotted=True))
     subtitle = "Time for each timer, against the number of timers. Lower is better; log scales."
     columns = 2 if len(panels) == 2 else 3
     return chart(title, subtitle, panels, columns=columns, panel_height=height, legend=legend)

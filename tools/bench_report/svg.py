@@ -16,6 +16,9 @@ LEGEND_COLUMNS = 6
 INK = "#1f2328"
 MUTED = "#59636e"
 GRID = "#e3e6ea"
+ENDING = f'fill="{MUTED}" text-anchor="end"'
+CENTRED = f'fill="{MUTED}" text-anchor="middle"'
+FONT = 'font-family="Helvetica, Arial, sans-serif" font-size="12"'
 
 
 @dataclass(frozen=True)
@@ -73,16 +76,15 @@ def draw_panel(panel: Panel, x: float, y: float, width: float, height: float) ->
         level = up(10.0**decade)
         value, unit = time_unit(10.0**decade)
         parts.append(rule(left, level, right, level, Pen(GRID, 1)))
-        parts.append(text(left - 6, level + 4, f"{value:g} {unit}", f'fill="{MUTED}" text-anchor="end"'))
+        parts.append(text(left - 6, level + 4, f"{value:g} {unit}", ENDING))
     for value, label in panel.x_marks.items():
         parts.append(rule(across(value), bottom, across(value), bottom + 4, Pen(MUTED, 1)))
-        parts.append(text(across(value), bottom + 18, label, f'fill="{MUTED}" text-anchor="middle"'))
+        parts.append(text(across(value), bottom + 18, label, CENTRED))
     for line in reversed(panel.lines):  # the first ends up on top
         spots = [(across(x_value), up(y_value)) for x_value, y_value in line.points]
         path = " ".join(f"{a:.1f},{b:.1f}" for a, b in spots)
-        parts.append(
-            f'<polyline points="{path}" fill="none" stroke-linejoin="round" {line.pen.attributes()}/>'
-        )
+        stroke = f'stroke-linejoin="round" {line.pen.attributes()}'
+        parts.append(f'<polyline points="{path}" fill="none" {stroke}/>')
         if panel.dotted:
             style = f'r="{line.pen.width + 1}" fill="{line.pen.colour}"'
             parts += [f'<circle cx="{a:.1f}" cy="{b:.1f}" {style}/>' for a, b in spots]
@@ -112,7 +114,7 @@ def chart(
     width = (WIDTH - 2 * MARGIN) / columns
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"'
-        f' viewBox="0 0 {WIDTH} {height}" font-family="Helvetica, Arial, sans-serif" font-size="12">',
+        f' viewBox="0 0 {WIDTH} {height}" {FONT}>',
         f"<title>{escape(title)}</title>",
         '<rect width="100%" height="100%" fill="white"/>',  # for readers with a dark theme
         text(MARGIN, 28, title, f'fill="{INK}" font-size="17" font-weight="bold"'),

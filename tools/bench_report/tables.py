@@ -32,7 +32,8 @@ def verdict(reading: Reading, limit: float | None, miss: str) -> str:
     if limit is None:
         return ""
     unit = reading.target.scale.value
-    return f"{limit:g}{'x' if unit[0] == 'x' else unit}: {'holds' if reading.meets(limit) else miss}"
+    outcome = "holds" if reading.meets(limit) else miss
+    return f"{limit:g}{'x' if unit[0] == 'x' else unit}: {outcome}"
 
 
 def ratios(results: Results) -> str:
@@ -158,7 +159,8 @@ def summary(results: Results) -> str:
     for row, size in results.contests():
         ours, rival = results.get(row, size), results.best_rival(row, size)
         if ours and rival:
-            rows.append([row, count(size), *versus(ours, rival), f"{ours.spread():.0%}"])
+            spread = f"{ours.spread():.0%}" if len(ours.runs) > 1 else ""
+            rows.append([row, count(size), *versus(ours, rival), spread])
     return table(["row", "timers", OURS, "best other wheel or heap", "ratio", "our spread"], rows)
 
 

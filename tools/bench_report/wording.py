@@ -5,7 +5,8 @@ from __future__ import annotations
 
 def number(value: float) -> str:
     """To about three digits."""
-    return f"{value:,.0f}" if value >= 99.95 else f"{value:.1f}" if value >= 9.995 else f"{value:.2f}"
+    decimals = 0 if value >= 99.95 else 1 if value >= 9.995 else 2
+    return f"{value:,.{decimals}f}"
 
 
 def count(timers: int) -> str:
