@@ -81,8 +81,9 @@ static void restart_rounds_above(const action_run *run, const action_step *step)
         return;
     }
     for (uint32_t index = step->parent; index != 0; index = step_at(actions, index)->parent) {
-        if (step_at(actions, index)->kind == STEP_FOREVER) {
-            step_at(actions, index)->repeat.round_began = run->now;
+        action_step *above = step_at(actions, index);
+        if (above->kind == STEP_FOREVER && above->repeat.round_began == step->wake) {
+            above->repeat.round_began = run->now;
         }
     }
 }

@@ -1,0 +1,194 @@
+/* Steps that are added while a tree runs. */
+#include "action/stage.h"
+
+#define APPEND(parent, step) tkw_action_append(s->actions, parent, step)
+
+static void a_sequence_takes_steps_before_and_after_its_start(void **state) {
+    stage *s = *state;
+    const tkw_action queue = SEQUENCE(WAIT(5));
+    assert_ok(APPEND(queue, SAY("A")));
+    START(queue);
+    EXPECT_AT(2, "");
+    assert_ok(APPEND(queue, SEQUENCE(WAIT(2), SAY("B"))));
+    EXPECT_AT(9, "A@5 B@7 end:done@7");
+    assert_int_equal(APPEND(queue, SAY("C")), TKW_GONE);
+}
+
+static void an_empty_sequence_can_be_filled_after_its_start(void **state) {
+    stage *s = *state;
+    const tkw_action queue = START(tkw_action_sequence(s->actions, NULL, 0));
+    assert_ok(APPEND(queue, WAIT(5)));
+    assert_ok(APPEND(queue, SAY("A")));
+    EXPECT_AT(9, "A@5 end:done@5");
+}
+
+static void a_running_parallel_starts_the_step_now(void **state) {
+    stage *s = *state;
+    const tkw_action inner = PARALLEL(WAIT(50));
+    START(SEQUENCE(PARALLEL(WAIT(40), inner), SAY("C")));
+    EXPECT_AT(10, "");
+    assert_ok(APPEND(inner, SEQUENCE(WAIT(5), SAY("B"))));
+    assert_ok(APPEND(inner, SAY("A")));
+    EXPECT_AT(99, "A@11 B@15 C@50 end:done@50");
+}
+
+static void a_paused_parallel_keeps_the_step_frozen(void **state) {
+    stage *s = *state;
+    const tkw_action tree = START(PARALLEL(WAIT(50)));
+    EXPECT_AT(10, "");
+    assert_ok(tkw_action_pause(s->actions, tree));
+    EXPECT_AT(20, "");
+    assert_ok(APPEND(tree, SEQUENCE(WAIT(5), SAY("A"))));
+    EXPECT_AT(30, "");
+    assert_ok(tkw_action_resume(s->actions, tree));
+    EXPECT_AT(99, "A@35 end:done@70");
+}
+
+static void a_tree_paused_by_its_last_step_still_takes_more(void **state) {
+    stage *s = *state;
+    const tkw_action tree = START(SEQUENCE(SAY_AND("A", tkw_action_pause)));
+    EXPECT_AT(10, "A@1");
+    assert_ok(APPEND(tree, SAY("B")));
+    assert_ok(tkw_action_resume(s->actions, tree));
+    EXPECT_AT(20, "B@11 end:done@11");
+}
+
+static void a_step_appended_under_a_repeat_stays_for_later_rounds(void **state) {
+    stage *s = *state;
+    const tkw_action body = SEQUENCE(WAIT(2));
+    START(REPEAT(3, body));
+    EXPECT_AT(3, "");
+    assert_ok(APPEND(body, SAY("A")));
+    EXPECT_AT(9, "A@4 A@6 end:done@6");
+}
+
+static void a_queue_that_is_fed_for_ever_does_not_grow(void **state) {
+    stage *s = *state;
+    const tkw_action queue = START(SEQUENCE(WAIT(2)));
+    for (int i = 0; i < 3 * STAGE_STEPS; i++) {
+        assert_ok(APPEND(queue, WAIT(1)));
+        assert_ok(tkw_tick(s->wheel));
+    }
+    assert_ok(tkw_action_cancel(s->actions, queue));
+}
+
+static void append_self(void *calls, const tkw_action_event *event) {
+    ++*(uint32_t *)calls;
+    tkw_action_append(event->actions, event->action,
+                      tkw_action_call(event->actions, append_self, calls));
+}
+
+static void a_step_that_appends_itself_cannot_hang_a_tick(void **state) {
+    stage *s = *state;
+    uint32_t in_sequence = 0;
+    uint32_t in_parallel = 0;
+    const tkw_action trees[] = {
+        START(SEQUENCE(tkw_action_call(s->actions, append_self, &in_sequence))),
+        START(PARALLEL(tkw_action_call(s->actions, append_self, &in_parallel)))};
+    EXPECT_AT(3, "");
+    assert_int_equal(in_sequence, 3 * (TKW_MAX_CHAIN + 1));
+    assert_int_equal(in_parallel, 3 * (TKW_MAX_CHAIN + 1));
+    assert_ok(tkw_action_cancel(s->actions, trees[0]));
+    assert_ok(tkw_action_cancel(s->actions, trees[1]));
+}
+
+enum {
+    BRANCHES = 24,
+    ERRANDS = 600,
+    LAST_TICK = 400
+};
+
+typedef struct errand {
+    struct errands *all;
+    tkw_ticks due, came;
+} errand;
+
+typedef struct errands {
+    tkw_action branches[BRANCHES];
+    errand list[ERRANDS];
+    uint32_t count;
+    uint64_t seed;
+    tkw_ticks last_tick;
+} errands;
+
+static void run_errand(void *arg, const tkw_action_event *event);
+
+static void add_errand(errands *all, tkw_actions *actions, tkw_ticks now) {
+    if (all->count == ERRANDS) {
+        return;
+    }
+    const tkw_ticks delay = 1 + harness_random(&all->seed, 90);
+    errand *next = &all->list[all->count++];
+    *next = (errand){all, now + delay, 0};
+    tkw_action_append(actions, all->branches[harness_random(&all->seed, BRANCHES)],
+                      TKW_SEQUENCE(actions, tkw_action_delay(actions, delay),
+                                   tkw_action_call(actions, run_errand, next)));
+}
+
+static void run_errand(void *arg, const tkw_action_event *event) {
+    errand *own = arg;
+    own->came = event->tick;
+    if (event->tick < own->all->last_tick && harness_random(&own->all->seed, 2) == 0) {
+        add_errand(own->all, event->actions, event->tick);
+    }
+}
+
+static void random_appends_to_nested_parallels_come_on_their_ticks(void **state) {
+    stage *s = *state;
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        const tkw_ticks start = tkw_now(s->wheel);
+        errands all = {.seed = seed, .last_tick = start + LAST_TICK};
+        for (uint32_t i = 0; i < BRANCHES; i++) {
+            all.branches[i] = PARALLEL(WAIT(2 * LAST_TICK + i));
+        }
+        for (uint32_t i = BRANCHES - 1; i > 0; i--) {
+            assert_ok(APPEND(all.branches[i / 8], SEQUENCE(all.branches[i])));
+        }
+        assert_ok(tkw_action_start(s->actions, all.branches[0], NULL));
+        for (tkw_ticks tick = start; tick < start + 3 * (tkw_ticks)LAST_TICK; tick++) {
+            if (tick < all.last_tick && harness_random(&all.seed, 3) == 0) {
+                add_errand(&all, s->actions, tick);
+            }
+            assert_ok(tkw_tick(s->wheel));
+        }
+        assert_true(all.count > 50);
+        for (uint32_t i = 0; i < all.count; i++) {
+            assert_int_equal(all.list[i].came, all.list[i].due);
+        }
+    }
+}
+
+static void a_bad_append_is_refused_and_leaks_nothing(void **state) {
+    stage *s = *state;
+    const tkw_action leaf = WAIT(1);
+    const tkw_action inner = SEQUENCE(leaf);
+    const tkw_action outer = SEQUENCE(inner);
+    assert_int_equal(APPEND(leaf, WAIT(1)), TKW_INVALID);
+    assert_int_equal(APPEND(inner, outer), TKW_INVALID);
+    assert_int_equal(APPEND(outer, outer), TKW_INVALID);
+    assert_int_equal(APPEND(outer, leaf), TKW_INVALID);
+    assert_int_equal(APPEND(outer, WAIT(UINT64_MAX)), TKW_RANGE);
+    assert_int_equal(APPEND((tkw_action){0}, WAIT(1)), TKW_GONE);
+    tkw_wheel *batch = tkw_batch_begin(s->wheel, 0);
+    assert_ok(tkw_action_start_in(s->actions, batch, outer, NULL));
+    assert_int_equal(APPEND(inner, WAIT(1)), TKW_BUSY);
+    assert_ok(tkw_batch_submit(batch));
+    assert_ok(tkw_action_cancel(s->actions, outer));
+    assert_int_equal(APPEND(inner, WAIT(1)), TKW_GONE);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ON_STAGE(a_sequence_takes_steps_before_and_after_its_start),
+        ON_STAGE(an_empty_sequence_can_be_filled_after_its_start),
+        ON_STAGE(a_running_parallel_starts_the_step_now),
+        ON_STAGE(a_paused_parallel_keeps_the_step_frozen),
+        ON_STAGE(a_tree_paused_by_its_last_step_still_takes_more),
+        ON_STAGE(a_step_appended_under_a_repeat_stays_for_later_rounds),
+        ON_STAGE(a_queue_that_is_fed_for_ever_does_not_grow),
+        ON_STAGE(a_step_that_appends_itself_cannot_hang_a_tick),
+        ON_STAGE(random_appends_to_nested_parallels_come_on_their_ticks),
+        ON_STAGE(a_bad_append_is_refused_and_leaks_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

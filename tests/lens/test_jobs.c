@@ -1,0 +1,185 @@
+/* Lenses from other threads and in batches. */
+#include "lens/booth.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct {
+    booth *booth;
+    const char *acquires; /* may be NULL */
+    tkw_lens finishes;
+    tkw_status finished;
+    uint32_t count;
+    bool was_refused_owner_calls;
+} job;
+
+static bool visit_nothing(void *arg, tkw_lens lens, void *payload) {
+    return arg != payload && lens.id != 0;
+}
+
+static void *do_job(void *arg) {
+    job *own = arg;
+    booth *b = own->booth;
+    const tkw_lens lens = own->acquires != NULL ? ACQUIRE(own->acquires) : own->finishes;
+    own->finished = tkw_lens_finish(b->set, own->finishes);
+    own->count = tkw_lens_count(b->set);
+    own->was_refused_owner_calls =
+        tkw_lens_visit(b->set, visit_nothing, NULL) == TKW_NOT_OWNER &&
+        tkw_lens_on_finish(b->set, lens, booth_log_finish, NULL) == TKW_NOT_OWNER &&
+        tkw_lens_set_destroy(b->set) == TKW_NOT_OWNER && tkw_lens_payload(b->set, lens) == NULL;
+    return NULL;
+}
+
+static void a_plain_call_shows_at_once_and_is_reported_at_the_next_intake(void **state) {
+    booth *b = *state;
+    job own = {.booth = b, .acquires = "B", .finishes = ACQUIRE("A")};
+    harness_elsewhere(do_job, &own);
+    assert_ok(own.finished);
+    assert_int_equal(own.count, 1);
+    assert_true(own.was_refused_owner_calls);
+    assert_log(b->rig, "+A@0");
+    assert_ok(tkw_sync(b->wheel));
+    assert_log(b->rig, "+B@0 -A@0");
+}
+
+static void a_plain_call_comes_before_the_owners_next(void **state) {
+    booth *b = *state;
+    job own = {.booth = b, .acquires = "A"};
+    harness_elsewhere(do_job, &own);
+    ACQUIRE("B");
+    own.acquires = "C";
+    harness_elsewhere(do_job, &own);
+    assert_string_equal(booth_letters(b), "ABC");
+}
+
+static void a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish(void **state) {
+    booth *b = *state;
+    job own = {.booth = b, .finishes = ACQUIRE("A")};
+    const tkw_lens kept = ACQUIRE("B");
+    tkw_wheel *batch = tkw_batch_begin(b->wheel, 0);
+    uint64_t calls = 0;
+    while (tkw_after(b->wheel, 1, rig_count_call, &calls).id != 0) {
+    }
+    while (tkw_after(batch, 1, rig_count_call, &calls).id != 0) {
+    }
+    assert_int_equal(tkw_lens_acquire(b->set, &(tkw_lens_spec){.ticks = 1}, NULL), TKW_FULL);
+    assert_int_equal(tkw_lens_acquire_in(b->set, batch, NULL, NULL), TKW_FULL);
+    assert_int_equal(tkw_lens_finish_in(b->set, batch, kept), TKW_FULL);
+    harness_elsewhere(do_job, &own);
+    assert_ok(own.finished);
+    assert_ok(tkw_batch_submit(batch));
+    assert_string_equal(booth_letters(b), "B");
+    assert_log_at(b->rig, 1, "+A@0 +B@0 -A@0");
+}
+
+static void batches_take_effect_by_key_with_no_tick(void **state) {
+    booth *b = *state;
+    const tkw_lens old = ACQUIRE("A");
+    tkw_wheel *late = tkw_batch_begin(b->wheel, 2);
+    tkw_wheel *early = tkw_batch_begin(b->wheel, 1);
+    const tkw_lens waiting = ACQUIRE_IN(late, "D", .ticks = 4);
+    ACQUIRE_IN(early, "B");
+    assert_ok(tkw_lens_finish_in(b->set, early, old));
+    ACQUIRE_IN(early, "C");
+    assert_ok(tkw_batch_submit(late));
+    assert_ok(tkw_batch_submit(early));
+    assert_true(tkw_lens_alive(b->set, waiting));
+    assert_string_equal(booth_letters(b), "A");
+    assert_ok(tkw_sync(b->wheel));
+    assert_string_equal(booth_letters(b), "BCD");
+    assert_log_at(b->rig, 9, "+A@0 +B@0 -A@0 +C@0 +D@0 -D:expired@4");
+}
+
+static void a_lens_that_ends_while_in_its_batch_is_still_reported(void **state) {
+    booth *b = *state;
+    const tkw_scope entity = tkw_scope_open(b->wheel, NULL);
+    tkw_wheel *batch = tkw_batch_begin(b->wheel, 0);
+    const tkw_lens lens = ACQUIRE_IN(batch, "A", .ticks = 9);
+    ACQUIRE_IN(batch, "B", .scope = entity);
+    assert_ok(tkw_lens_finish(b->set, lens));
+    assert_int_equal(tkw_lens_finish_in(b->set, batch, lens), TKW_GONE);
+    assert_ok(tkw_scope_close(b->wheel, entity));
+    assert_int_equal(tkw_lens_acquire_in(b->set, batch, &(tkw_lens_spec){.scope = entity}, NULL),
+                     TKW_GONE);
+    assert_ok(tkw_batch_submit(batch));
+    assert_log_at(b->rig, 20, "+A@0 -A@0 +B@0 -B:closed@0");
+}
+
+enum {
+    WORKERS = 4,
+    LENSES_EACH = 2000
+};
+
+typedef struct {
+    tkw_wheel *wheel;
+    tkw_lens_set *set;
+    _Atomic(uint64_t) latest; /* anybody's lens, for anybody to finish */
+    _Atomic(uint32_t) working, finishes, unseen;
+    uint32_t changes[TKW_LENS_DESTROYED + 1];
+} race;
+
+static void count_change(void *arg, const tkw_lens_event *event) {
+    ((race *)arg)->changes[event->change]++;
+}
+
+static void *hold_and_finish(void *arg) {
+    race *all = arg;
+    for (uint32_t i = 0; i < LENSES_EACH;) {
+        const bool is_batched = i % 5 == 0;
+        tkw_wheel *route = is_batched ? tkw_batch_begin(all->wheel, i) : all->wheel;
+        tkw_lens lens;
+        const tkw_status status =
+            tkw_lens_acquire_in(all->set, route, &(tkw_lens_spec){.ticks = i % 3}, &lens);
+        if (is_batched) {
+            tkw_batch_submit(route);
+        }
+        if (status != TKW_OK) {
+            sched_yield();
+            continue;
+        }
+        all->unseen += !is_batched && i % 3 == 0 && !tkw_lens_any(all->set) ? 1 : 0;
+        const tkw_lens other = {atomic_exchange(&all->latest, lens.id)};
+        all->finishes += tkw_lens_finish(all->set, other) == TKW_OK ? 1 : 0;
+        i++;
+    }
+    all->working--;
+    return NULL;
+}
+
+static void under_a_race_every_lens_arrives_once_and_ends_once(void **state) {
+    booth *b = *state;
+    race all = {.wheel = b->wheel, .working = WORKERS};
+    all.set = tkw_lens_set_create(
+        b->wheel, &(tkw_lens_set_config){.max_lenses = 16, .on_change = count_change, .arg = &all});
+    pthread_t workers[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++) {
+        workers[i] = harness_start(hold_and_finish, &all);
+    }
+    for (; all.working != 0; sched_yield()) {
+        tkw_tick(b->wheel);
+        tkw_lens_visit(all.set, visit_nothing, &all);
+    }
+    for (size_t i = 0; i < WORKERS; i++) {
+        harness_join(workers[i]);
+    }
+    all.finishes += tkw_lens_finish(all.set, (tkw_lens){all.latest}) == TKW_OK ? 1 : 0;
+    assert_ok(tkw_advance(b->wheel, 3));
+    assert_int_equal(all.unseen, 0);
+    assert_int_equal(all.changes[TKW_LENS_ACQUIRED], WORKERS * LENSES_EACH);
+    assert_int_equal(all.changes[TKW_LENS_FINISHED], all.finishes);
+    assert_int_equal(all.changes[TKW_LENS_EXPIRED], WORKERS * LENSES_EACH - all.finishes);
+    assert_int_equal(tkw_lens_count(all.set), 0);
+    assert_ok(tkw_lens_set_destroy(all.set));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_BOOTH(a_plain_call_shows_at_once_and_is_reported_at_the_next_intake),
+        IN_BOOTH(a_plain_call_comes_before_the_owners_next),
+        IN_BOOTH(a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish),
+        IN_BOOTH(batches_take_effect_by_key_with_no_tick),
+        IN_BOOTH(a_lens_that_ends_while_in_its_batch_is_still_reported),
+        IN_BOOTH(under_a_race_every_lens_arrives_once_and_ends_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
