@@ -37,6 +37,7 @@ typedef struct {
     tkw_ticks period;
     uint32_t calls_left, group, flags, scope;
     bool paused, in_pass, owes_notice, holds_room;
+    bool notice_is_due; /* in the intake under way */
 } model_timer;
 
 typedef struct {
@@ -64,7 +65,7 @@ typedef struct {
 typedef struct {
     uint32_t timer;
     bool was_reset;
-    tkw_ticks reset_due;
+    tkw_ticks reset_at, reset_due;
     tkw_ticks postponed;
 } model_call;
 
@@ -116,6 +117,7 @@ void model_perform(model_wheel *model, const trace_op *op, const trace_answer *a
 
 /* model_timers.c: what calls do to timers and scopes. */
 tkw_ticks model_first_open_tick(const model_wheel *model);
+tkw_ticks model_present(const model_wheel *model, uint32_t thread);
 tkw_ticks model_horizon(const model_wheel *model);
 bool model_timer_alive(const model_wheel *model, uint32_t name);
 bool model_scope_alive(const model_wheel *model, uint32_t name);
@@ -135,7 +137,7 @@ void model_tick_begin(model_wheel *model);
 void model_tick_through(model_wheel *model, uint32_t group);
 void model_tick_end(model_wheel *model);
 void model_advance(model_wheel *model, tkw_ticks ticks);
-void model_visit(model_wheel *model, uint32_t scope, tkw_ticks present);
+void model_visit(model_wheel *model, uint32_t scope);
 void model_destroy(model_wheel *model);
 /* The first tick on which the owner has something to do, or TKW_NEVER. */
 tkw_ticks model_next_work(const model_wheel *model);

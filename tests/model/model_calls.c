@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
-#define ANY_ERROR (MAY(TKW_GONE) | MAY(TKW_FULL) | MAY(TKW_INVALID) | MAY(TKW_BUSY))
 
 static uint32_t error_if(bool applies, tkw_status status) {
     return applies ? MAY(status) : 0;
@@ -20,12 +19,11 @@ static bool acts_at_once(const model_wheel *model, const trace_op *op) {
 }
 
 static model_command command_for(const model_wheel *model, const trace_op *op) {
-    const bool in_callback = model->callbacks > 0 && op->thread == model->owner;
-    const tkw_ticks clock = model->trace->has_clock && !in_callback ? model->clock : 0;
+    const tkw_ticks present = model_present(model, op->thread);
     return (model_command){.op = op,
                            .timer = op->timer,
-                           .present = model_later(model->now, clock),
-                           .pause_present = model_later(model->now, model_until(clock, 1))};
+                           .present = present,
+                           .pause_present = model_later(model->now, model_until(present, 1))};
 }
 
 static void send(model_wheel *model, model_command command) {
@@ -40,13 +38,10 @@ typedef struct {
     uint32_t required, optional;
 } model_refusal;
 
-/* Storage that has used up its generations is retired, which a run near the wrap can see. */
-static model_refusal refusal_for(const model_wheel *model, uint32_t capacity, uint32_t live,
-                                 uint32_t held, uint32_t ever) {
-    const uint32_t uses = model->trace->uses_left;
-    const uint32_t retired = uses != 0 ? ever / uses : 0;
+/* `held` also counts what has ended, but whose room need not be free yet. */
+static model_refusal refusal_for(uint32_t capacity, uint32_t live, uint32_t held) {
     return (model_refusal){error_if(live >= capacity + MODEL_SLACK, TKW_FULL),
-                           error_if(held + retired >= capacity, TKW_FULL)};
+                           error_if(held >= capacity, TKW_FULL)};
 }
 
 static model_refusal timer_refusal(const model_wheel *model) {
@@ -56,7 +51,7 @@ static model_refusal timer_refusal(const model_wheel *model) {
         live += model_timer_alive(model, i);
         held += model->timers[i].holds_room;
     }
-    return refusal_for(model, model->trace->config.max_timers, live, held, model->timer_count);
+    return refusal_for(model->trace->config.max_timers, live, held);
 }
 
 static model_refusal scope_refusal(const model_wheel *model) {
@@ -66,7 +61,7 @@ static model_refusal scope_refusal(const model_wheel *model) {
         live += model_scope_alive(model, i);
         held += model->scopes[i].holds_room;
     }
-    return refusal_for(model, model->trace->config.max_scopes, live, held, model->scope_count);
+    return refusal_for(model->trace->config.max_scopes, live, held);
 }
 
 static model_refusal command_refusal(const model_wheel *model) {
@@ -77,7 +72,7 @@ static model_refusal command_refusal(const model_wheel *model) {
     for (uint32_t i = 0; i < model->recorded_count; i++) {
         held += model->recorded[i].op->kind > OP_EVERY;
     }
-    return refusal_for(model, model->trace->config.max_commands, held, held, 0);
+    return refusal_for(model->trace->config.max_commands, held, held);
 }
 
 /* For a call that needs room. One that gives a handle shows every error as TKW_FULL. */
@@ -105,11 +100,11 @@ static void perform_set(model_wheel *model, const trace_op *op, const trace_answ
     model_command command = command_for(model, op);
     uint32_t errors = spec_errors(op, command.present) |
                       error_if(op->group >= model->trace->config.groups, TKW_RANGE);
+    errors |= error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
+    errors |= error_if(model->destroying, TKW_GONE);
     if (errors == 0 && acts_at_once(model, op)) {
         model_apply_queued(model);
     }
-    errors |= error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
-    errors |= model->destroying ? ANY_ERROR : 0;
     if (!admit_to(model, op, answer, errors, timer_refusal(model))) {
         return;
     }
@@ -130,14 +125,6 @@ static void perform_set(model_wheel *model, const trace_op *op, const trace_answ
         model_apply(model, &command);
     } else {
         send(model, command);
-    }
-}
-
-/* A timer that waits in a batch for a scope that has closed ends when the wheel says so, and at
- * the latest when its set is applied. */
-static void follow_early_end(model_wheel *model, uint32_t name, bool recorded_as_ended) {
-    if (recorded_as_ended && model_timer_alive(model, name)) {
-        model->timers[name].ended = model->scopes[model->timers[name].scope].ended;
     }
 }
 
@@ -173,8 +160,9 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
     if (too_far == 0 && acts_at_once(model, op)) {
         model_apply_queued(model);
     }
-    follow_early_end(model, op->timer, answer->status == TKW_GONE);
-    if ((op->kind == OP_CANCEL || op->kind == OP_SCOPE_CLOSE) && op->batch == 0) {
+    /* A batch has nothing to record for what has ended, and answers as the wheel does. */
+    if ((op->kind == OP_CANCEL || op->kind == OP_SCOPE_CLOSE) &&
+        (op->batch == 0 || !target_is_alive(model, op))) {
         perform_plain_end(model, op, answer);
         return;
     }
@@ -193,7 +181,7 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
 }
 
 static void perform_any_thread(model_wheel *model, const trace_op *op, const trace_answer *answer) {
-    const uint32_t too_late = model->destroying ? ANY_ERROR : 0;
+    const uint32_t too_late = error_if(model->destroying, TKW_GONE);
     switch (op->kind) {
     case OP_SCOPE_OPEN:
         if (admit_to(model, op, answer, too_late | error_if(op->flaw != FLAW_NONE, TKW_INVALID),
@@ -203,7 +191,6 @@ static void perform_any_thread(model_wheel *model, const trace_op *op, const tra
         }
         break;
     case OP_ALIVE:
-        follow_early_end(model, op->timer, answer->value == 0);
         model_expect(model, "tkw_alive", answer->value, model_timer_alive(model, op->timer));
         break;
     case OP_SCOPE_ALIVE:
@@ -258,7 +245,9 @@ static uint32_t sequence_errors(const model_wheel *model, const trace_op *op) {
     case OP_SLEEP_BEGIN:
         return error_if(model->tick_is_open || !model->trace->has_wake, TKW_INVALID);
     case OP_SET_HORIZON:
-        return error_if(model_until(op->number, model->now) > TKW_MAX_DELAY, TKW_RANGE);
+        return error_if(op->number > TKW_MAX_TICK ||
+                            model_until(op->number, model->now) > TKW_MAX_DELAY,
+                        TKW_RANGE);
     default:
         return 0;
     }
@@ -279,7 +268,7 @@ static uint32_t owner_errors(const model_wheel *model, const trace_op *op) {
 /* In a callback, the call or the notices under way may count as work. */
 static void judge_wake_tick(model_wheel *model, tkw_ticks recorded) {
     const tkw_ticks work = model_next_work(model);
-    const bool idle = work == TKW_NEVER && model->callbacks == 0;
+    const bool idle = work == TKW_NEVER && model->callbacks == 0 && !model->visiting;
     model_expect_between(model, "the tick to wake on", recorded,
                          idle ? TKW_NEVER : model_first_open_tick(model), work);
 }
@@ -302,7 +291,6 @@ static void perform_question(model_wheel *model, const trace_op *op, const trace
     uint32_t errors = 0;
     model_apply_queued(model);
     if (op->kind == OP_QUERY) {
-        follow_early_end(model, op->timer, answer->status == TKW_GONE);
         errors = !model_timer_alive(model, op->timer)
                      ? MAY(TKW_GONE)
                      : error_if(model->timers[op->timer].stage == STAGE_IN_BATCH, TKW_BUSY);
@@ -316,7 +304,7 @@ static void perform_question(model_wheel *model, const trace_op *op, const trace
     if (op->kind == OP_QUERY) {
         model_expect_info(model, &answer->info, model_describe(model, op->timer, present));
     } else if (op->kind == OP_VISIT) {
-        model_visit(model, op->scope, present);
+        model_visit(model, op->scope);
     } else if (op->kind == OP_STATS) {
         judge_stats(model, answer);
     } else {
@@ -341,6 +329,7 @@ static void perform_owner(model_wheel *model, const trace_op *op, const trace_an
     }
     switch (op->kind) {
     case OP_SET_HORIZON:
+        model_apply_queued(model);
         model->horizon = op->number;
         break;
     case OP_SLEEP_END:

@@ -99,8 +99,9 @@ static void give_endings(model_wheel *model) {
     model_line ended;
     ended.count = 0;
     for (uint32_t i = 1; i <= model->timer_count; i++) {
-        const model_timer *const timer = &model->timers[i];
+        model_timer *const timer = &model->timers[i];
         if (timer->ended != TKW_END_NONE && timer->stage == STAGE_PLACED && timer->holds_room) {
+            timer->notice_is_due = true;
             join_line(model, &ended, i);
         }
     }
@@ -146,11 +147,12 @@ static void call_timer(model_wheel *model, uint32_t name) {
                      .tick = model->now,
                      .missed = skips ? (model_horizon(model) - model->now) / timer->period : 0});
     const tkw_ticks due = model_next_due(model, returned);
+    const tkw_ticks present = model->call.reset_at;
     model->call = (model_call){0};
     model->calls++;
     if (due != TKW_NEVER) {
         timer->calls_left -= timer->calls_left != 0;
-        model_schedule(model, timer, due, model->now);
+        model_schedule(model, timer, due, present);
         return;
     }
     if (timer->ended == TKW_END_NONE) {
@@ -217,19 +219,21 @@ tkw_ticks model_next_work(const model_wheel *model) {
     for (uint32_t i = 1; i <= model->timer_count; i++) {
         const model_timer *const timer = &model->timers[i];
         waits |= timer->ended != TKW_END_NONE && timer->owes_notice &&
-                 timer->stage == STAGE_PLACED && i != model->call.timer;
+                 timer->stage == STAGE_PLACED && !timer->notice_is_due && i != model->call.timer;
         if (timer->due < first && model_is_counting(model, i)) {
             first = timer->due;
         }
     }
     for (uint32_t i = 1; i <= model->scope_count; i++) {
-        waits |= model->scopes[i].ended != TKW_END_NONE && model->scopes[i].owes_on_end;
+        const model_scope *const scope = &model->scopes[i];
+        waits |= scope->ended != TKW_END_NONE && scope->owes_on_end && !scope->on_end_is_due;
     }
     return waits && first > model->now ? model->now + 1 : first;
 }
 
 /* The one shortcut: a tick with nothing to do is not run, unless it is the last. */
 void model_advance(model_wheel *model, tkw_ticks ticks) {
+    model->asleep = false;
     model->advance_end = model->now + ticks;
     while (model->now < model->advance_end) {
         model_apply_queued(model);
@@ -240,7 +244,7 @@ void model_advance(model_wheel *model, tkw_ticks ticks) {
     }
 }
 
-void model_visit(model_wheel *model, uint32_t scope, tkw_ticks present) {
+void model_visit(model_wheel *model, uint32_t scope) {
     model_line line;
     line.count = 0;
     for (uint32_t i = 1; i <= model->timer_count; i++) {
@@ -253,6 +257,8 @@ void model_visit(model_wheel *model, uint32_t scope, tkw_ticks present) {
     model->visiting = true;
     for (uint32_t i = 0; i < line.count; i++) {
         const uint32_t name = line.names[i];
+        const tkw_ticks present = model_present(model, model->owner);
+        model_apply_queued(model);
         if (model_timer_alive(model, name) &&
             model_run_callback(model, (trace_call){.kind = EVENT_VISIT,
                                                    .name = name,

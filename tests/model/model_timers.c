@@ -4,6 +4,12 @@ tkw_ticks model_first_open_tick(const model_wheel *model) {
     return model->tick_is_open ? model->now : model->now + 1;
 }
 
+/* Only a timer's own call counts from its tick while the clock is ahead. */
+tkw_ticks model_present(const model_wheel *model, uint32_t thread) {
+    const bool in_call = model->call.timer != 0 && thread == model->owner;
+    return model->trace->has_clock && !in_call ? model_later(model->now, model->clock) : model->now;
+}
+
 tkw_ticks model_horizon(const model_wheel *model) {
     return model_later(model->now, model_later(model->horizon, model->advance_end));
 }
@@ -67,14 +73,12 @@ trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks pre
     return info;
 }
 
-/* A timer whose set waits in a batch has not joined its scope. */
 void model_close(model_wheel *model, uint32_t name, tkw_end cause, bool in_order) {
     model->scopes[name].ended = cause;
     model->scopes[name].close_order = in_order ? ++model->last_order : 0;
     for (uint32_t i = 1; i <= model->timer_count; i++) {
         model_timer *const timer = &model->timers[i];
-        if (timer->scope == name && timer->ended == TKW_END_NONE &&
-            timer->stage != STAGE_IN_BATCH) {
+        if (timer->scope == name && timer->ended == TKW_END_NONE) {
             timer->ended = cause;
         }
     }
@@ -94,9 +98,7 @@ static void place(model_wheel *model, const model_command *command) {
     model_timer *const timer = &model->timers[command->timer];
     timer->stage = STAGE_PLACED;
     timer->place = ++model->last_order;
-    if (timer->ended == TKW_END_NONE) {
-        timer->ended = model->scopes[timer->scope].ended;
-    }
+
     model_schedule(model, timer, timer->due, command->present);
 }
 
@@ -108,7 +110,10 @@ static tkw_status reset(model_wheel *model, const model_command *command) {
     } else if (timer->calls_left == 1) {
         return TKW_GONE;
     } else {
-        model->call = (model_call){.timer = command->timer, .was_reset = true, .reset_due = due};
+        model->call = (model_call){.timer = command->timer,
+                                   .was_reset = true,
+                                   .reset_at = command->present,
+                                   .reset_due = due};
     }
     timer->place = ++model->last_order;
     return TKW_OK;
@@ -121,7 +126,9 @@ static tkw_status postpone(model_wheel *model, const model_command *command) {
         return TKW_OK;
     }
     const tkw_ticks present = model_later(command->present, model->now);
-    if (model_describe(model, command->timer, present).remaining + extra > TKW_MAX_DELAY) {
+    const tkw_ticks remaining = model_describe(model, command->timer, present).remaining;
+    const tkw_ticks promised = command->timer == model->call.timer ? model->call.postponed : 0;
+    if (model_later(remaining, promised) + extra > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
     if (command->timer == model->call.timer) {

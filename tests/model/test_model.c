@@ -109,7 +109,7 @@ static void the_driver_reaches_every_call_status_and_ending(void **state) {
     assert_true(wakes > 0);
     for (uint32_t kind = 0; kind < OP_KINDS; kind++) {
         assert_true(succeeded[kind]);
-        assert_true(kind > OP_SCOPE_OPEN || routes[kind] == 0xff);
+        assert_true(kind < OP_CANCEL || kind > OP_SCOPE_OPEN || routes[kind] == 0xff);
     }
 }
 
