@@ -3,13 +3,13 @@
 #include "support/reserved.h"
 
 static tkw_status check_spec(const tkwi_loop *loop, const tkw_tickable_spec *spec) {
-    if (loop->dying || spec == NULL || !TKWI_RESERVED_IS_ZERO(spec)) {
+    if (spec == NULL || !TKWI_RESERVED_IS_ZERO(spec)) {
         return TKW_INVALID;
     }
     if (spec->group >= loop->groups) {
         return TKW_RANGE;
     }
-    return tkwi_object_closed(loop, spec->object.id) ? TKW_GONE : TKW_OK;
+    return loop->dying || tkwi_object_closed(loop, spec->object.id) ? TKW_GONE : TKW_OK;
 }
 
 tkw_status tkw_tickable_add(tkw_loop *front, const tkw_tickable_spec *spec, tkw_tickable *out) {

@@ -48,7 +48,7 @@ static bool is_sane(double time) {
 }
 
 static tkw_status check_spec(const tkwi_loop *loop, const tkw_loop_spec *spec) {
-    if (loop == NULL || loop->dying || spec == NULL || spec->fn == NULL ||
+    if (loop == NULL || spec == NULL || spec->fn == NULL ||
         (unsigned)spec->clock >= TKWI_LOOP_CLOCKS || (spec->flags & ~KNOWN_FLAGS) != 0 ||
         !TKWI_RESERVED_IS_ZERO(spec)) {
         return TKW_INVALID;
@@ -63,7 +63,7 @@ static tkw_status check_spec(const tkwi_loop *loop, const tkw_loop_spec *spec) {
         (spec->period != 0 && spec->period < min_period) || spec->group >= loop->groups) {
         return TKW_RANGE;
     }
-    return tkwi_object_closed(loop, spec->object.id) ? TKW_GONE : TKW_OK;
+    return loop->dying || tkwi_object_closed(loop, spec->object.id) ? TKW_GONE : TKW_OK;
 }
 
 static void describe(const tkwi_loop *loop, tkwi_loop_timer *timer, const tkw_loop_spec *spec) {
