@@ -1,0 +1,361 @@
+/* The real-time layer on a clock that the test moves. This file defines the platform's clock and
+ * alarm, so the library's own are not linked. */
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <tickwheel/realtime.h>
+
+#include "platform/alarm.h"
+#include "platform/clock.h"
+#include "support/testing.h"
+
+#define EPOCH UINT64_C(5000000123)
+#define MS UINT64_C(1000000)
+
+typedef struct {
+    tkw_realtime *realtime;
+    tkw_wheel *wheel;
+    tkw_timer timer;
+    uint64_t clock_ns;
+    uint64_t alarm_ns;
+    int alarms_open;
+    int alarm_sets;
+    int sleeps;
+    harness_thread_fn *before_alarm_set; /* each of these two runs once, on a worker */
+    harness_thread_fn *at_4_ms_asleep;
+    int calls;
+    uint64_t called_at; /* since the epoch */
+} fake_world;
+
+static fake_world world; /* the platform's calls take no context */
+
+static void run_once(harness_thread_fn **work) {
+    harness_thread_fn *const fn = *work;
+    *work = NULL;
+    if (fn != NULL) {
+        harness_elsewhere(fn, NULL);
+    }
+}
+
+uint64_t tkwi_clock_ns(void) {
+    return world.clock_ns;
+}
+
+int tkwi_alarm_open(void) {
+    return ++world.alarms_open;
+}
+
+void tkwi_alarm_close(int alarm) {
+    (void)alarm;
+    world.alarms_open--;
+}
+
+bool tkwi_alarm_set(int alarm, uint64_t moment_ns) {
+    (void)alarm;
+    run_once(&world.before_alarm_set);
+    world.alarm_ns = moment_ns;
+    world.alarm_sets++;
+    return true;
+}
+
+bool tkwi_alarm_wait(int alarm) {
+    (void)alarm;
+    world.sleeps++;
+    if (world.at_4_ms_asleep != NULL) {
+        world.clock_ns = EPOCH + 4 * MS;
+        run_once(&world.at_4_ms_asleep);
+    }
+    assert_int_not_equal(world.alarm_ns, TKWI_ALARM_NEVER);
+    world.clock_ns = world.alarm_ns > world.clock_ns ? world.alarm_ns : world.clock_ns;
+    return true;
+}
+
+static void create(tkw_realtime_config config) {
+    if (world.realtime != NULL) {
+        assert_ok(tkw_realtime_destroy(world.realtime));
+        assert_int_equal(world.alarms_open, 0);
+    }
+    world = (fake_world){.clock_ns = EPOCH, .alarm_ns = TKWI_ALARM_NEVER};
+    world.realtime = tkw_realtime_create(&config);
+    world.wheel = tkw_realtime_wheel(world.realtime);
+    assert_non_null(world.wheel);
+}
+
+static int set_up(void **state) {
+    (void)state;
+    create((tkw_realtime_config){0});
+    return 0;
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    const tkw_status status = tkw_realtime_destroy(world.realtime);
+    world.realtime = NULL;
+    return status == TKW_OK ? 0 : -1;
+}
+
+static tkw_ticks record(void *arg, const tkw_call *call) {
+    (void)arg;
+    (void)call;
+    world.calls++;
+    world.called_at = world.clock_ns - EPOCH;
+    return TKW_CONTINUE;
+}
+
+static uint64_t wait_for_a_call(void) {
+    for (const int before = world.calls; world.calls == before;) {
+        assert_ok(tkw_realtime_wait(world.realtime, TKW_FOREVER, NULL));
+    }
+    return world.called_at;
+}
+
+static bool readable(void) {
+    return world.alarm_ns <= world.clock_ns;
+}
+
+static void *set_in_10(void *arg) {
+    (void)arg;
+    world.timer = tkw_after(world.wheel, 10, record, NULL);
+    return NULL;
+}
+
+static void *reset_to_1(void *arg) {
+    (void)arg;
+    harness_require(tkw_reset(world.wheel, world.timer, 1) == TKW_OK, "a reset");
+    return NULL;
+}
+
+static void *cancel(void *arg) {
+    (void)arg;
+    harness_require(tkw_cancel(world.wheel, world.timer) == TKW_OK, "a cancel");
+    return NULL;
+}
+
+static void *submit_in_10(void *arg) {
+    (void)arg;
+    tkw_wheel *batch = tkw_batch_begin(world.wheel, 0);
+    (void)tkw_after(batch, 10, record, NULL);
+    harness_require(tkw_batch_submit(batch) == TKW_OK, "a submit");
+    return NULL;
+}
+
+static void *burst(void *arg) {
+    (void)arg;
+    for (tkw_ticks delay = 1000; delay > 0; delay--) {
+        (void)tkw_after(world.wheel, delay, record, NULL);
+    }
+    return NULL;
+}
+
+static void a_far_timer_is_reached_in_a_few_sleeps(void **state) {
+    (void)state;
+    (void)tkw_after(world.wheel, tkw_realtime_ticks(world.realtime, 86400), record, NULL);
+    assert_int_equal(wait_for_a_call(), 86400000 * MS);
+    assert_true(world.sleeps <= 8);
+}
+
+static void a_workers_reset_wakes_the_owner(void **state) {
+    (void)state;
+    world.timer = tkw_after(world.wheel, 200, record, NULL);
+    world.at_4_ms_asleep = reset_to_1;
+    assert_int_equal(wait_for_a_call(), 5 * MS);
+}
+
+static void a_workers_set_or_batch_wakes_the_owner(void **state) {
+    (void)state;
+    harness_thread_fn *const ways[] = {set_in_10, submit_in_10};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        create((tkw_realtime_config){0});
+        world.at_4_ms_asleep = ways[i];
+        assert_int_equal(wait_for_a_call(), 14 * MS);
+    }
+}
+
+static tkw_ticks set_from_notice(void *arg, const tkw_call *call) {
+    (void)set_in_10(arg);
+    return record(arg, call);
+}
+
+static void a_notice_wakes_the_owner_and_counts_from_the_present(void **state) {
+    (void)state;
+    const tkw_spec spec = {.fn = set_from_notice, .delay = 200, .flags = TKW_NOTIFY_END};
+    assert_ok(tkw_set(world.wheel, &spec, &world.timer));
+    world.at_4_ms_asleep = cancel;
+    assert_int_equal(wait_for_a_call(), 4 * MS);
+    assert_int_equal(wait_for_a_call(), 14 * MS);
+}
+
+static void a_wake_up_just_before_the_alarm_is_set_is_kept(void **state) {
+    (void)state;
+    world.before_alarm_set = set_in_10;
+    assert_int_equal(wait_for_a_call(), 10 * MS);
+    world.before_alarm_set = set_in_10;
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_true(readable());
+}
+
+static void a_delay_counts_from_the_real_present(void **state) {
+    (void)state;
+    world.clock_ns = EPOCH + 100 * MS;
+    harness_elsewhere(set_in_10, NULL);
+    assert_int_equal(tkw_now(world.wheel), 0);
+    assert_int_equal(wait_for_a_call(), 110 * MS);
+    world.clock_ns = EPOCH + 500 * MS + 1;
+    assert_int_equal(tkw_realtime_now(world.realtime), 501);
+    (void)set_in_10(NULL);
+    assert_int_equal(wait_for_a_call(), 511 * MS);
+}
+
+static void a_burst_costs_one_system_call_and_none_while_awake(void **state) {
+    (void)state;
+    harness_elsewhere(burst, NULL);
+    assert_int_equal(world.alarm_sets, 1);
+    assert_true(readable());
+    (void)wait_for_a_call();
+    world.alarm_sets = 0;
+    harness_elsewhere(burst, NULL);
+    harness_elsewhere(submit_in_10, NULL);
+    assert_int_equal(world.alarm_sets, 0);
+}
+
+static void a_later_timer_wakes_nobody(void **state) {
+    (void)state;
+    (void)tkw_after(world.wheel, 5, record, NULL);
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    harness_elsewhere(set_in_10, NULL);
+    assert_int_equal(world.alarm_ns, EPOCH + 5 * MS);
+}
+
+static int timeout_ms(void) {
+    int milliseconds = -2;
+    assert_ok(tkw_realtime_timeout_ms(world.realtime, &milliseconds));
+    return milliseconds;
+}
+
+static void a_wait_in_whole_milliseconds_rounds_up(void **state) {
+    (void)state;
+    assert_int_equal(timeout_ms(), -1);
+    (void)set_in_10(NULL);
+    world.clock_ns = EPOCH + 10 * MS - 470000;
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_false(readable());
+    assert_int_equal(timeout_ms(), 1);
+    world.clock_ns += MS;
+    assert_int_equal(timeout_ms(), 0);
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_int_equal(world.calls, 1);
+    assert_int_equal(world.alarm_ns, TKWI_ALARM_NEVER);
+}
+
+static void a_wait_times_out(void **state) {
+    (void)state;
+    bool timed_out = false;
+    (void)set_in_10(NULL);
+    assert_ok(tkw_realtime_wait(world.realtime, 0, &timed_out));
+    assert_true(timed_out);
+    assert_int_equal(world.sleeps, 0);
+    assert_ok(tkw_realtime_wait(world.realtime, 0.00047, &timed_out));
+    assert_true(timed_out);
+    assert_int_equal(world.clock_ns, EPOCH + 470000);
+    assert_ok(tkw_realtime_wait(world.realtime, 1, &timed_out));
+    assert_false(timed_out);
+    assert_int_equal(world.called_at, 10 * MS);
+}
+
+static void any_tick_length_and_start_work(void **state) {
+    (void)state;
+    create((tkw_realtime_config){.tick_length = 1e-6, .wheel.start = 777});
+    (void)tkw_after(world.wheel, TKW_MAX_DELAY, record, NULL);
+    world.clock_ns += 3 * TKW_MAX_DELAY * 1000;
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_int_equal(world.calls, 1);
+    assert_int_equal(tkw_now(world.wheel), 777 + 3 * TKW_MAX_DELAY);
+
+    create((tkw_realtime_config){.tick_length = 3600});
+    (void)tkw_after(world.wheel, TKW_MAX_DELAY, record, NULL);
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_false(readable());
+    assert_int_equal(timeout_ms(), INT_MAX);
+}
+
+static void seconds_round_up_to_ticks(void **state) {
+    (void)state;
+    for (tkw_ticks ms = 0; ms < 5000; ms++) {
+        assert_int_equal(tkw_realtime_ticks(world.realtime, (double)ms / 1000), ms);
+        assert_int_equal(tkw_realtime_ticks(world.realtime, (double)ms / 1000 + 1e-9), ms + 1);
+    }
+}
+
+static void expect_refused(tkw_realtime_config config) {
+    errno = 0;
+    assert_null(tkw_realtime_create(&config));
+    assert_int_equal(errno, EINVAL);
+    assert_int_equal(world.alarms_open, 1);
+}
+
+static void bad_numbers_are_refused(void **state) {
+    (void)state;
+    const double bad[] = {-1, NAN, -INFINITY, INFINITY, 1e30};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        expect_refused((tkw_realtime_config){.tick_length = bad[i]});
+        const tkw_spec spec = {.fn = record, .delay = tkw_realtime_ticks(world.realtime, bad[i])};
+        assert_int_equal(tkw_set(world.wheel, &spec, NULL), TKW_RANGE);
+    }
+    assert_int_equal(tkw_realtime_wait(world.realtime, -1, NULL), TKW_RANGE);
+    assert_int_equal(tkw_realtime_wait(world.realtime, NAN, NULL), TKW_RANGE);
+    expect_refused((tkw_realtime_config){.tick_length = 1e-7});
+    expect_refused((tkw_realtime_config){.wheel.hook_arg = &world});
+    expect_refused((tkw_realtime_config){.wheel.groups = TKW_MAX_GROUPS + 1});
+    expect_refused((tkw_realtime_config){.reserved[0] = 1});
+}
+
+static bool running_answers(tkw_realtime *realtime, tkw_status status) {
+    return tkw_realtime_wait(realtime, 0, NULL) == status &&
+           tkw_realtime_wait(realtime, 1, NULL) == status &&
+           tkw_realtime_dispatch(realtime) == status && tkw_realtime_destroy(realtime) == status;
+}
+
+static void *try_as_a_stranger(void *refused) {
+    *(bool *)refused = running_answers(world.realtime, TKW_NOT_OWNER);
+    return NULL;
+}
+
+static tkw_ticks try_from_a_callback(void *arg, const tkw_call *call) {
+    assert_true(running_answers(world.realtime, TKW_BUSY));
+    return record(arg, call);
+}
+
+static void calls_from_the_wrong_place_are_refused(void **state) {
+    (void)state;
+    assert_true(running_answers(NULL, TKW_INVALID));
+    assert_int_equal(tkw_realtime_timeout_ms(world.realtime, NULL), TKW_INVALID);
+    assert_int_equal(tkw_realtime_fd(NULL), -1);
+    assert_int_equal(tkw_realtime_now(NULL), 0);
+    bool refused = false;
+    harness_elsewhere(try_as_a_stranger, &refused);
+    assert_true(refused);
+    (void)tkw_after(world.wheel, 1, try_from_a_callback, NULL);
+    assert_int_equal(wait_for_a_call(), MS);
+}
+
+#define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_WORLD(a_far_timer_is_reached_in_a_few_sleeps),
+        IN_WORLD(a_workers_reset_wakes_the_owner),
+        IN_WORLD(a_workers_set_or_batch_wakes_the_owner),
+        IN_WORLD(a_notice_wakes_the_owner_and_counts_from_the_present),
+        IN_WORLD(a_wake_up_just_before_the_alarm_is_set_is_kept),
+        IN_WORLD(a_delay_counts_from_the_real_present),
+        IN_WORLD(a_burst_costs_one_system_call_and_none_while_awake),
+        IN_WORLD(a_later_timer_wakes_nobody),
+        IN_WORLD(a_wait_in_whole_milliseconds_rounds_up),
+        IN_WORLD(a_wait_times_out),
+        IN_WORLD(any_tick_length_and_start_work),
+        IN_WORLD(seconds_round_up_to_ticks),
+        IN_WORLD(bad_numbers_are_refused),
+        IN_WORLD(calls_from_the_wrong_place_are_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
