@@ -113,10 +113,11 @@ uint32_t tkwi_slab_take(tkwi_slab *slab) {
         index = pop_free(slab); /* one may have come back while the last new ones went */
     }
     if (index != 0) {
-        /* Relaxed: nobody has the new handle yet. */
+        /* Release, with the acquire in tkwi_slab_find: passes the last use on to whoever finds the
+         * old handle gone. */
         atomic_store_explicit(&slot_at(slab, index)->word,
                               generation_of(peek(slab, index)) + ONE_GENERATION,
-                              memory_order_relaxed);
+                              memory_order_release);
     }
     return index;
 }
@@ -151,7 +152,7 @@ uint32_t tkwi_slab_find(const tkwi_slab *slab, uint64_t handle, uint32_t *state)
     if (index == 0) {
         return 0;
     }
-    /* Acquire, with the releases in tkwi_slab_change and tkwi_slab_give. */
+    /* Acquire, with the releases in tkwi_slab_take, tkwi_slab_change and tkwi_slab_give. */
     const uint64_t word = atomic_load_explicit(&slot_at(slab, index)->word, memory_order_acquire);
     if (generation_of(word) != generation_of(handle ^ slab->salt)) {
         return 0;
