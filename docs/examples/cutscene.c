@@ -23,7 +23,8 @@ static void say(void *line, const tkw_action_event *event) {
 }
 
 static tkw_action walk_to(tkw_actions *a, float *position, float x, float y, tkw_ticks ticks) {
-    const tkw_property walk = {.values = position, .components = 2, .to = {x, y}, .ticks = ticks};
+    const tkw_property_spec walk = {
+        .values = position, .components = 2, .to = {x, y}, .ticks = ticks};
     return tkw_action_property(a, &walk);
 }
 

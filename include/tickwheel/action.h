@@ -35,7 +35,9 @@
 #include <tickwheel/tickwheel.h>
 
 #ifdef __cplusplus
+extern "C++" {
 #include <initializer_list>
+}
 extern "C" {
 #endif
 
@@ -54,6 +56,7 @@ typedef struct {
     tkw_action action; /* the whole tree; dead once `ended` is set */
     tkw_ticks tick;
     tkw_end ended; /* TKW_END_NONE in a step; in `on_finish`, TKW_END_DONE or what cut it short */
+    uint64_t reserved[2];
 } tkw_action_event;
 
 /* It may call what a timer's callback may, and anything here but tkw_actions_destroy. */
@@ -82,7 +85,8 @@ TKW_API tkw_status tkw_actions_destroy(tkw_actions *actions);
 
 /* ---- Routines ---- */
 
-/* What a routine does next. Make one with the three functions below. */
+/* What a routine does next. Make one with the three functions below.
+ * Any thread. O(1). They cannot fail, but the wait may be refused: see tkw_routine. */
 typedef struct {
     uint32_t kind;
     uint64_t value;
@@ -184,7 +188,7 @@ typedef enum {
  * Any thread. O(1). NaN for an unknown easing or a NaN. */
 TKW_API float tkw_easing_at(tkw_easing easing, float t);
 
-#define TKW_MAX_COMPONENTS 4
+#define TKW_ACTION_MAX_COMPONENTS 4
 
 typedef float tkw_curve_fn(void *arg, float t); /* 0 < t < 1 */
 typedef void tkw_getter_fn(void *arg, float *values);
@@ -194,14 +198,14 @@ typedef struct {
     float *values;      /* the floats to ease, */
     tkw_getter_fn *get; /* or both of these */
     tkw_setter_fn *set;
-    uint32_t components; /* default 1, at most TKW_MAX_COMPONENTS */
-    float to[TKW_MAX_COMPONENTS];
+    uint32_t components; /* default 1, at most TKW_ACTION_MAX_COMPONENTS */
+    float to[TKW_ACTION_MAX_COMPONENTS];
     tkw_ticks ticks; /* 0: it jumps */
     tkw_easing easing;
     tkw_curve_fn *curve; /* your own, in place of `easing` */
     void *arg;           /* handed to `get`, `set` and `curve` */
     uint64_t reserved[4];
-} tkw_property;
+} tkw_property_spec;
 
 /* ---- Building ----
  * Each of these makes one step, which serves once: give it to another step, to tkw_action_start or
@@ -225,7 +229,7 @@ TKW_API tkw_action tkw_action_routine(tkw_actions *actions, tkw_routine_fn *fn, 
 
 /* Reads the value when the step starts, and writes it on each of the next `ticks` ticks: the last
  * time, exactly the target. tkw_action_ease is the short form for one float. */
-TKW_API tkw_action tkw_action_property(tkw_actions *actions, const tkw_property *property);
+TKW_API tkw_action tkw_action_property(tkw_actions *actions, const tkw_property_spec *spec);
 TKW_API tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_ticks ticks,
                                    tkw_easing easing);
 
@@ -243,6 +247,7 @@ TKW_API tkw_action tkw_action_forever(tkw_actions *actions, tkw_action step);
 #define TKW_SEQUENCE(actions, ...) tkw_action_sequence(actions, {__VA_ARGS__})
 #define TKW_PARALLEL(actions, ...) tkw_action_parallel(actions, {__VA_ARGS__})
 #else
+/* For the two macros below, not for your own code. */
 #define TKW_STEP_LIST(...)                                                                         \
     (const tkw_action[]){__VA_ARGS__},                                                             \
         sizeof((const tkw_action[]){__VA_ARGS__}) / sizeof(tkw_action)
@@ -273,7 +278,7 @@ TKW_API tkw_status tkw_action_start(tkw_actions *actions, tkw_action action,
 
 /* How often a routine may go on at once, and how many of an action's callbacks may append to it, in
  * one tick. What comes after waits for the next tick, so that none is endless. */
-#define TKW_MAX_CHAIN 1000u
+#define TKW_ACTION_MAX_CHAIN 1000u
 
 /* Adds a last step to a sequence or parallel, at any depth. In a parallel that is running, the step
  * starts as tkw_action_start would start it.
@@ -296,7 +301,8 @@ TKW_API tkw_status tkw_action_resume(tkw_actions *actions, tkw_action action);
 
 /* The same four, recorded in a batch of the store's wheel. Given the wheel itself, they are the
  * plain calls.
- * Any thread. They also answer TKW_INVALID for a null batch or another wheel's, and TKW_FULL. */
+ * Any thread. They cost and fail as those do, and also answer TKW_INVALID for a null batch or
+ * another wheel's, and TKW_FULL. */
 TKW_API tkw_status tkw_action_start_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action,
                                        const tkw_action_spec *spec);
 TKW_API tkw_status tkw_action_cancel_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action);
@@ -310,6 +316,7 @@ TKW_API bool tkw_action_alive(const tkw_actions *actions, tkw_action action);
 #ifdef __cplusplus
 }
 
+extern "C++" {
 inline tkw_action tkw_action_sequence(tkw_actions *actions,
                                       std::initializer_list<tkw_action> steps) {
     return tkw_action_sequence(actions, steps.begin(), steps.size());
@@ -318,6 +325,7 @@ inline tkw_action tkw_action_sequence(tkw_actions *actions,
 inline tkw_action tkw_action_parallel(tkw_actions *actions,
                                       std::initializer_list<tkw_action> steps) {
     return tkw_action_parallel(actions, steps.begin(), steps.size());
+}
 }
 #endif
 

@@ -80,7 +80,8 @@ typedef struct {
 TKW_API tkw_lens_set *tkw_lens_set_create(tkw_wheel *wheel, const tkw_lens_set_config *config);
 
 /* Ends every lens, runs their callbacks and ends the set, whose memory is freed by the wheel's next
- * intake. Other threads must be done with the set. If the wheel was destroyed first, that ended
+ * intake. Other threads must be done with the set. Lenses that wait in a batch end now too; submit
+ * the batch as usual, and the memory goes after it. If the wheel was destroyed first, that ended
  * the lenses, and this call only frees the set.
  * Owner, the wheel's callbacks included. O(lenses). TKW_BUSY from the set's own callbacks. */
 TKW_API tkw_status tkw_lens_set_destroy(tkw_lens_set *set);

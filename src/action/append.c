@@ -25,7 +25,7 @@ static void join_run(action_run *run, uint32_t group_index, uint32_t index) {
     tkw_actions *actions = run->actions;
     action_step *group = step_at(actions, group_index);
     action_step *step = step_at(actions, index);
-    const bool must_wait = run->is_walking && run->appends >= TKW_MAX_CHAIN;
+    const bool must_wait = run->is_walking && run->appends >= TKW_ACTION_MAX_CHAIN;
     run->has_appended = run->is_walking;
     if (must_wait) {
         step->wake = run->now + 1;

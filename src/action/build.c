@@ -94,46 +94,45 @@ tkw_action tkw_action_routine(tkw_actions *actions, tkw_routine_fn *fn, void *ar
     return make_leaf(actions, (action_step){.kind = STEP_ROUTINE}, &detail);
 }
 
-static bool is_well_formed(const tkw_property *property) {
-    const bool is_direct = property->values != NULL;
-    return (property->get == NULL) == is_direct && (property->set == NULL) == is_direct &&
-           (uint32_t)property->easing <= TKW_EASE_IN_OUT_BOUNCE &&
-           (property->curve == NULL || property->easing == TKW_EASE_LINEAR) &&
-           TKWI_RESERVED_IS_ZERO(property);
+static bool is_well_formed(const tkw_property_spec *spec) {
+    const bool is_direct = spec->values != NULL;
+    return (spec->get == NULL) == is_direct && (spec->set == NULL) == is_direct &&
+           (uint32_t)spec->easing <= TKW_EASE_IN_OUT_BOUNCE &&
+           (spec->curve == NULL || spec->easing == TKW_EASE_LINEAR) && TKWI_RESERVED_IS_ZERO(spec);
 }
 
-tkw_action tkw_action_property(tkw_actions *actions, const tkw_property *property) {
-    if (property == NULL || !is_well_formed(property)) {
+tkw_action tkw_action_property(tkw_actions *actions, const tkw_property_spec *spec) {
+    if (spec == NULL || !is_well_formed(spec)) {
         return failure(TKW_INVALID);
     }
-    if (property->components > TKW_MAX_COMPONENTS || property->ticks > TKW_MAX_DELAY) {
+    if (spec->components > TKW_ACTION_MAX_COMPONENTS || spec->ticks > TKW_MAX_DELAY) {
         return failure(TKW_RANGE);
     }
     step_detail detail = {
-        .property = {.get = property->get,
-                     .curve = property->curve,
-                     .arg = property->arg,
-                     .ticks = property->ticks,
-                     .components = (uint8_t)(property->components != 0 ? property->components : 1),
-                     .easing = (uint8_t)property->easing}};
-    if (property->values != NULL) {
-        detail.property.values = property->values;
+        .property = {.get = spec->get,
+                     .curve = spec->curve,
+                     .arg = spec->arg,
+                     .ticks = spec->ticks,
+                     .components = (uint8_t)(spec->components != 0 ? spec->components : 1),
+                     .easing = (uint8_t)spec->easing}};
+    if (spec->values != NULL) {
+        detail.property.values = spec->values;
     } else {
-        detail.property.set = property->set;
+        detail.property.set = spec->set;
     }
     for (uint32_t i = 0; i < detail.property.components; i++) {
-        if (!isfinite(property->to[i])) {
+        if (!isfinite(spec->to[i])) {
             return failure(TKW_RANGE);
         }
-        detail.property.to[i] = property->to[i];
+        detail.property.to[i] = spec->to[i];
     }
     return make_leaf(actions, (action_step){.kind = STEP_PROPERTY}, &detail);
 }
 
 tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_ticks ticks,
                            tkw_easing easing) {
-    const tkw_property property = {.values = value, .to = {to}, .ticks = ticks, .easing = easing};
-    return tkw_action_property(actions, &property);
+    const tkw_property_spec spec = {.values = value, .to = {to}, .ticks = ticks, .easing = easing};
+    return tkw_action_property(actions, &spec);
 }
 
 /* Takes over every step that it is given, whatever goes wrong. */

@@ -55,7 +55,7 @@ step_turn tkwi_action_property_turn(action_run *run, action_step *step) {
         return TURN_AGAIN;
     }
     property->has_progress = false;
-    float values[TKW_MAX_COMPONENTS] = {0};
+    float values[TKW_ACTION_MAX_COMPONENTS] = {0};
     for (uint32_t i = 0; i < property->components; i++) {
         /* In doubles, where the distance between two floats cannot overflow. */
         const double from = property->from[i];

@@ -92,7 +92,7 @@ step_turn tkwi_action_routine_turn(action_run *run, uint32_t index) {
     }
     routine->chain = routine->chain_time == run->now ? routine->chain + 1 : 1;
     routine->chain_time = run->now;
-    if (routine->chain > TKW_MAX_CHAIN) {
+    if (routine->chain > TKW_ACTION_MAX_CHAIN) {
         step->wake = run->now + 1;
         return TURN_WAITS;
     }

@@ -88,8 +88,8 @@ typedef struct {
     void *arg;
     tkw_ticks began;
     tkw_ticks ticks;
-    float from[TKW_MAX_COMPONENTS];
-    float to[TKW_MAX_COMPONENTS];
+    float from[TKW_ACTION_MAX_COMPONENTS];
+    float to[TKW_ACTION_MAX_COMPONENTS];
     float progress; /* the curve's answer, kept in case the curve paused the run */
     bool has_progress;
     uint8_t components;
@@ -164,8 +164,11 @@ static inline void run_set_timer(action_run *run, tkw_timer timer) {
 
 static inline tkw_action_event run_event(const action_run *run, tkw_end ended) {
     tkw_actions *actions = run->actions;
-    return (tkw_action_event){actions, actions->wheel, step_handle(actions, run->root),
-                              tkw_now(actions->wheel), ended};
+    return (tkw_action_event){.actions = actions,
+                              .wheel = actions->wheel,
+                              .action = step_handle(actions, run->root),
+                              .tick = tkw_now(actions->wheel),
+                              .ended = ended};
 }
 
 /* What a step wants after a turn. */

@@ -86,8 +86,8 @@ static void a_step_that_appends_itself_cannot_hang_a_tick(void **state) {
         START(SEQUENCE(tkw_action_call(s->actions, append_self, &in_sequence))),
         START(PARALLEL(tkw_action_call(s->actions, append_self, &in_parallel)))};
     EXPECT_AT(3, "");
-    assert_int_equal(in_sequence, 3 * (TKW_MAX_CHAIN + 1));
-    assert_int_equal(in_parallel, 3 * (TKW_MAX_CHAIN + 1));
+    assert_int_equal(in_sequence, 3 * (TKW_ACTION_MAX_CHAIN + 1));
+    assert_int_equal(in_parallel, 3 * (TKW_ACTION_MAX_CHAIN + 1));
     assert_ok(tkw_action_cancel(s->actions, trees[0]));
     assert_ok(tkw_action_cancel(s->actions, trees[1]));
 }

@@ -25,11 +25,11 @@ static void every_easing_ends_exactly_on_the_target(void **state) {
     stage *s = *state;
     for (int easing = 0; easing <= TKW_EASE_IN_OUT_BOUNCE; easing++) {
         float v[5] = {1e8F, -0.3F, -FLT_MAX / 2, 7, 9};
-        const tkw_property property = {.values = v,
-                                       .components = 4,
-                                       .to = {0.1F, 1e-20F, FLT_MAX / 2, 7},
-                                       .ticks = 7,
-                                       .easing = (tkw_easing)easing};
+        const tkw_property_spec property = {.values = v,
+                                            .components = 4,
+                                            .to = {0.1F, 1e-20F, FLT_MAX / 2, 7},
+                                            .ticks = 7,
+                                            .easing = (tkw_easing)easing};
         assert_ok(tkw_action_start(s->actions, tkw_action_property(s->actions, &property), NULL));
         assert_ok(tkw_advance(s->wheel, 6));
         assert_true(v[0] != 0.1F && isfinite(v[2]) && v[3] == 7);
@@ -92,13 +92,13 @@ static float half_speed(void *arg, float t) {
 }
 
 static void start_sprite(stage *s, sprite *own, tkw_ticks ticks) {
-    const tkw_property move = {.get = get_position,
-                               .set = set_position,
-                               .components = 2,
-                               .to = {8, 24},
-                               .ticks = ticks,
-                               .curve = half_speed,
-                               .arg = own};
+    const tkw_property_spec move = {.get = get_position,
+                                    .set = set_position,
+                                    .components = 2,
+                                    .to = {8, 24},
+                                    .ticks = ticks,
+                                    .curve = half_speed,
+                                    .arg = own};
     own->actions = s->actions;
     own->tree = START(tkw_action_property(s->actions, &move));
 }
@@ -139,7 +139,7 @@ static void a_malformed_property_is_refused(void **state) {
     stage *s = *state;
     float x = 0;
     const struct {
-        tkw_property property;
+        tkw_property_spec property;
         tkw_status status;
     } cases[] = {{{.ticks = 1}, TKW_INVALID},
                  {{.set = set_position}, TKW_INVALID},
@@ -148,7 +148,7 @@ static void a_malformed_property_is_refused(void **state) {
                  {{.values = &x, .easing = (tkw_easing)(TKW_EASE_IN_OUT_BOUNCE + 1)}, TKW_INVALID},
                  {{.values = &x, .easing = TKW_EASE_IN_QUAD, .curve = half_speed}, TKW_INVALID},
                  {{.values = &x, .reserved = {[3] = 1}}, TKW_INVALID},
-                 {{.values = &x, .components = TKW_MAX_COMPONENTS + 1}, TKW_RANGE},
+                 {{.values = &x, .components = TKW_ACTION_MAX_COMPONENTS + 1}, TKW_RANGE},
                  {{.values = &x, .ticks = TKW_MAX_DELAY + 1}, TKW_RANGE},
                  {{.values = &x, .to = {NAN}}, TKW_RANGE},
                  {{.values = &x, .to = {INFINITY}}, TKW_RANGE}};

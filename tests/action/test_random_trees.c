@@ -119,7 +119,7 @@ static tkw_action build(performance *show, uint32_t id) {
     for (uint32_t i = 0; i < node->child_count && node->kind != NODE_ROUTINE; i++) {
         children[i] = build(show, node->children[i]);
     }
-    const tkw_property property = {
+    const tkw_property_spec property = {
         .get = on_read, .set = on_write, .to = {(float)id}, .ticks = node->amount, .arg = own};
     switch (node->kind) {
     case NODE_DELAY:

@@ -126,7 +126,7 @@ static void one_that_never_really_waits_cannot_hang_a_tick_or_leak_its_last_yiel
     uint32_t calls = 0;
     const tkw_action tree = START(ROUTINE(spin, &calls));
     EXPECT_AT(3, "");
-    assert_int_equal(calls, 3 * TKW_MAX_CHAIN);
+    assert_int_equal(calls, 3 * TKW_ACTION_MAX_CHAIN);
     assert_ok(tkw_action_cancel(s->actions, tree));
     EXPECT_AT(4, "end:cancelled@3");
 }
