@@ -1,28 +1,34 @@
 # Checks beyond the tests: the headers, the programs in the manual, coverage and another processor.
 
 PUBLIC_HEADERS := $(wildcard include/tickwheel/*)
-PAGES_WITH_PROGRAMS := README.md docs/getting-started.md docs/coming-from.md
+PAGES_WITH_PROGRAMS := README.md $(addprefix docs/,getting-started.md coming-from.md actions.md \
+    lenses.md)
 CORE_COVERAGE_FLOOR := 95
 GCOVR ?= gcovr
 
 .PHONY: check-headers check-pages coverage test-aarch64
 
+CHECK_AS_CXX = $(CXX) -std=c++17 $(WARNINGS) -fno-exceptions -fno-rtti -Iinclude -fsyntax-only \
+    -x c++ -
+
 check-headers: ## compile each public header alone, as C11 and as C++17
 	$(call say,CHECK,'$(words $(PUBLIC_HEADERS)) headers')
 	$(Q)set -e; for header in $(PUBLIC_HEADERS:include/%=%); do \
 	    case $$header in *.h) echo "#include <$$header>" | \
-	        $(CC) -std=c11 $(WARNINGS) -Wstrict-prototypes -Iinclude -fsyntax-only -x c - ;; \
+	        $(CC) -std=c11 $(WARNINGS) -Wstrict-prototypes -Iinclude -fsyntax-only -x c -; \
+	        printf 'extern "C" {\n#include <%s>\n}\n' $$header | $(CHECK_AS_CXX) ;; \
 	    esac; \
-	    echo "#include <$$header>" | $(CXX) -std=c++17 $(WARNINGS) -fno-exceptions -fno-rtti \
-	        -Iinclude -fsyntax-only -x c++ -; \
+	    echo "#include <$$header>" | $(CHECK_AS_CXX); \
 	done
 
 # As a user would build them: with the public headers and none of this project's definitions.
-check-pages: $(STATIC_LIBRARY) ## build and run the programs in the README and the first pages
-	$(Q)COMPILE_C=$(call quote,$(LINK_C) -std=c11 $(WARNINGS) -Iinclude) \
-	    COMPILE_CXX=$(call quote,$(LINK_CXX) -std=c++17 $(WARNINGS) -Iinclude) \
-	    LIBRARIES=$(call quote,$(STATIC_LIBRARY) $(LIBRARY_LIBS) $(LDLIBS)) \
-	    tools/check_pages.sh $(BUILD)/pages $(wildcard $(PAGES_WITH_PROGRAMS))
+AS_A_USER = COMPILE_C=$(call quote,$(LINK_C) -std=c11 $(WARNINGS) -Iinclude) \
+    COMPILE_CXX=$(call quote,$(LINK_CXX) -std=c++17 $(WARNINGS) -Iinclude) \
+    LIBRARIES=$(call quote,$(STATIC_LIBRARY) $(LIBRARY_LIBS) $(LDLIBS))
+
+check-pages: $(STATIC_LIBRARY) ## build and run the programs in the README, the manual and the headers
+	$(Q)$(AS_A_USER) tools/check_pages.sh $(BUILD)/pages $(wildcard $(PAGES_WITH_PROGRAMS))
+	$(Q)$(AS_A_USER) tools/check_header_programs.sh $(BUILD)/pages $(PUBLIC_HEADERS)
 
 COVERAGE_BUILD := $(BUILD)/coverage
 REPORT_COVERAGE = $(GCOVR) --root . $(COVERAGE_BUILD)/obj/src --print-summary
