@@ -23,8 +23,8 @@
  *
  * Every call answers TKW_INVALID (or a null handle, false or 0) for a null wheel. An Owner call
  * answers TKW_NOT_OWNER on another thread and TKW_INVALID on a batch. A call that fails changes
- * nothing. Start every struct from zero: zero means the default, and reserved room must stay
- * zero. docs/guarantees.md has the full rules. */
+ * nothing. Start every struct from zero: zero means the default, and reserved room that is not
+ * zero is refused as malformed. docs/guarantees.md has the full rules. */
 #ifndef TICKWHEEL_TICKWHEEL_H
 #define TICKWHEEL_TICKWHEEL_H
 
@@ -99,7 +99,8 @@ typedef enum {
     TKW_END_DESTROYED
 } tkw_end;
 
-/* What a callback is told. It is valid until the callback returns. */
+/* What a callback is told. It is valid until the callback returns. Only the library makes one,
+ * so a later release may add fields at its end. */
 typedef struct {
     tkw_wheel *wheel;
     void *user;      /* the config's */
@@ -132,7 +133,7 @@ typedef struct {
     uint32_t groups;       /* tick groups; default 1, at most TKW_MAX_GROUPS */
     uint32_t max_passes;   /* a group's passes in one tick; default 8 */
     tkw_ticks start;       /* the first value of tkw_now */
-    void *user;            /* handed to every callback */
+    void *user;            /* handed to every tkw_fn, in `call->user` */
     bool prefault;         /* commit all memory at creation, not as it is first used */
     /* For a wheel whose `now` goes stale while the owner sleeps: delays count from this
      * clock when it is ahead, except in a timer's ordinary call. A pause counts from the tick
@@ -238,10 +239,12 @@ typedef struct {
 } tkw_scope_spec;
 
 /* Opens a scope at once, on a batch too. `spec` may be NULL.
- * Any thread. O(1). The null handle if the wheel is full or the spec is malformed. */
+ * Any thread. O(1). The null handle if the wheel is full or being destroyed, or the spec is
+ * malformed. */
 TKW_API tkw_scope tkw_scope_open(tkw_wheel *wheel, const tkw_scope_spec *spec);
 
 /* Ends the scope and its timers, and answers for all of them as tkw_cancel does.
+ * On a batch the close is only recorded, and may answer TKW_FULL.
  * Any thread. O(1), and O(its timers) for the owner, now or at the next intake. */
 TKW_API tkw_status tkw_scope_close(tkw_wheel *wheel, tkw_scope scope);
 
@@ -258,7 +261,8 @@ TKW_API bool tkw_scope_alive(const tkw_wheel *wheel, tkw_scope scope);
 /* ---- Batches: one order for every thread count ---- */
 
 /* Returns a stand-in for the wheel that records the calls made on it. An intake applies batches
- * by ascending key, each in recorded order.
+ * by ascending key, each in recorded order. One thread at a time may use it, and every batch must
+ * be submitted, an empty one too.
  * Any thread. O(1). NULL if `max_commands` are in use. */
 TKW_API tkw_wheel *tkw_batch_begin(tkw_wheel *wheel, uint64_t key);
 
