@@ -25,14 +25,16 @@ static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
     /* Relaxed: setting the timer publishes it. */
     atomic_store_explicit(&run->holders, 2, memory_order_relaxed);
     run->actions = actions;
-    run->root = root;
+    run->root = run->focus = run->focus_parent = run->focus_next = root;
+    run->handle = step_handle(actions, root);
+    run->glide = NULL;
     run->now = 0;
     run->planned = wake != 0 ? wake : TKW_NEVER;
     run->started_on = tkw_now(actions->wheel);
     run->on_finish = spec->on_finish;
     run->arg = spec->arg;
-    run->held = run->first_watcher = run->last_watcher = 0;
-    run->has_appended = run->is_walking = run->is_done = run->is_destroyed = false;
+    run->first_watcher = run->last_watcher = 0;
+    run->has_appended = run->is_walking = run->is_held = run->is_done = run->is_destroyed = false;
 }
 
 /* Takes over the claimed tree, whatever goes wrong. */
@@ -53,8 +55,7 @@ static tkw_status launch(tkw_actions *actions, tkw_wheel *route, uint32_t root,
                                  .group = spec->group,
                                  .flags = TKW_NOTIFY_END,
                                  .scope = spec->scope};
-    tkwi_slab_change(&actions->steps, step_handle(actions, root).id, ROLE_PART,
-                     ROLE_ROOT + run_index);
+    tkwi_slab_change(&actions->steps, run->handle.id, ROLE_PART, ROLE_ROOT + run_index);
     tkw_timer timer;
     status = tkw_set(route, &timer_spec, &timer);
     if (status != TKW_OK) {

@@ -28,6 +28,23 @@ static void write_values(action_run *run, const property_detail *property, const
     }
 }
 
+static float fraction_at(const property_detail *property, tkw_ticks now) {
+    /* A float cannot tell the last ticks of a very long step from its end. */
+    const float just_below_one = 0x1.fffffep-1F;
+    /* Both fit a signed number, which converts in one instruction. */
+    const int64_t elapsed = (int64_t)(now - property->began);
+    const float exact = (float)((double)elapsed / (double)(int64_t)property->ticks);
+    return exact < just_below_one ? exact : just_below_one;
+}
+
+static void blend(const property_detail *property, float progress, float *values) {
+    for (uint32_t i = 0; i < property->components; i++) {
+        /* In doubles, where the distance between two floats cannot overflow. */
+        const double from = property->from[i];
+        values[i] = (float)(from + ((double)property->to[i] - from) * progress);
+    }
+}
+
 step_turn tkwi_action_property_turn(action_run *run, action_step *step) {
     if (run->is_halted) {
         return TURN_HELD;
@@ -37,15 +54,11 @@ step_turn tkwi_action_property_turn(action_run *run, action_step *step) {
         read_start(run, step, property);
         return TURN_AGAIN;
     }
-    const tkw_ticks elapsed = run->now - property->began;
-    if (elapsed >= property->ticks) {
+    if (run->now - property->began >= property->ticks) {
         write_values(run, property, property->to);
         return TURN_DONE;
     }
-    /* A float cannot tell the last ticks of a very long step from its end. */
-    const float just_below_one = 0x1.fffffep-1F;
-    const float exact = (float)((double)elapsed / (double)property->ticks);
-    const float t = exact < just_below_one ? exact : just_below_one;
+    const float t = fraction_at(property, run->now);
     if (property->curve == NULL) {
         property->progress = tkw_easing_at((tkw_easing)property->easing, t);
     } else if (!property->has_progress) {
@@ -55,13 +68,26 @@ step_turn tkwi_action_property_turn(action_run *run, action_step *step) {
         return TURN_AGAIN;
     }
     property->has_progress = false;
-    float values[TKW_ACTION_MAX_COMPONENTS] = {0};
-    for (uint32_t i = 0; i < property->components; i++) {
-        /* In doubles, where the distance between two floats cannot overflow. */
-        const double from = property->from[i];
-        values[i] = (float)(from + ((double)property->to[i] - from) * property->progress);
+    if (property->get == NULL) {
+        blend(property, property->progress, property->values);
+    } else {
+        float values[TKW_ACTION_MAX_COMPONENTS] = {0};
+        blend(property, property->progress, values);
+        write_values(run, property, values);
     }
-    write_values(run, property, values);
     step->wake = run->now + 1;
     return TURN_WAITS;
+}
+
+const property_detail *tkwi_action_as_glide(const tkw_actions *actions, const action_step *step) {
+    if (step->kind != STEP_PROPERTY || step->phase != PHASE_RUNNING) {
+        return NULL;
+    }
+    const property_detail *property = &detail_of(actions, step)->property;
+    return property->get == NULL && property->curve == NULL ? property : NULL;
+}
+
+void tkwi_action_glide(const property_detail *property, tkw_ticks now) {
+    const float t = fraction_at(property, now);
+    blend(property, tkw_easing_at((tkw_easing)property->easing, t), property->values);
 }

@@ -24,7 +24,7 @@ static tkw_ticks ticks_remaining(const action_run *run) {
 }
 
 tkw_ticks tkwi_action_present(action_run *run) {
-    if (run->is_walking || run->held != 0 || run->is_done) {
+    if (run->is_walking || run->is_held || run->is_done) {
         return run->now;
     }
     const tkw_ticks remaining = ticks_remaining(run);
@@ -47,7 +47,7 @@ void tkwi_action_hasten(action_run *run, uint32_t index, tkw_ticks wake) {
         if (step->parent != 0 && step_at(actions, step->parent)->kind == STEP_PARALLEL) {
             tkwi_action_heap_raise(actions, step_at(actions, step->parent), index);
         }
-        index = step->parent;
+        index = index != run->focus ? step->parent : 0;
     }
     if (wake < run->planned &&
         tkw_reset(actions->wheel, run_timer(run), wake - run->now) == TKW_OK) {
@@ -71,8 +71,7 @@ static void finish(action_run *run, tkw_end cause) {
     }
 }
 
-tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
-    action_run *run = arg;
+static TKWI_OUT_OF_LINE tkw_ticks call_in_general(action_run *run, const tkw_call *call) {
     if (call->ended != TKW_END_NONE) {
         finish(run, run->is_destroyed ? TKW_END_DESTROYED : call->ended);
         return TKW_STOP;
@@ -88,11 +87,23 @@ tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
     run->is_walking = true;
     run->is_done = !tkwi_action_walk(run);
     run->is_walking = false;
-    if (run->is_done || run->held != 0) {
+    if (run->is_done || run->is_held) {
         /* A paused run goes on, or ends, a tick after its resume, at the same time on its clock. */
         return run->is_halted ? 1 : TKW_STOP;
     }
-    const tkw_ticks delay = step_at(run->actions, run->root)->wake - run->now;
+    const tkw_ticks delay = step_at(run->actions, run->focus)->wake - run->now;
     run->planned = run->now + (delay < TKW_MAX_DELAY ? delay : TKW_MAX_DELAY);
     return run->planned - run->now;
+}
+
+tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
+    action_run *run = arg;
+    const property_detail *glide = run->glide;
+    if (glide == NULL || call->ended != TKW_END_NONE ||
+        run->planned - glide->began >= glide->ticks) {
+        return call_in_general(run, call);
+    }
+    run->now = run->planned++;
+    tkwi_action_glide(glide, run->now);
+    return 1;
 }

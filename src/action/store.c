@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "platform/memory.h"
 #include "support/reserved.h"
 
 #define DEFAULT_MAX_ACTIONS (UINT32_C(1) << 16)
@@ -25,14 +26,23 @@ static tkw_ticks forget_wheel(void *arg, const tkw_call *call) {
     return TKW_STOP;
 }
 
+/* Runs come due in no order, so a large store would miss the TLB on each. */
+static bool reserve(tkwi_slab *slab, uint32_t capacity, size_t record_size) {
+    if (!tkwi_slab_init(slab, capacity, record_size, false)) {
+        return false;
+    }
+    tkwi_memory_expect_random_access(slab->records, capacity * record_size);
+    return true;
+}
+
 static int set_up(tkw_actions *actions, const tkw_actions_config *config) {
     const uint32_t runs = config->max_actions != 0 ? config->max_actions : DEFAULT_MAX_ACTIONS;
     const uint64_t wanted =
         config->max_steps != 0 ? config->max_steps : runs * DEFAULT_STEPS_PER_ACTION;
     const uint32_t steps = wanted < TKW_MAX_CAPACITY ? (uint32_t)wanted : TKW_MAX_CAPACITY;
-    if (!tkwi_slab_init(&actions->runs, runs, sizeof(action_run), false) ||
-        !tkwi_slab_init(&actions->steps, steps, sizeof(action_step), false) ||
-        !tkwi_slab_init(&actions->details, steps, sizeof(step_detail), false)) {
+    if (!reserve(&actions->runs, runs, sizeof(action_run)) ||
+        !reserve(&actions->steps, steps, sizeof(action_step)) ||
+        !reserve(&actions->details, steps, sizeof(step_detail))) {
         return ENOMEM;
     }
     const tkw_scope_spec sentinel = {.on_end = forget_wheel, .arg = actions};

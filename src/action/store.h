@@ -5,12 +5,16 @@
  * that its timer waited, and each step knows when on that clock it next has work. The timer's call
  * walks down to the steps that are due, and returns the delay to the earliest of the rest.
  *
+ * The walk begins at the run's focus: the one step that waits, or the outermost parallel if several
+ * do. The steps above it stay due, and are not touched until it is done.
+ *
  * Nothing here recurses, so a tree may be as deep as the store is large. */
 #ifndef TICKWHEEL_ACTION_STORE_H
 #define TICKWHEEL_ACTION_STORE_H
 
 #include <tickwheel/action.h>
 
+#include "platform/compiler.h"
 #include "support/slab.h"
 
 typedef enum {
@@ -45,7 +49,8 @@ typedef struct {
     uint32_t heap_child, heap_next, heap_back; /* in its parent's heap, if that is a parallel */
     uint8_t kind;
     uint8_t phase;
-    bool is_kept; /* a repeat above it may run it again */
+    bool is_kept;        /* a repeat above it may run it again */
+    bool is_in_parallel; /* at any depth */
     union {
         tkw_ticks ticks;
         uint32_t detail; /* of a routine or property */
@@ -78,22 +83,23 @@ typedef struct {
     uint32_t previous_watcher, next_watcher;
 } routine_detail;
 
+/* What each tick of a plain property reads comes first. */
 typedef struct {
     union {
         float *values;
         tkw_setter_fn *set;
     };
+    tkw_ticks began;
+    tkw_ticks ticks;
+    uint8_t components;
+    uint8_t easing;
+    bool has_progress;
+    float progress; /* the curve's answer, kept in case the curve paused the run */
+    float from[TKW_ACTION_MAX_COMPONENTS];
+    float to[TKW_ACTION_MAX_COMPONENTS];
     tkw_getter_fn *get; /* NULL with `values` */
     tkw_curve_fn *curve;
     void *arg;
-    tkw_ticks began;
-    tkw_ticks ticks;
-    float from[TKW_ACTION_MAX_COMPONENTS];
-    float to[TKW_ACTION_MAX_COMPONENTS];
-    float progress; /* the curve's answer, kept in case the curve paused the run */
-    bool has_progress;
-    uint8_t components;
-    uint8_t easing;
 } property_detail;
 
 typedef union {
@@ -101,20 +107,25 @@ typedef union {
     property_detail property;
 } step_detail;
 
+/* What every call reads fills the first cache line. */
 typedef struct {
+    _Alignas(TKWI_CACHE_LINE) tkw_ticks now; /* on its own clock */
+    tkw_ticks planned; /* what that clock will read at the timer's next call; or TKW_NEVER */
+    const property_detail *glide; /* the focus, if that is a property that calls nobody */
+    tkw_actions *actions;
     /* Threads with a stale handle may read the timer, so it is never written plainly. */
     _Atomic(uint64_t) timer;
-    tkw_actions *actions;
-    tkw_ticks now;     /* on its own clock */
-    tkw_ticks planned; /* what that clock will read at the timer's next call; or TKW_NEVER */
     uint32_t root;
-    uint32_t held;    /* where a pause stopped the walk */
-    uint32_t appends; /* callbacks that appended during this call */
+    uint32_t focus;                    /* where the next walk begins */
+    uint32_t focus_parent, focus_next; /* only to prefetch */
+    uint16_t appends;                  /* callbacks that appended in this call, up to the limit */
     bool has_appended;
     bool is_walking;
+    bool is_held;      /* a pause stopped the walk at the focus */
     bool is_done;      /* its steps are, but a pause keeps it from ending */
     bool is_halted;    /* paused or ended by a callback of this walk */
     bool is_destroyed; /* cancelled by tkw_actions_destroy */
+    tkw_action handle;
     tkw_ticks started_on;
     tkw_action_fn *on_finish;
     void *arg;
@@ -132,7 +143,7 @@ struct tkw_actions {
 };
 
 static inline action_step *step_at(const tkw_actions *actions, uint32_t index) {
-    return tkwi_slab_at(&actions->steps, index);
+    return TKWI_SLAB_AT(action_step, &actions->steps, index);
 }
 
 static inline bool step_is_group(const action_step *step) {
@@ -140,11 +151,11 @@ static inline bool step_is_group(const action_step *step) {
 }
 
 static inline step_detail *detail_of(const tkw_actions *actions, const action_step *step) {
-    return tkwi_slab_at(&actions->details, step->detail);
+    return TKWI_SLAB_AT(step_detail, &actions->details, step->detail);
 }
 
 static inline action_run *run_at(const tkw_actions *actions, uint32_t index) {
-    return tkwi_slab_at(&actions->runs, index);
+    return TKWI_SLAB_AT(action_run, &actions->runs, index);
 }
 
 static inline tkw_action step_handle(const tkw_actions *actions, uint32_t index) {
@@ -166,7 +177,7 @@ static inline tkw_action_event run_event(const action_run *run, tkw_end ended) {
     tkw_actions *actions = run->actions;
     return (tkw_action_event){.actions = actions,
                               .wheel = actions->wheel,
-                              .action = step_handle(actions, run->root),
+                              .action = run->handle,
                               .tick = tkw_now(actions->wheel),
                               .ended = ended};
 }
@@ -219,5 +230,7 @@ void tkwi_action_wake_watchers(action_run *run, tkw_end cause);
 
 /* property.c */
 step_turn tkwi_action_property_turn(action_run *run, action_step *step);
+const property_detail *tkwi_action_as_glide(const tkw_actions *actions, const action_step *step);
+void tkwi_action_glide(const property_detail *property, tkw_ticks now);
 
 #endif

@@ -9,7 +9,7 @@ void tkwi_action_after_callback(action_run *run) {
     run->is_halted = tkw_query(run->actions->wheel, run_timer(run), &info) != TKW_OK || info.paused;
     if (run->has_appended) {
         run->has_appended = false;
-        run->appends++;
+        run->appends = (uint16_t)(run->appends + (run->appends < TKW_ACTION_MAX_CHAIN));
     }
 }
 
@@ -147,32 +147,53 @@ static void note_done(const action_run *run, action_step *parent, uint32_t index
     }
 }
 
+static void enter(const action_step *parent, action_step *step) {
+    step->is_kept = is_repeat(parent) || (parent->is_kept && parent->kind != STEP_ROUTINE);
+    step->is_in_parallel = parent->is_in_parallel || parent->kind == STEP_PARALLEL;
+}
+
+static void set_focus(action_run *run, uint32_t index, bool is_held) {
+    const action_step *step = step_at(run->actions, index);
+    run->focus = index;
+    run->focus_parent = step->parent != 0 ? step->parent : index;
+    run->focus_next = step->next != 0 ? step->next : index;
+    run->is_held = is_held;
+    run->glide = is_held ? NULL : tkwi_action_as_glide(run->actions, step);
+}
+
+/* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
+static void prefetch(const action_run *run) {
+    tkwi_prefetch(step_at(run->actions, run->focus_next));
+    tkwi_prefetch(step_at(run->actions, run->focus_parent));
+    tkwi_prefetch(step_at(run->actions, run->root));
+    tkwi_prefetch(&run->handle);
+}
+
 bool tkwi_action_walk(action_run *run) {
     tkw_actions *actions = run->actions;
-    uint32_t index = run->held != 0 ? run->held : run->root;
-    run->held = 0;
+    prefetch(run);
+    uint32_t index = run->focus;
+    run->focus = 0; /* it may be freed, and its room given to an appended step */
     for (;;) {
         uint32_t child = 0;
         const step_turn turn = take_turn(run, index, &child);
         const action_step *step = step_at(actions, index);
         const uint32_t parent = step->parent;
         if (turn == TURN_DESCENDS) {
-            step_at(actions, child)->is_kept =
-                is_repeat(step) || (step->is_kept && step->kind != STEP_ROUTINE);
+            enter(step, step_at(actions, child));
             index = child;
-        } else if (turn == TURN_HELD) {
-            run->held = index;
+        } else if (turn == TURN_HELD || (turn == TURN_WAITS && !step->is_in_parallel)) {
+            set_focus(run, index, turn == TURN_HELD);
             return true;
-        } else if (turn != TURN_AGAIN) {
-            if (parent == 0) {
-                return turn == TURN_WAITS;
-            }
-            if (turn == TURN_WAITS) {
-                note_waiting(actions, step_at(actions, parent), index);
-            } else {
-                note_done(run, step_at(actions, parent), index);
-            }
+        } else if (turn == TURN_WAITS) {
+            note_waiting(actions, step_at(actions, parent), index);
             index = parent;
+        } else if (turn == TURN_DONE && parent != 0) {
+            note_done(run, step_at(actions, parent), index);
+            index = parent;
+        } else if (turn == TURN_DONE) {
+            set_focus(run, index, false);
+            return false;
         }
     }
 }

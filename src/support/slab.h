@@ -65,6 +65,9 @@ static inline void *tkwi_slab_at(const tkwi_slab *slab, uint32_t index) {
     return slab->records + (size_t)(index - 1) * slab->record_size;
 }
 
+/* The same for records of exactly one type, whose size the compiler then knows. */
+#define TKWI_SLAB_AT(type, slab, index) ((type *)(void *)(slab)->records + ((index)-1))
+
 static inline uint32_t tkwi_slab_index_of(const tkwi_slab *slab, const void *record) {
     const size_t offset = (size_t)((const unsigned char *)record - slab->records);
     return (uint32_t)(offset / slab->record_size) + 1;
