@@ -7,8 +7,9 @@
 
 /* Every entity repeats one script for ever. */
 typedef enum {
-    WAIT_AND_CALL,  /* wait `ticks`, then call contest_call */
-    EASE_TO_AND_FRO /* ease `value` to 1 and back to 0, in `ticks` each way, quadratically */
+    WAIT_AND_CALL,   /* wait `ticks`, then call contest_call */
+    EASE_TO_AND_FRO, /* ease `value` to 1 and back to 0, in `ticks` each way, quadratically */
+    EASE_IN_PAIRS    /* the same, with two entities as the branches of one parallel */
 } script_kind;
 
 typedef struct {

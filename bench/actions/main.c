@@ -1,5 +1,6 @@
 /* Runs each workload on both contestants in turn, checks that they did the same work, and prints
- * the medians as a Markdown table. `--check` runs it at a tiny size. */
+ * the medians as a Markdown table. `--check` runs it at a tiny size, and a row's name runs that row
+ * alone. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum {
 };
 
 typedef struct {
+    const char *row;
     const char *name;
     script_kind script;
     uint32_t entities;
@@ -90,23 +92,44 @@ static void report(const workload *work) {
     fflush(stdout);
 }
 
+static const workload workloads[] = {
+    {"waiting", "sequences, none due", WAIT_AND_CALL, 1000000, 100000, 200000, 512},
+    {"calling", "sequences, waits of 1 to 4,096 ticks", WAIT_AND_CALL, 1000000, 1, 4096, 1024},
+    {"easing", "running properties", EASE_TO_AND_FRO, 100000, 30, 120, 240},
+    {"pairs", "running properties, two to a parallel", EASE_IN_PAIRS, 100000, 30, 120, 240}};
+
+enum {
+    WORKLOADS = sizeof workloads / sizeof workloads[0]
+};
+
 int main(int argc, char **argv) {
-    static const workload workloads[] = {
-        {"sequences, none due", WAIT_AND_CALL, 1000000, 100000, 200000, 512},
-        {"sequences, waits of 1 to 4096 ticks", WAIT_AND_CALL, 1000000, 1, 4096, 4096},
-        {"running properties", EASE_TO_AND_FRO, 100000, 30, 120, 240}};
-    const bool is_check = argc == 2 && strcmp(argv[1], "--check") == 0;
-    if (argc > 1 && !is_check) {
-        fprintf(stderr, "bench-actions: the only option is --check, not '%s'\n", argv[argc - 1]);
-        return 2;
+    bool is_check = false;
+    const workload *only = NULL;
+    for (int i = 1; i < argc; i++) {
+        size_t row = 0;
+        while (row < WORKLOADS && strcmp(argv[i], workloads[row].row) != 0) {
+            row++;
+        }
+        if (row < WORKLOADS && only == NULL) {
+            only = &workloads[row];
+        } else if (strcmp(argv[i], "--check") == 0) {
+            is_check = true;
+        } else {
+            fprintf(stderr,
+                    "bench-actions: '%s': expected [--check] [waiting|calling|easing|pairs]\n",
+                    argv[i]);
+            return 2;
+        }
     }
-    puts("| workload | tickwheel, us a tick | polled list, us a tick | polled / tickwheel "
+    puts("| workload | tickwheel, µs a tick | polled list, µs a tick | polled / tickwheel "
          "| tickwheel, ns to build and start one | polled list, the same |");
     puts("|---|--:|--:|--:|--:|--:|");
-    for (size_t i = 0; i < sizeof workloads / sizeof workloads[0]; i++) {
-        workload work = workloads[i];
+    for (size_t row = 0; row < WORKLOADS; row++) {
+        workload work = workloads[row];
         work.entities /= is_check ? CHECK_DIVISOR : 1;
-        report(&work);
+        if (only == NULL || only == &workloads[row]) {
+            report(&work);
+        }
     }
     return EXIT_SUCCESS;
 }

@@ -33,10 +33,15 @@ static runner *start(script_kind script, entity *entities, uint32_t count) {
         return NULL;
     }
     self->wheel = tkw_create(&(tkw_config){.max_timers = count});
-    const tkw_actions_config config = {.max_actions = count, .max_steps = 4 * count};
+    const tkw_actions_config config = {.max_actions = count, .max_steps = 5 * count};
     tkw_actions *a = self->actions = tkw_actions_create(self->wheel, &config);
     for (uint32_t i = 0; i < count; i++) {
-        const tkw_action loop = tkw_action_forever(a, build_round(a, script, &entities[i]));
+        tkw_action loop = tkw_action_forever(a, build_round(a, script, &entities[i]));
+        if (script == EASE_IN_PAIRS && i + 1 < count) {
+            i++;
+            loop =
+                TKW_PARALLEL(a, loop, tkw_action_forever(a, build_round(a, script, &entities[i])));
+        }
         if (tkw_action_start(a, loop, NULL) != TKW_OK) {
             stop(self);
             return NULL;
