@@ -74,8 +74,8 @@ TKW_API tkw_loop *tkw_loop_create(const tkw_loop_config *config);
 
 /* Ends every timer and object, gives the notices and then the on_ends, and frees the loop and its
  * wheels. Destroy what you built on those first. Other threads must be done with the loop, and
- * their batches submitted.
- * Owner. O(timers + objects). TKW_BUSY from a callback. */
+ * their batches submitted. Never call it from a lens's callback.
+ * Owner. O(timers + objects). TKW_BUSY from the other callbacks. */
 TKW_API tkw_status tkw_loop_destroy(tkw_loop *loop);
 
 /* tkw_disown and tkw_own, for the loop and all its wheels.
@@ -155,10 +155,11 @@ typedef struct {
     double game_elapsed;
     double dropped; /* game time that the cap cut from the frame */
     double total_dropped;
-    double scale;     /* in force in the frame */
-    bool paused;      /* likewise */
-    uint64_t pending; /* live timers, but not those still in a batch */
-    uint64_t refused; /* queued calls that proved errors */
+    double scale;            /* in force in the frame */
+    bool paused;             /* likewise */
+    uint64_t pending;        /* live timers, but not those still in a batch */
+    uint64_t refused;        /* calls that found no room, and queued ones that proved errors */
+    uint64_t key_collisions; /* batches that shared their key with another in one intake */
     uint64_t reserved[8];
 } tkw_loop_info;
 
@@ -230,11 +231,12 @@ TKW_API tkw_status tkw_loop_set(tkw_loop *loop, const tkw_loop_spec *spec, tkw_l
 TKW_API tkw_status tkw_loop_cancel(tkw_loop *loop, tkw_loop_timer timer);
 
 /* Sets the delay to the next call, in the timer's unit, and moves it to the end of the set order.
- * It keeps its period, its calls left and its pause.
+ * It keeps its period, its calls left, its flags and its pause.
  * Any thread. O(1). TKW_GONE, also during the last counted call; TKW_RANGE. */
 TKW_API tkw_status tkw_loop_reset(tkw_loop *loop, tkw_loop_timer timer, double delay);
 
-/* Freezes the time remaining, and counts it again. Both are idempotent.
+/* Freezes one timer's time remaining, and counts it again. Both are idempotent. To pause the game,
+ * see tkw_loop_set_paused.
  * Any thread. O(1). TKW_GONE. */
 TKW_API tkw_status tkw_loop_pause(tkw_loop *loop, tkw_loop_timer timer);
 TKW_API tkw_status tkw_loop_resume(tkw_loop *loop, tkw_loop_timer timer);
@@ -265,7 +267,8 @@ typedef struct {
 TKW_API tkw_object tkw_object_open(tkw_loop *loop, const tkw_object_spec *spec);
 
 /* Ends the object with its timers, tickables and scopes, and answers for all of them as
- * tkw_cancel does. Its on_end and its room follow by the end of the next frame.
+ * tkw_cancel does. Its on_end and its room follow by the end of the next frame. On a batch the
+ * close is only recorded, and may answer TKW_FULL.
  * Any thread. O(1), and O(what it has) for the owner. */
 TKW_API tkw_status tkw_object_close(tkw_loop *loop, tkw_object object);
 
@@ -281,6 +284,7 @@ TKW_API bool tkw_object_alive(const tkw_loop *loop, tkw_object object);
 
 /* ---- Tickables ---- */
 
+/* It runs on the owner. The spec says what `value` is. */
 typedef void tkw_tickable_fn(void *arg, double value);
 
 /* Each callback may be NULL. */
@@ -309,6 +313,10 @@ TKW_API tkw_status tkw_tickable_remove(tkw_loop *loop, tkw_tickable tickable);
 /* Turns process_tick and interpolate off or on. Owner. O(1). TKW_GONE. */
 TKW_API tkw_status tkw_tickable_set_ticking(tkw_loop *loop, tkw_tickable tickable, bool ticking);
 
+/* Whether the tickable is neither removed nor of a closed object.
+ * Owner. O(1). False on another thread. */
+TKW_API bool tkw_tickable_alive(tkw_loop *loop, tkw_tickable tickable);
+
 /* Makes `before` run before `after`, from the next round of calls on.
  * Owner. O(all that must follow either), and one sort of the group at that round. TKW_GONE;
  * TKW_INVALID for a cycle, or if `before` is in a later group; TKW_FULL. */
@@ -322,6 +330,10 @@ TKW_API tkw_status tkw_tickable_order(tkw_loop *loop, tkw_tickable before, tkw_t
 TKW_API tkw_loop *tkw_loop_batch_begin(tkw_loop *loop, uint64_t key);
 TKW_API tkw_status tkw_loop_batch_submit(tkw_loop *batch);
 
+/* The loop behind a batch, or the loop itself: where a cancel or close cannot answer TKW_FULL.
+ * Any thread. O(1). NULL for a null loop. */
+TKW_API tkw_loop *tkw_loop_of(tkw_loop *loop_or_batch);
+
 /* ---- The clocks' wheels, for actions, lenses and plain timers ---- */
 
 /* The wheel that follows a clock. A tick is a step or a frame, with the loop's groups; or a
@@ -332,7 +344,7 @@ TKW_API tkw_status tkw_loop_batch_submit(tkw_loop *batch);
 TKW_API tkw_wheel *tkw_loop_wheel(tkw_loop *loop, tkw_loop_clock clock);
 
 /* The object's scope on that wheel. It pauses and closes with the object, whose on_end waits for
- * it. Closing the scope closes the object.
+ * it. Closing the scope closes the object, at that wheel's next intake.
  * Any thread. O(1). A scope that is not null and not alive, if the object is null or closed or the
  * clock unknown: so nothing that is bound to it can start. */
 TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_loop_clock clock);

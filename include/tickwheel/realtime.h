@@ -10,7 +10,7 @@
  *     tkw_wheel *wheel = tkw_realtime_wheel(time);
  *     tkw_after(wheel, tkw_realtime_ticks(time, 0.25), ring, &rang);    // from any thread
  *     while (!rang) {
- *         tkw_realtime_wait(time, TKW_FOREVER, NULL);
+ *         tkw_realtime_wait(time, TKW_NO_TIMEOUT, NULL);
  *     }
  *     tkw_realtime_destroy(time);
  *
@@ -18,7 +18,7 @@
  *
  * A delay counts from the real present, rounded up to a tick, however long the owner has slept.
  * Only in a timer's own call does it count from the tick that the call was due on, so that chains
- * of timers do not drift. The first call that needs a sleeping owner sooner wakes it, with one
+ * of timers do not drift. The first call that may need a sleeping owner sooner wakes it, with one
  * system call; no other makes any. The library starts no thread.
  *
  * "Any thread" and "Owner" mean what they do in tickwheel.h: the owner is the wheel's. Every call
@@ -42,14 +42,15 @@ typedef struct {
 
 /* Makes a wheel that the calling thread owns, and its descriptor. `config` may be NULL.
  * Any thread; not lock-free. Costs as tkw_create does. NULL with errno EINVAL for a field past its
- * limit, ENOMEM, or the system's reason for giving no descriptor, such as EMFILE. */
+ * limit or a hook in `wheel`, ENOMEM, or the system's reason for giving no descriptor (EMFILE). */
 TKW_API tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config);
 
 /* Destroys the wheel as tkw_destroy does, and closes the descriptor.
  * Owner. O(timers + scopes). TKW_BUSY from a callback. */
 TKW_API tkw_status tkw_realtime_destroy(tkw_realtime *realtime);
 
-/* The wheel, for every call of the core but those that tick, sleep or destroy.
+/* The wheel, for every call of the core but those that tick, sleep or destroy. Its tkw_disown and
+ * tkw_own hand the whole `realtime` over.
  * Any thread. O(1). NULL for a null `realtime`. */
 TKW_API tkw_wheel *tkw_realtime_wheel(const tkw_realtime *realtime);
 
@@ -64,7 +65,7 @@ TKW_API tkw_ticks tkw_realtime_now(const tkw_realtime *realtime);
 
 /* ---- Blocking ---- */
 
-#define TKW_FOREVER 1e9 /* a time-out of this many seconds, or more, is none */
+#define TKW_NO_TIMEOUT 1e9 /* a time-out of this many seconds, or more, is none */
 
 /* Sleeps until the wheel has work or `timeout` seconds have passed, then runs all that is due.
  * Signals neither shorten nor lengthen the sleep. The work may call nothing, as when a new timer
@@ -89,6 +90,7 @@ TKW_API tkw_status tkw_realtime_dispatch(tkw_realtime *realtime);
 
 /* For an event loop that takes a time-out and no descriptor: the milliseconds until it is time to
  * dispatch, rounded up, or -1 if there is nothing to do. Other threads cannot wake such a loop.
+ * In a timer's call it gives 0.
  * Owner. O(1). TKW_INVALID for a null `milliseconds`. */
 TKW_API tkw_status tkw_realtime_timeout_ms(tkw_realtime *realtime, int *milliseconds);
 

@@ -68,7 +68,7 @@ tkw_status tkw_tickable_order(tkw_loop *front, tkw_tickable before, tkw_tickable
     if (reaches(loop, follower, leader)) {
         return TKW_INVALID;
     }
-    tkwi_dependency *dependency = tkwi_loop_take(&loop->dependencies);
+    tkwi_dependency *dependency = tkwi_loop_take(loop, &loop->dependencies);
     if (dependency == NULL) {
         return TKW_FULL;
     }

@@ -143,12 +143,9 @@ static void close_frame(tkwi_loop *loop) {
 /* ---- The public calls ---- */
 
 static tkw_status check(tkw_loop *front, bool frame_is_open) {
-    const tkw_status status = tkwi_loop_enter(front);
+    const tkw_status status = tkwi_loop_enter_idle(front);
     if (status != TKW_OK) {
         return status;
-    }
-    if (front->loop->busy) {
-        return TKW_BUSY;
     }
     return front->loop->clocks[TKW_FRAMES].open == frame_is_open ? TKW_OK : TKW_INVALID;
 }

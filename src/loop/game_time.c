@@ -49,6 +49,9 @@ static tkw_status hold(tkw_loop *front, tkw_lens_set *set, const double *scale,
     if (scale != NULL && !is_scale(*scale)) {
         return TKW_RANGE;
     }
+    if (front->loop->dying) {
+        return TKW_GONE;
+    }
     chosen.payload = scale;
     tkw_wheel *wheel = tkw_loop_wheel(front, TKW_REAL_TIME);
     return wheel != NULL ? tkw_lens_acquire_in(set, wheel, &chosen, out) : TKW_FULL;
@@ -125,8 +128,13 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
 tkw_status tkw_loop_get_info(tkw_loop *front, tkw_loop_info *info) {
     const tkw_status status = info != NULL ? tkwi_loop_enter(front) : TKW_INVALID;
     if (status == TKW_OK) {
-        const tkwi_loop_clock *clocks = front->loop->clocks;
-        *info = front->loop->info;
+        const tkwi_loop *loop = front->loop;
+        const tkwi_loop_clock *clocks = loop->clocks;
+        tkw_stats batches = {0};
+        (void)tkw_get_stats(loop->batch_post, &batches);
+        *info = loop->info;
+        info->refused = atomic_load_explicit(&loop->refused, memory_order_relaxed);
+        info->key_collisions = batches.key_collisions;
         info->steps = clocks[TKW_STEPS].now;
         info->frames = clocks[TKW_FRAMES].now;
         info->real_time = seconds_of(clocks[TKW_REAL_TIME].now);

@@ -95,9 +95,10 @@ typedef struct {
     bool was_reset; /* during the call */
     bool in_heap;
     uint8_t holds;
-    uint64_t periods; /* n */
-    uint64_t held_at;
-    tkwi_heap_node node; /* the key is the due time */
+    uint64_t periods;     /* n */
+    uint64_t counts_from; /* the clock's time before this has not counted for it */
+    uint64_t held_at;     /* may be ahead of the clock, as `counts_from` may */
+    tkwi_heap_node node;  /* the key is the due time */
     tkw_timer alarm;
     tkwi_object *object;
     tkwi_link of_object;
@@ -149,8 +150,9 @@ struct tkwi_loop {
     void *user;
     uint32_t groups;
     bool dying;
-    _Atomic(bool) paused; /* relaxed, as is `scale`: they guard nothing */
+    _Atomic(bool) paused; /* relaxed, as are the next two: they guard nothing */
     _Atomic(double) scale;
+    _Atomic(uint64_t) refused;
     tkw_lens_set *pause_lenses, *scale_lenses;
     tkwi_slab timers, objects, commands, batches, tickables, dependencies;
     tkwi_loop_clock clocks[TKWI_LOOP_CLOCKS];
@@ -161,9 +163,9 @@ struct tkwi_loop {
     uint32_t max_steps;
     bool busy; /* inside a call that runs callbacks */
     uint64_t last_place;
-    tkw_loop_info info; /* the fields that a frame's beginning fixes, and the counters */
+    tkw_loop_info info; /* the fields that a frame's beginning fixes, and `pending` */
     tkwi_list skipping;
-    tkwi_list farewells;
+    tkwi_list notices, on_ends;       /* of tkwi_farewell */
     tkwi_list rounds[TKW_MAX_GROUPS]; /* each group's tickables, in calling order */
     bool unsorted[TKW_MAX_GROUPS];
     tkwi_link *next_in_round;
@@ -179,9 +181,18 @@ static inline void *tkwi_loop_record(const tkwi_slab *slab, uint64_t handle) {
     return index != 0 ? tkwi_slab_at(slab, index) : NULL;
 }
 
-static inline void *tkwi_loop_take(tkwi_slab *slab) {
+static inline void tkwi_loop_count_refusal(tkwi_loop *loop) {
+    atomic_fetch_add_explicit(&loop->refused, 1, memory_order_relaxed);
+}
+
+/* A record from one of the loop's slabs, or NULL, which counts as a refusal. */
+static inline void *tkwi_loop_take(tkwi_loop *loop, tkwi_slab *slab) {
     const uint32_t index = tkwi_slab_take(slab);
-    return index != 0 ? tkwi_slab_at(slab, index) : NULL;
+    if (index == 0) {
+        tkwi_loop_count_refusal(loop);
+        return NULL;
+    }
+    return tkwi_slab_at(slab, index);
 }
 
 static inline void tkwi_loop_give(tkwi_slab *slab, const void *record) {
@@ -196,6 +207,9 @@ static inline uint64_t tkwi_loop_handle(const tkwi_slab *slab, const void *recor
 
 /* Checks an Owner call, and applies the plain calls that came before it. */
 tkw_status tkwi_loop_enter(tkw_loop *front);
+
+/* The same, for a call that a callback may not make. */
+tkw_status tkwi_loop_enter_idle(tkw_loop *front);
 
 /* Delivers `record` to the owner: now if this is the owner's plain call. False if there is no
  * room. `deliver` finds the loop in its call's `user`. */

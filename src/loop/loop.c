@@ -145,11 +145,6 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
     return &loop->front;
 }
 
-static tkw_status check_idle(tkw_loop *front) {
-    const tkw_status status = tkwi_loop_enter(front);
-    return status == TKW_OK && front->loop->busy ? TKW_BUSY : status;
-}
-
 static void end_timers_in_set_order(tkwi_loop *loop) {
     tkwi_heap_node *left = NULL;
     for (uint32_t index = tkwi_slab_touched(&loop->timers); index > 0; index--) {
@@ -168,7 +163,7 @@ static void end_timers_in_set_order(tkwi_loop *loop) {
 }
 
 tkw_status tkw_loop_destroy(tkw_loop *front) {
-    const tkw_status status = check_idle(front);
+    const tkw_status status = tkwi_loop_enter_idle(front);
     if (status != TKW_OK) {
         return status;
     }
@@ -188,7 +183,7 @@ tkw_status tkw_loop_destroy(tkw_loop *front) {
 }
 
 tkw_status tkw_loop_disown(tkw_loop *front) {
-    const tkw_status status = check_idle(front);
+    const tkw_status status = tkwi_loop_enter_idle(front);
     if (status != TKW_OK) {
         return status;
     }

@@ -57,7 +57,7 @@ static tkw_ticks scope_ended(void *record, const tkw_call *call) {
     }
     if (--object->scopes_open == 0) {
         object->pauses = 0;
-        tkwi_list_append(&loop->farewells, &object->farewell.link);
+        tkwi_list_append(&loop->on_ends, &object->farewell.link);
     }
     return TKW_STOP;
 }
@@ -67,7 +67,7 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
     if (loop == NULL || loop->dying || (spec != NULL && !TKWI_RESERVED_IS_ZERO(spec))) {
         return (tkw_object){0};
     }
-    tkwi_object *object = tkwi_loop_take(&loop->objects);
+    tkwi_object *object = tkwi_loop_take(loop, &loop->objects);
     if (object == NULL) {
         return (tkw_object){0};
     }
@@ -84,6 +84,7 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
         object->scopes_open += scope.id != 0;
     }
     if (object->scopes_open < TKWI_LOOP_CLOCKS) {
+        tkwi_loop_count_refusal(loop);
         if (object->scopes_open == 0) {
             tkwi_loop_give(&loop->objects, object);
         } else {

@@ -17,6 +17,21 @@ tkw_status tkwi_loop_enter(tkw_loop *front) {
     return TKW_OK;
 }
 
+/* A wheel's visitor is the one callback that can run outside the loop's own calls. A wheel tells
+ * that it is in one before it refuses an advance as too long. */
+static bool in_a_callback(const tkwi_loop *loop) {
+    bool busy = loop->busy;
+    for (int i = 0; !busy && i < TKWI_LOOP_CLOCKS; i++) {
+        busy = tkw_advance(loop->clocks[i].wheel, TKW_NEVER) == TKW_BUSY;
+    }
+    return busy;
+}
+
+tkw_status tkwi_loop_enter_idle(tkw_loop *front) {
+    const tkw_status status = tkwi_loop_enter(front);
+    return status == TKW_OK && in_a_callback(front->loop) ? TKW_BUSY : status;
+}
+
 static bool enqueue(tkw_loop *front, tkw_fn *deliver, void *record) {
     tkw_wheel *post = front->batch != NULL ? front->batch : front->loop->post;
     return tkw_after(post, 0, deliver, record).id != 0;
@@ -51,7 +66,7 @@ static tkw_ticks deliver_command(void *command, const tkw_call *call) {
     }
     const tkw_status status = perform(loop, command);
     if (status != TKW_OK && status != TKW_RUNNING && status != TKW_GONE) {
-        loop->info.refused++;
+        tkwi_loop_count_refusal(loop);
     }
     tkwi_loop_give(&loop->commands, command);
     return TKW_STOP;
@@ -62,7 +77,7 @@ tkw_status tkwi_loop_send(tkw_loop *front, tkwi_loop_command command) {
     if (tkwi_loop_enter(front) == TKW_OK) {
         return perform(loop, &command);
     }
-    tkwi_loop_command *queued = tkwi_loop_take(&loop->commands);
+    tkwi_loop_command *queued = tkwi_loop_take(loop, &loop->commands);
     if (queued == NULL) {
         return TKW_FULL;
     }
@@ -90,12 +105,7 @@ void tkwi_loop_say_farewell(tkwi_loop *loop, tkwi_farewell *farewell) {
     }
 }
 
-void tkwi_loop_intake(tkwi_loop *loop) {
-    apply_plain_calls(loop);
-    (void)tkw_tick(loop->batch_post);
-    /* What these raise waits for the next intake, so that none is endless. */
-    tkwi_link *link = loop->farewells.first;
-    loop->farewells = (tkwi_list){0};
+static void say_farewells(tkwi_loop *loop, tkwi_link *link) {
     while (link != NULL) {
         tkwi_farewell *farewell = TKWI_HOLDER(tkwi_farewell, link, link);
         link = link->next;
@@ -103,9 +113,22 @@ void tkwi_loop_intake(tkwi_loop *loop) {
     }
 }
 
+void tkwi_loop_intake(tkwi_loop *loop) {
+    apply_plain_calls(loop);
+    (void)tkw_tick(loop->batch_post);
+    /* What these raise waits for the next intake, so that none is endless. The notices go first: a
+     * set that came before its object's close may have been applied only now. */
+    tkwi_link *const notices = loop->notices.first;
+    tkwi_link *const on_ends = loop->on_ends.first;
+    loop->notices = (tkwi_list){0};
+    loop->on_ends = (tkwi_list){0};
+    say_farewells(loop, notices);
+    say_farewells(loop, on_ends);
+}
+
 tkw_loop *tkw_loop_batch_begin(tkw_loop *front, uint64_t key) {
     tkwi_loop *loop = tkwi_loop_of(front);
-    tkw_loop *batch = loop != NULL && !loop->dying ? tkwi_loop_take(&loop->batches) : NULL;
+    tkw_loop *batch = loop != NULL && !loop->dying ? tkwi_loop_take(loop, &loop->batches) : NULL;
     if (batch == NULL) {
         return NULL;
     }
@@ -131,6 +154,11 @@ tkw_status tkw_loop_batch_submit(tkw_loop *batch) {
         }
     }
     return tkw_batch_submit(parts.batch);
+}
+
+tkw_loop *tkw_loop_of(tkw_loop *loop_or_batch) {
+    tkwi_loop *loop = tkwi_loop_of(loop_or_batch);
+    return loop != NULL ? &loop->front : NULL;
 }
 
 tkw_wheel *tkw_loop_wheel(tkw_loop *front, tkw_loop_clock clock) {

@@ -15,6 +15,10 @@ static uint64_t least(uint64_t one, uint64_t other) {
     return one < other ? one : other;
 }
 
+static uint64_t most(uint64_t one, uint64_t other) {
+    return one > other ? one : other;
+}
+
 /* Each call is rounded from its exact offset, so rounding never adds up. Steps and frames round
  * up, past the noise of writing a decimal in binary. Time is due in the nanosecond in which it
  * falls, so that a period as long as the frames meets every one of them. */
@@ -89,7 +93,8 @@ static void restart(tkwi_loop *loop, tkwi_loop_timer *timer) {
     if (timer->first == 0) {
         timer->origin = least(timer->origin, clock->now); /* does not wait for the frame's steps */
     }
-    timer->held_at = least(timer->origin, clock->now);
+    timer->counts_from = timer->origin;
+    timer->held_at = timer->origin;
     timer->periods = 0;
     timer->node.key = due_after(clock, timer, 0);
     timer->node.place = ++loop->last_place;
@@ -98,15 +103,20 @@ static void restart(tkwi_loop *loop, tkwi_loop_timer *timer) {
 
 /* ---- Holding ---- */
 
+/* Where the part of the frame that has counted for the timer begins. */
+static uint64_t counts_in_frame_from(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer) {
+    return most(timer->counts_from,
+                atomic_load_explicit(&clock->frame_start, memory_order_relaxed));
+}
+
 void tkwi_loop_hold(tkwi_loop *loop, tkwi_loop_timer *timer, tkwi_hold hold) {
     tkwi_loop_clock *clock = clock_of(loop, timer);
     if (timer->holds == 0) {
         unfile(clock, timer);
-        timer->held_at = clock->now;
+        timer->held_at = most(timer->counts_from, clock->now);
     }
     if (hold == TKWI_HOLD_FRAME && (timer->holds & hold) == 0) {
-        timer->held_at =
-            least(timer->held_at, atomic_load_explicit(&clock->frame_start, memory_order_relaxed));
+        timer->held_at = least(timer->held_at, counts_in_frame_from(clock, timer));
         tkwi_list_append(&loop->skipping, &timer->farewell.link);
     }
     timer->holds |= (uint8_t)hold;
@@ -126,7 +136,9 @@ static bool drop_hold(tkwi_loop *loop, tkwi_loop_timer *timer, tkwi_hold hold) {
 void tkwi_loop_release(tkwi_loop *loop, tkwi_loop_timer *timer, tkwi_hold hold) {
     if (drop_hold(loop, timer, hold) && timer->holds == 0) {
         tkwi_loop_clock *clock = clock_of(loop, timer);
-        shift(timer, clock->now - timer->held_at);
+        const uint64_t held_for = most(clock->now, timer->held_at) - timer->held_at;
+        shift(timer, held_for);
+        timer->counts_from = least(timer->held_at, counts_in_frame_from(clock, timer)) + held_for;
         start(clock, timer);
     }
 }
@@ -163,7 +175,7 @@ static void leave_object(tkwi_loop_timer *timer) {
 void tkwi_loop_end_timer(tkwi_loop *loop, tkwi_loop_timer *timer, tkw_end cause) {
     leave_object(timer);
     if (!timer->calling && retire(loop, timer, cause)) {
-        tkwi_list_append(&loop->farewells, &timer->farewell.link);
+        tkwi_list_append(&loop->notices, &timer->farewell.link);
     }
 }
 

@@ -24,7 +24,7 @@ tkw_status tkw_tickable_add(tkw_loop *front, const tkw_tickable_spec *spec, tkw_
         return status;
     }
     tkwi_loop *loop = front->loop;
-    tkwi_tickable *tickable = tkwi_loop_take(&loop->tickables);
+    tkwi_tickable *tickable = tkwi_loop_take(loop, &loop->tickables);
     if (tickable == NULL) {
         return TKW_FULL;
     }
@@ -84,6 +84,11 @@ tkw_status tkw_tickable_set_ticking(tkw_loop *front, tkw_tickable tickable, bool
         record->ticking = ticking;
     }
     return status;
+}
+
+bool tkw_tickable_alive(tkw_loop *front, tkw_tickable tickable) {
+    tkwi_tickable *record = NULL;
+    return look_up(front, tickable, &record) == TKW_OK;
 }
 
 static tkw_tickable_fn *callback_for(const tkwi_tickable *tickable, tkwi_round round) {

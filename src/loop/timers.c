@@ -93,7 +93,7 @@ tkw_status tkw_loop_set(tkw_loop *front, const tkw_loop_spec *spec, tkw_loop_tim
         return status;
     }
     (void)tkwi_loop_enter(front); /* on the owner, the room of cancelled timers comes back first */
-    tkwi_loop_timer *timer = tkwi_loop_take(&loop->timers);
+    tkwi_loop_timer *timer = tkwi_loop_take(loop, &loop->timers);
     if (timer == NULL) {
         return TKW_FULL;
     }

@@ -182,7 +182,7 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
     }
     uint64_t present = tkwi_clock_ns();
     const uint64_t limit =
-        timeout >= TKW_FOREVER ? TKWI_ALARM_NEVER : present + (uint64_t)round_up(timeout * 1e9);
+        timeout >= TKW_NO_TIMEOUT ? TKWI_ALARM_NEVER : present + (uint64_t)round_up(timeout * 1e9);
     if (limit > present) {
         uint64_t due = 0;
         const tkw_status status = begin_sleep(realtime, &due);

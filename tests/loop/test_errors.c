@@ -149,6 +149,8 @@ static void calls_from_the_wrong_place_are_refused(void **state) {
     assert_int_equal(tkw_loop_set_scale(NULL, 1), TKW_INVALID);
     assert_int_equal(tkw_loop_hold_pause(NULL, NULL, NULL), TKW_INVALID);
     assert_null(tkw_loop_batch_begin(NULL, 0));
+    assert_null(tkw_loop_of(NULL));
+    assert_false(tkw_tickable_alive(NULL, (tkw_tickable){1}));
     tkw_loop *batch = tkw_loop_batch_begin(s->loop, 0);
     assert_true(owner_calls_answer(batch, TKW_INVALID));
     assert_int_equal(tkw_loop_own(batch), TKW_INVALID);
@@ -156,6 +158,26 @@ static void calls_from_the_wrong_place_are_refused(void **state) {
     harness_elsewhere(try_as_a_stranger, s);
     TIMER(s->loop, .fn = try_from_a_callback, .flags = TKW_NOTIFY_END);
     assert_plays(s, 1, 1, "stranger callback callback");
+}
+
+static bool try_from_a_visitor(void *arg, tkw_timer timer, const tkw_info *info) {
+    (void)timer;
+    (void)info;
+    scene *s = arg;
+    assert_true(driving_answers(s->loop, TKW_BUSY));
+    scene_note(s, "visitor");
+    return true;
+}
+
+static void a_visitor_of_a_clocks_wheel_cannot_run_a_frame(void **state) {
+    scene *s = *state;
+    FOR_EACH_CLOCK(clock) {
+        scene_restart(s);
+        tkw_wheel *wheel = tkw_loop_wheel(s->loop, clock);
+        (void)tkw_after(wheel, 1, scene_log_plain_call, "A");
+        assert_ok(tkw_visit(wheel, (tkw_scope){0}, try_from_a_visitor, s));
+        assert_plays(s, 1, 1, "visitor A@1");
+    }
 }
 
 static void parts_out_of_sequence_are_refused(void **state) {
@@ -188,8 +210,11 @@ static void a_full_loop_refuses_and_stale_handles_stay_stale(void **state) {
     assert_null(tkw_loop_batch_begin(s->loop, 1));
     assert_ok(tkw_loop_reset(batch, a, 0.1));
     assert_int_equal(tkw_loop_cancel(batch, a), TKW_FULL);
+    assert_ptr_equal(tkw_loop_of(batch), s->loop);
+    assert_ptr_equal(tkw_loop_of(s->loop), s->loop);
     assert_ok(tkw_loop_batch_submit(batch));
     assert_plays(s, 1, 0.1, "B@1 A@1");
+    assert_int_equal(scene_info(s).refused, 3);
 }
 
 int main(void) {
@@ -199,6 +224,7 @@ int main(void) {
         IN_SCENE(the_longest_times_are_kept),
         IN_SCENE(malformed_specs_are_refused),
         IN_SCENE(calls_from_the_wrong_place_are_refused),
+        IN_SCENE(a_visitor_of_a_clocks_wheel_cannot_run_a_frame),
         IN_SCENE(parts_out_of_sequence_are_refused),
         IN_SCENE(a_full_loop_refuses_and_stale_handles_stay_stale),
     };

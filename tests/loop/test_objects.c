@@ -152,6 +152,7 @@ static void start_nothing(void *name, const tkw_loop_call *call) {
     assert_int_equal(tkw_tickable_add(call->loop, &(tkw_tickable_spec){0}, NULL), TKW_GONE);
     assert_int_equal(tkw_object_open(call->loop, NULL).id, 0);
     assert_null(tkw_loop_batch_begin(call->loop, 0));
+    assert_int_equal(tkw_loop_hold_pause(call->loop, NULL, NULL), TKW_GONE);
 }
 
 static void destroy_ends_everything_in_order(void **state) {

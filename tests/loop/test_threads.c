@@ -52,6 +52,40 @@ static void a_job_inside_a_frame_can_ask_for_it(void **state) {
     assert_plays(s, 1, 1, "this@1 next@2");
 }
 
+static void *set_and_close(void *arg) {
+    errand *e = arg;
+    CUE(e->s, "A", .delay = 9, .object = e->object, .flags = TKW_NOTIFY_END);
+    e->failures += tkw_object_close(e->s->loop, e->object) != TKW_OK;
+    return NULL;
+}
+
+static void send_a_worker(void *arg, const tkw_loop_call *call) {
+    (void)call;
+    harness_elsewhere(set_and_close, arg);
+}
+
+/* From a notice, the close reaches the object's scopes before the set reaches the loop. */
+static void an_on_end_waits_for_a_set_that_came_before_the_close(void **state) {
+    scene *s = *state;
+    errand e = {.s = s, .object = scene_open(s, "hero")};
+    const tkw_loop_timer timer =
+        TIMER(s->loop, .fn = send_a_worker, .arg = &e, .flags = TKW_NOTIFY_END);
+    assert_ok(tkw_loop_cancel(s->loop, timer));
+    assert_plays(s, 1, 1, "A:closed@1 hero:closed@1");
+    assert_int_equal(e.failures, 0);
+}
+
+static void batches_that_share_a_key_are_counted(void **state) {
+    scene *s = *state;
+    for (uint64_t i = 0; i < 3; i++) {
+        tkw_loop *batch = tkw_loop_batch_begin(s->loop, i / 2);
+        TIMER(batch, .fn = scene_log_call, .arg = i == 0 ? "A" : "B");
+        assert_ok(tkw_loop_batch_submit(batch));
+    }
+    assert_plays(s, 1, 1, "A@1 B@1 B@1");
+    assert_int_equal(scene_info(s).key_collisions, 1);
+}
+
 static void batches_go_by_key_and_wait_for_the_frame(void **state) {
     scene *s = *state;
     const tkw_object hero = scene_open(s, "hero");
@@ -150,6 +184,7 @@ typedef struct {
     int calls_after_stop;
     int notices;
     int on_ends;
+    int notices_after_on_end;
 } race;
 
 typedef struct {
@@ -164,6 +199,7 @@ static void race_call(void *arg, const tkw_loop_call *call) {
     if (call->ended == TKW_END_NONE) {
         r->calls_after_stop += atomic_load(&r->stopped);
     } else {
+        r->notices_after_on_end += r->on_ends;
         ++*(call->timer.id != 0 ? &r->notices : &r->on_ends);
     }
 }
@@ -232,6 +268,7 @@ static void cancel_and_close_are_definite_under_load(void **state) {
         assert_int_equal(t->races[i].calls_after_stop, 0);
         assert_int_equal(t->races[i].notices, 1);
         assert_int_equal(t->races[i].on_ends, 1);
+        assert_int_equal(t->races[i].notices_after_on_end, 0);
     }
     assert_int_equal(scene_info(s).pending, 0);
     free(t);
@@ -262,6 +299,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCENE(a_workers_calls_come_before_the_owners_later_ones),
         IN_SCENE(a_job_inside_a_frame_can_ask_for_it),
+        IN_SCENE(an_on_end_waits_for_a_set_that_came_before_the_close),
+        IN_SCENE(batches_that_share_a_key_are_counted),
         IN_SCENE(batches_go_by_key_and_wait_for_the_frame),
         cmocka_unit_test(batches_give_one_order_for_every_thread_count),
         IN_SCENE(cancel_and_close_are_definite_under_load),

@@ -94,7 +94,9 @@ static void a_tickable_pauses_and_dies_with_its_object(void **state) {
     assert_plays(s, 1, 1, "");
     assert_ok(tkw_object_resume(s->loop, object));
     assert_plays(s, 1, 0.5, "A.lerp(0.5) A.time(0.5)");
+    assert_true(tkw_tickable_alive(s->loop, a.handle));
     assert_ok(tkw_object_close(s->loop, object));
+    assert_false(tkw_tickable_alive(s->loop, a.handle));
     assert_int_equal(tkw_tickable_set_ticking(s->loop, a.handle, true), TKW_GONE);
     assert_int_equal(tkw_tickable_add(s->loop, &(tkw_tickable_spec){.object = object}, NULL),
                      TKW_GONE);

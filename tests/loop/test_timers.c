@@ -77,8 +77,9 @@ static void a_short_period_makes_up_its_calls_or_runs_once_a_frame(void **state)
         assert_plays(s, 4, 1, "A@1+99 A@2+99 A@3+99");
         assert_int_equal(calls, 400);
     }
+    scene_restart(s);
     CUE(s, "B", .clock = TKW_STEPS, .period = 1, .flags = TKW_ONCE_PER_FRAME);
-    assert_plays(s, 2, 5, "B@5+4 B@6+4");
+    assert_plays(s, 2, 5, "B@1+4 B@2+4");
 }
 
 static void own_work_runs_between_groups(void **state) {
@@ -180,6 +181,45 @@ static void a_timer_can_be_paused_for_one_frame(void **state) {
     }
 }
 
+static void a_skip_takes_back_only_the_time_that_counted(void **state) {
+    scene *s = *state;
+    FOR_EACH_CLOCK(clock) {
+        scene_restart(s);
+        const tkw_loop_timer resumed =
+            CUE(s, "resumed", .clock = clock, .delay = 2, .flags = TKW_START_PAUSED);
+        const tkw_loop_timer blinked = CUE(s, "blinked", .clock = clock, .delay = 3);
+        assert_ok(tkw_loop_begin(s->loop, 1));
+        assert_ok(tkw_loop_through(s->loop, 0));
+        assert_ok(tkw_loop_resume(s->loop, resumed));
+        assert_ok(tkw_loop_pause(s->loop, blinked));
+        assert_ok(tkw_loop_resume(s->loop, blinked));
+        const tkw_loop_timer all[] = {
+            resumed, blinked, CUE(s, "new", .clock = clock, .delay = 1),
+            CUE(s, "counting", .clock = clock, .delay = 4, .flags = TKW_COUNT_THIS_FRAME)};
+        for (size_t i = 0; i < COUNT_OF(all); i++) {
+            assert_ok(tkw_loop_skip_frame(s->loop, all[i]));
+        }
+        assert_ok(tkw_loop_end(s->loop));
+        assert_plays(s, 5, 1, "new@2 resumed@3 blinked@4 counting@5");
+    }
+}
+
+static void a_pause_does_not_keep_the_steps_that_a_frame_has_left(void **state) {
+    scene *s = *state;
+    assert_ok(tkw_loop_begin(s->loop, 3));
+    const tkw_loop_timer a = CUE(s, "A", .clock = TKW_STEPS, .delay = 1, .flags = TKW_START_PAUSED);
+    const tkw_loop_timer b = CUE(s, "B", .clock = TKW_STEPS, .delay = 1);
+    const tkw_loop_timer c = CUE(s, "C", .clock = TKW_STEPS, .delay = 1);
+    assert_ok(tkw_loop_pause(s->loop, b));
+    assert_ok(tkw_loop_pause(s->loop, c));
+    assert_ok(tkw_loop_resume(s->loop, c));
+    assert_ok(tkw_loop_end(s->loop));
+    assert_plays(s, 2, 1, "C@2");
+    assert_ok(tkw_loop_resume(s->loop, a));
+    assert_ok(tkw_loop_resume(s->loop, b));
+    assert_plays(s, 5, 1, "A@4 B@4");
+}
+
 static void pause_itself(void *name, const tkw_loop_call *call) {
     scene_log_call(name, call);
     assert_ok(tkw_loop_pause(call->loop, call->timer));
@@ -261,6 +301,8 @@ int main(void) {
         IN_SCENE(the_caller_chooses_whether_this_frame_counts),
         IN_SCENE(a_delay_in_a_step_does_not_depend_on_the_frames),
         IN_SCENE(a_timer_can_be_paused_for_one_frame),
+        IN_SCENE(a_skip_takes_back_only_the_time_that_counted),
+        IN_SCENE(a_pause_does_not_keep_the_steps_that_a_frame_has_left),
         IN_SCENE(pause_freezes_and_reset_keeps_the_rest),
         IN_SCENE(a_cancel_in_a_call_stops_what_is_due),
         IN_SCENE(no_callback_makes_a_frame_endless),

@@ -179,7 +179,7 @@ static void a_closed_descriptor_is_an_error(void **state) {
     (void)state;
     tkw_realtime *realtime = tkw_realtime_create(NULL);
     assert_int_equal(close(tkw_realtime_fd(realtime)), 0);
-    assert_int_equal(tkw_realtime_wait(realtime, TKW_FOREVER, NULL), TKW_INVALID);
+    assert_int_equal(tkw_realtime_wait(realtime, TKW_NO_TIMEOUT, NULL), TKW_INVALID);
     assert_int_equal(tkw_realtime_dispatch(realtime), TKW_INVALID);
     assert_ok(tkw_realtime_destroy(realtime));
 }

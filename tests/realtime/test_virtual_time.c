@@ -104,7 +104,7 @@ static tkw_ticks record(void *arg, const tkw_call *call) {
 
 static uint64_t wait_for_a_call(void) {
     for (const int before = world.calls; world.calls == before;) {
-        assert_ok(tkw_realtime_wait(world.realtime, TKW_FOREVER, NULL));
+        assert_ok(tkw_realtime_wait(world.realtime, TKW_NO_TIMEOUT, NULL));
     }
     return world.called_at;
 }
@@ -322,6 +322,7 @@ static void *try_as_a_stranger(void *refused) {
 
 static tkw_ticks try_from_a_callback(void *arg, const tkw_call *call) {
     assert_true(running_answers(world.realtime, TKW_BUSY));
+    assert_int_equal(timeout_ms(), 0);
     return record(arg, call);
 }
 
