@@ -51,26 +51,31 @@ void tkwi_catch_up_fully(tkwi_wheel *wheel) {
 
 /* Each source is read before those whose calls may have come earlier: a close before the batches
  * and sets that it ends, and a batch before the plain sets that it changes. */
-void tkwi_apply_all(tkwi_wheel *wheel) {
-    tkwi_catch_up_fully(wheel);
+static void apply_queues(tkwi_wheel *wheel) {
     tkwi_node *const submitted =
         tkwi_queue_is_empty(&wheel->batches) ? NULL : tkwi_queue_take_in_order(&wheel->batches);
     tkwi_catch_up(wheel);
     if (submitted != NULL) {
         tkwi_apply_batches(wheel, submitted);
-        /* A set that finished before a batch closed its scope has its notice before the on_end. */
-        if (wheel->first_emptied != 0) {
-            tkwi_catch_up(wheel);
-        }
     }
+}
+
+void tkwi_apply_all(tkwi_wheel *wheel) {
+    tkwi_catch_up_fully(wheel);
+    apply_queues(wheel);
 }
 
 void tkwi_intake(tkwi_wheel *wheel) {
     tkwi_apply_all(wheel);
-    const uint32_t notices = wheel->first_notice;
     const uint32_t emptied = wheel->first_emptied;
-    wheel->first_notice = 0;
     wheel->first_emptied = 0;
+    /* A set that was handed over before a batch closed its scope has its notice before the on_end.
+     * The scopes that these late batches close wait for the next intake. */
+    if (emptied != 0) {
+        apply_queues(wheel);
+    }
+    const uint32_t notices = wheel->first_notice;
+    wheel->first_notice = 0;
     if (notices != 0) {
         tkwi_give_notices(wheel, notices);
     }

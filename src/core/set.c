@@ -144,6 +144,9 @@ static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_s
         return TKW_GONE;
     }
     const tkw_ticks due = first_due(spec, present);
+    const uint64_t notifies_in = (spec->flags & TKW_NOTIFY_END) != 0 && spec->scope.id != 0
+                                     ? tkwi_scope_key(wheel, spec->scope)
+                                     : 0;
     if (tkwi_owns(handle)) {
         tkwi_catch_up(wheel);
         status = set_directly(wheel, spec, due, present, out);
@@ -151,7 +154,10 @@ static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_s
         status = send_set(handle, spec, due, present, out);
     }
     if (wheel->wake != NULL && status == TKW_OK && !tkwi_is_batch(handle)) {
-        tkwi_wake_for(wheel, tkwi_later(due, tkwi_shared_now(wheel) + 1));
+        /* A close that overtook this set may have had its intake, and the notice is due now. */
+        tkwi_wake_for(wheel, notifies_in != 0 && !tkwi_scope_is_open(&wheel->tables, notifies_in)
+                                 ? 0
+                                 : tkwi_later(due, tkwi_shared_now(wheel) + 1));
     }
     return status;
 }
