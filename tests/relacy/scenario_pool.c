@@ -1,0 +1,232 @@
+/* Storage that goes round between threads. Thread 0 is the owner. */
+#include "relacy/cast.h"
+#include "support/slab.h"
+
+static tkw_ticks never_called(void *arg, const tkw_call *call) {
+    (void)arg;
+    SIM_CHECK(call == NULL);
+    return TKW_STOP;
+}
+
+/* Sets timers until the wheel is full or has `most`, and then cancels the last `freed`. */
+static uint32_t fill(tkw_wheel *wheel, tkw_timer *handles, uint32_t most, uint32_t freed) {
+    uint32_t count = 0;
+    for (; count < most; count++) {
+        handles[count] = tkw_after(wheel, 1000, never_called, NULL);
+        if (handles[count].id == 0) {
+            break;
+        }
+    }
+    for (uint32_t i = 0; i < freed && i < count; i++) {
+        SIM_CHECK(tkw_cancel(wheel, handles[count - 1 - i]) == TKW_OK);
+    }
+    return count;
+}
+
+enum {
+    MOST_TIMERS = CAST_TIMERS + TKWI_POOL_STASH
+};
+
+typedef struct {
+    cast_stage stage;
+    uint32_t room;
+    tkw_timer filler[MOST_TIMERS + 1];
+} pool_stage;
+
+/* Some records have been used before, so that the workers take them from the free ones. */
+static void prepare_pool(void *arg) {
+    pool_stage *const pool = arg;
+    cast_prepare(&pool->stage, CAST_TIMERS);
+    const uint32_t used = sim_random(2) == 0 ? sim_random(5) : sim_random(CAST_TIMERS + 1);
+    fill(pool->stage.wheel, pool->filler, used, used);
+    SIM_CHECK(tkw_sync(pool->stage.wheel) == TKW_OK);
+}
+
+static void run_pool(void *arg, uint32_t thread) {
+    pool_stage *const pool = arg;
+    cast_stage *const stage = &pool->stage;
+    const uint32_t first = thread == 0 ? 6 : 3 * (thread - 1);
+    for (uint32_t i = first; i < first + 3 && i < CAST_TIMERS; i++) {
+        cast_timer *const timer = &stage->timers[i];
+        const tkw_status status = cast_set(stage->wheel, timer, (tkw_spec){.delay = 1});
+        SIM_CHECK(status == TKW_OK || (status == TKW_FULL && pool->room != 0));
+        if (sim_random(2) == 0) {
+            cast_hold_to(timer, tkw_cancel(stage->wheel, timer->handle));
+        }
+        for (uint32_t round = 0; thread == 0 && round < 2; round++) {
+            SIM_CHECK(tkw_tick(stage->wheel) == TKW_OK);
+        }
+    }
+    SIM_CHECK(pool->room != 0 || tkw_cancel(stage->wheel, pool->filler[0]) == TKW_GONE);
+}
+
+static void conclude_pool(void *arg) {
+    pool_stage *const pool = arg;
+    cast_stage *const stage = &pool->stage;
+    SIM_CHECK(tkw_advance(stage->wheel, 2) == TKW_OK);
+    for (const cast_timer *timer = stage->timers; timer < stage->timers + CAST_TIMERS; timer++) {
+        SIM_CHECK(!timer->accepted || timer->calls == timer->most_calls || timer->calls == 0);
+        SIM_CHECK(!tkw_alive(stage->wheel, timer->handle));
+        for (const cast_timer *other = stage->timers; other < timer; other++) {
+            SIM_CHECK(!timer->accepted || timer->handle.id != other->handle.id);
+        }
+    }
+    if (pool->room != 0) {
+        SIM_CHECK(fill(stage->wheel, pool->filler, MOST_TIMERS, 0) == pool->room);
+    }
+    cast_conclude(stage);
+}
+
+/* The same on a wheel with room for only a few more, none of which may leak. */
+static void prepare_last_room(void *arg) {
+    pool_stage *const pool = arg;
+    cast_prepare(&pool->stage, CAST_TIMERS);
+    pool->room = 1 + sim_random(4);
+    SIM_CHECK(fill(pool->stage.wheel, pool->filler, MOST_TIMERS + 1, pool->room) <= MOST_TIMERS);
+    SIM_CHECK(tkw_sync(pool->stage.wheel) == TKW_OK);
+}
+
+const sim_scenario scenario_pool = {"record pool", sizeof(pool_stage), prepare_pool, run_pool,
+                                    conclude_pool};
+const sim_scenario scenario_last_room = {"last room", sizeof(pool_stage), prepare_last_room,
+                                         run_pool, conclude_pool};
+
+/* The owner closes a full wheel's scopes while the workers open new ones, until the pool's blocks
+ * have gone round. An open pushes nothing, so only the pool orders the workers. */
+enum {
+    MOST_SCOPES = CAST_SCOPES + TKWI_POOL_STASH,
+    OPENS_EACH = 4
+};
+
+typedef struct {
+    cast_stage stage;
+    uint32_t held;
+    tkw_scope scopes[MOST_SCOPES + 1];
+    tkw_scope opened[SIM_THREADS][OPENS_EACH];
+} reuse_stage;
+
+static void open_all(reuse_stage *reuse) {
+    for (reuse->held = 0;; reuse->held++) {
+        SIM_CHECK(reuse->held <= MOST_SCOPES);
+        reuse->scopes[reuse->held] = tkw_scope_open(reuse->stage.wheel, NULL);
+        if (reuse->scopes[reuse->held].id == 0) {
+            return;
+        }
+    }
+}
+
+static void close_all(reuse_stage *reuse) {
+    for (uint32_t i = 0; i < reuse->held; i++) {
+        SIM_CHECK(tkw_scope_close(reuse->stage.wheel, reuse->scopes[i]) == TKW_OK);
+    }
+}
+
+static void prepare_reuse(void *arg) {
+    reuse_stage *const reuse = arg;
+    cast_prepare(&reuse->stage, CAST_TIMERS);
+    open_all(reuse);
+    for (uint32_t rounds = 1 + sim_random(3); rounds > 0; rounds--) {
+        close_all(reuse);
+        open_all(reuse);
+    }
+}
+
+static void run_reuse(void *arg, uint32_t thread) {
+    reuse_stage *const reuse = arg;
+    if (thread == 0) {
+        close_all(reuse);
+        return;
+    }
+    for (uint32_t i = 0; i < OPENS_EACH; i++) {
+        sim_dawdle();
+        reuse->opened[thread][i] = tkw_scope_open(reuse->stage.wheel, NULL);
+    }
+}
+
+static void conclude_reuse(void *arg) {
+    reuse_stage *const reuse = arg;
+    const uint32_t room = reuse->held;
+    uint32_t taken = 0;
+    open_all(reuse);
+    close_all(reuse);
+    for (uint32_t thread = 1; thread < SIM_THREADS; thread++) {
+        for (uint32_t i = 0; i < OPENS_EACH; i++) {
+            const tkw_scope scope = reuse->opened[thread][i];
+            SIM_CHECK(scope.id == 0 || tkw_scope_close(reuse->stage.wheel, scope) == TKW_OK);
+            taken += scope.id != 0;
+        }
+    }
+    SIM_CHECK(taken + reuse->held == room);
+    cast_conclude(&reuse->stage);
+}
+
+const sim_scenario scenario_reuse = {"pool going round", sizeof(reuse_stage), prepare_reuse,
+                                     run_reuse, conclude_reuse};
+
+/* The layers' store. Each thread takes records, passes one on, and looks at its neighbour's. */
+typedef struct {
+    tkwi_slab slab;
+    uint64_t handles[SIM_THREADS];
+    uint32_t published[SIM_THREADS];
+    uint32_t results[SIM_THREADS];
+    bool held[SIM_THREADS + 2];
+} slab_stage;
+
+static void prepare_slab(void *arg) {
+    slab_stage *const stage = arg;
+    SIM_CHECK(tkwi_slab_init(&stage->slab, SIM_THREADS + 1, sizeof(uint32_t), false));
+}
+
+static uint32_t take(slab_stage *stage) {
+    const uint32_t index = tkwi_slab_take(&stage->slab);
+    if (index != 0) {
+        SIM_CHECK(!stage->held[index]);
+        stage->held[index] = true;
+        sim_write(tkwi_slab_at(&stage->slab, index));
+    }
+    return index;
+}
+
+static void give(slab_stage *stage, uint32_t index) {
+    if (index != 0) {
+        stage->held[index] = false;
+        tkwi_slab_give(&stage->slab, index);
+    }
+}
+
+static void run_slab(void *arg, uint32_t thread) {
+    slab_stage *const stage = arg;
+    const uint32_t neighbour = (thread + 1) % SIM_THREADS;
+    const uint32_t index = take(stage);
+    give(stage, take(stage));
+    if (index != 0) {
+        stage->handles[thread] = tkwi_slab_handle(&stage->slab, index);
+        sim_raise(&stage->published[thread]);
+        sim_write(&stage->results[thread]);
+        SIM_CHECK(sim_random(2) == 0 ||
+                  tkwi_slab_change(&stage->slab, stage->handles[thread], 0, 1));
+        give(stage, index);
+    }
+    if (sim_is_raised(&stage->published[neighbour])) {
+        const uint64_t handle = stage->handles[neighbour];
+        uint32_t state = 0;
+        if (sim_random(2) == 0 ? tkwi_slab_find(&stage->slab, handle, &state) != 0 && state == 1
+                               : tkwi_slab_change(&stage->slab, handle, 1, 2)) {
+            sim_read(&stage->results[neighbour]);
+        } else if (tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
+            sim_read(&stage->results[neighbour]);
+        }
+    }
+    give(stage, take(stage));
+}
+
+static void conclude_slab(void *arg) {
+    slab_stage *const stage = arg;
+    for (uint32_t i = 0; i <= SIM_THREADS; i++) {
+        SIM_CHECK(take(stage) != 0);
+    }
+    SIM_CHECK(take(stage) == 0);
+}
+
+const sim_scenario scenario_slab = {"layers' store", sizeof(slab_stage), prepare_slab, run_slab,
+                                    conclude_slab};

@@ -1,0 +1,21 @@
+#ifndef TICKWHEEL_TESTS_RELACY_SCENARIOS_H
+#define TICKWHEEL_TESTS_RELACY_SCENARIOS_H
+
+#include "relacy/simulator.h"
+
+extern const sim_scenario scenario_queue;
+extern const sim_scenario scenario_batches;
+extern const sim_scenario scenario_commands;
+extern const sim_scenario scenario_pool;
+extern const sim_scenario scenario_last_room;
+extern const sim_scenario scenario_reuse;
+extern const sim_scenario scenario_joining;
+extern const sim_scenario scenario_batched_close;
+extern const sim_scenario scenario_cancel;
+extern const sim_scenario scenario_close;
+extern const sim_scenario scenario_dirty_marks;
+extern const sim_scenario scenario_sleep;
+extern const sim_scenario scenario_hand_over;
+extern const sim_scenario scenario_slab;
+
+#endif
