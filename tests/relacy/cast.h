@@ -50,7 +50,7 @@ void cast_open(tkw_wheel *wheel, cast_scope *scope);
 /* Holds a timer to what a cancel or a close has just answered. */
 void cast_hold_to(cast_timer *timer, tkw_status answer);
 
-/* Destroys the wheel. Every notice and on_end must have come, once. */
-void cast_conclude(void *stage);
+/* Destroys the wheel of the cast_stage `arg`. Every notice and on_end must have come, once. */
+void cast_conclude(void *arg);
 
 #endif

@@ -27,8 +27,7 @@ void __tsan_write_range(void *address, size_t size) {
     sim_access(address, size, true, __builtin_return_address(0));
 }
 
-/* The linker sends these three here, and newer compilers call them under ThreadSanitizer's names.
- */
+/* The linker sends these here. Newer compilers call them by ThreadSanitizer's names. */
 void *__real_memset(void *to, int byte, size_t size);
 void *__real_memmove(void *to, const void *from, size_t size);
 

@@ -210,10 +210,10 @@ static void run_slab(void *arg, uint32_t thread) {
     if (sim_is_raised(&stage->published[neighbour])) {
         const uint64_t handle = stage->handles[neighbour];
         uint32_t state = 0;
-        if (sim_random(2) == 0 ? tkwi_slab_find(&stage->slab, handle, &state) != 0 && state == 1
-                               : tkwi_slab_change(&stage->slab, handle, 1, 2)) {
-            sim_read(&stage->results[neighbour]);
-        } else if (tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
+        const bool has_changed =
+            sim_random(2) == 0 ? tkwi_slab_find(&stage->slab, handle, &state) != 0 && state == 1
+                               : tkwi_slab_change(&stage->slab, handle, 1, 2);
+        if (has_changed || tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
             sim_read(&stage->results[neighbour]);
         }
     }

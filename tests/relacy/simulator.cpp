@@ -379,7 +379,7 @@ sim_outcome sim_explore(const sim_scenario *scenario, uint64_t first, uint64_t c
     sim.next_schedule = first;
     std::ostream silence(nullptr);
     rl::test_params params;
-    params.initial_state = std::to_string(first).c_str();
+    params.initial_state = std::to_string(first);
     params.iteration_count = first + count - 1;
     params.execution_depth_limit = 1000000;
     params.output_stream = params.progress_stream = &silence;
