@@ -35,6 +35,23 @@ tkw_ticks tkwi_action_present(action_run *run) {
     return run->now;
 }
 
+/* On a wheel that lags its clock hook, a callback's present may be earlier than one that the run
+ * has seen. The timer must come forward by no more than the plan does, or every step is early. */
+static tkw_ticks delay_until(const action_run *run, tkw_ticks wake) {
+    const tkw_ticks remaining = ticks_remaining(run);
+    const bool is_ahead = remaining > run->planned - run->now;
+    return is_ahead ? remaining - (run->planned - wake) : wake - run->now;
+}
+
+static void bring_timer_forward(action_run *run, tkw_ticks wake) {
+    const tkw_ticks delay = delay_until(run, wake);
+    if (tkw_reset(run->actions->wheel, run_timer(run), delay) == TKW_OK) {
+        /* Delay 0 is one tick if none is open. Longer than that is a wheel's clock hook. */
+        const bool waits_for_a_tick = delay == 0 && ticks_remaining(run) == 1;
+        run->planned = waits_for_a_tick ? wake + 1 : wake;
+    }
+}
+
 void tkwi_action_hasten(action_run *run, uint32_t index, tkw_ticks wake) {
     tkw_actions *actions = run->actions;
     /* The steps that a walk is inside of are due, so this stops before it touches one. */
@@ -49,11 +66,8 @@ void tkwi_action_hasten(action_run *run, uint32_t index, tkw_ticks wake) {
         }
         index = index != run->focus ? step->parent : 0;
     }
-    if (wake < run->planned &&
-        tkw_reset(actions->wheel, run_timer(run), wake - run->now) == TKW_OK) {
-        /* Delay 0 is one tick if none is open. Longer than that is a wheel's clock hook. */
-        const bool waits_for_a_tick = wake == run->now && ticks_remaining(run) == 1;
-        run->planned = waits_for_a_tick ? wake + 1 : wake;
+    if (wake < run->planned) {
+        bring_timer_forward(run, wake);
     }
 }
 

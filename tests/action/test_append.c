@@ -158,6 +158,41 @@ static void random_appends_to_nested_parallels_come_on_their_ticks(void **state)
     }
 }
 
+static tkw_ticks read_clock(void *clock) {
+    return *(const tkw_ticks *)clock;
+}
+
+typedef struct {
+    stage *stage;
+    tkw_action tree;
+} addition;
+
+static tkw_ticks append_a_delay(void *arg, const tkw_call *call) {
+    (void)call;
+    const addition *own = arg;
+    const stage *s = own->stage;
+    APPEND(own->tree, WAIT(1));
+    return TKW_STOP;
+}
+
+/* The first append counts from the clock, and the second from an earlier tick. */
+static void appends_on_a_wheel_that_lags_its_clock_make_nothing_early(void **state) {
+    stage *s = *state;
+    tkw_ticks clock = 0;
+    assert_ok(tkw_actions_destroy(s->actions));
+    CONFIGURE(s->rig, .clock = read_clock, .hook_arg = &clock);
+    s->wheel = s->rig->wheel;
+    s->actions = tkw_actions_create(s->wheel, NULL);
+    addition later = {s, START(PARALLEL(SEQUENCE(WAIT(100), SAY("B"))))};
+    assert_true(tkw_after(s->wheel, 3, append_a_delay, &later).id != 0);
+    clock = 16;
+    assert_ok(APPEND(later.tree, SEQUENCE(WAIT(50), SAY("A"))));
+    EXPECT_AT(200, "A@66 B@100 end:done@100");
+    assert_ok(tkw_actions_destroy(s->actions));
+    s->actions = NULL;
+    rig_configure(s->rig, (tkw_config){0});
+}
+
 static void a_bad_append_is_refused_and_leaks_nothing(void **state) {
     stage *s = *state;
     const tkw_action leaf = WAIT(1);
@@ -188,6 +223,7 @@ int main(void) {
         ON_STAGE(a_queue_that_is_fed_for_ever_does_not_grow),
         ON_STAGE(a_step_that_appends_itself_cannot_hang_a_tick),
         ON_STAGE(random_appends_to_nested_parallels_come_on_their_ticks),
+        ON_STAGE(appends_on_a_wheel_that_lags_its_clock_make_nothing_early),
         ON_STAGE(a_bad_append_is_refused_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
