@@ -35,6 +35,7 @@ static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
     run->arg = spec->arg;
     run->first_watcher = run->last_watcher = 0;
     run->has_appended = run->is_walking = run->is_held = run->is_done = run->is_destroyed = false;
+    run->is_owed_notice = false;
 }
 
 /* Takes over the claimed tree, whatever goes wrong. */

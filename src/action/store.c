@@ -77,20 +77,47 @@ static tkw_timer timer_of_slot(const tkw_actions *actions, uint32_t index) {
     return is_taken ? run_timer(run_at(actions, index)) : (tkw_timer){0};
 }
 
+/* Follows a sync. A run that is still owed its notice after a whole sync ended in its batch. */
+static bool finds_a_start_in_a_batch(tkw_actions *actions) {
+    const uint32_t touched = tkwi_slab_touched(&actions->runs);
+    for (uint32_t index = 1; index <= touched; index++) {
+        const tkw_timer timer = timer_of_slot(actions, index);
+        if (timer.id == 0) {
+            continue;
+        }
+        action_run *run = run_at(actions, index);
+        tkw_info info = {0};
+        const tkw_status status = tkw_query(actions->wheel, timer, &info);
+        if (status == TKW_BUSY || run->is_owed_notice) {
+            return true;
+        }
+        run->is_owed_notice = status == TKW_GONE;
+    }
+    return false;
+}
+
+/* Refuses new starts from here on, unless one waits in a batch and would outlive the store. */
+static tkw_status close_store(tkw_actions *actions) {
+    const tkw_status status = tkw_sync(actions->wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    if (finds_a_start_in_a_batch(actions)) {
+        return TKW_BUSY;
+    }
+    actions->is_closed = true;
+    tkw_sync(actions->wheel);
+    actions->is_closed = !finds_a_start_in_a_batch(actions);
+    return actions->is_closed ? TKW_OK : TKW_BUSY;
+}
+
 static tkw_status end_all_runs(tkw_actions *actions) {
     tkw_wheel *wheel = actions->wheel;
-    const tkw_status status = tkw_sync(wheel);
+    const tkw_status status = close_store(actions);
     if (status != TKW_OK) {
         return status;
     }
     const uint32_t touched = tkwi_slab_touched(&actions->runs);
-    for (uint32_t index = 1; index <= touched; index++) {
-        tkw_info info = {0};
-        if (tkw_query(wheel, timer_of_slot(actions, index), &info) == TKW_BUSY) {
-            return TKW_BUSY;
-        }
-    }
-    actions->is_closed = true;
     for (uint32_t index = 1; index <= touched; index++) {
         if (tkw_cancel(wheel, timer_of_slot(actions, index)) == TKW_OK) {
             run_at(actions, index)->is_destroyed = true;

@@ -131,6 +131,7 @@ typedef struct {
     void *arg;
     uint32_t first_watcher, last_watcher;
     _Atomic(uint32_t) holders; /* its timer, and its start until that returns */
+    bool is_owed_notice;       /* tkw_actions_destroy found it ended */
 } action_run;
 
 struct tkw_actions {

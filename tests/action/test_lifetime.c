@@ -137,6 +137,35 @@ static void destroying_the_store_ends_its_actions_in_start_order(void **state) {
     EXPECT_AT(20, "C:cancelled@1 A:destroyed@1 B:destroyed@1 !refused");
 }
 
+static void a_start_that_ended_in_its_batch_still_holds_the_store(void **state) {
+    stage *s = *state;
+    stage_start(s, "other", WAIT(5));
+    tkw_wheel *batch = tkw_batch_begin(s->wheel, 0);
+    const tkw_action tree = WAIT(1);
+    const tkw_action_spec spec = {.on_finish = stage_log, .arg = stage_add_cue(s, "A", NULL)};
+    assert_ok(tkw_action_start_in(s->actions, batch, tree, &spec));
+    assert_ok(tkw_action_cancel(s->actions, tree));
+    assert_int_equal(tkw_actions_destroy(s->actions), TKW_BUSY);
+    assert_ok(tkw_batch_submit(batch));
+    EXPECT_AT(9, "A:cancelled@0 other:done@5");
+}
+
+static void cancel_another(void *other, const tkw_action_event *event) {
+    tkw_action_cancel(event->actions, *(const tkw_action *)other);
+}
+
+static void actions_that_end_each_other_do_not_hold_the_store(void **state) {
+    stage *s = *state;
+    tkw_action chain[] = {WAIT(5), WAIT(5), WAIT(5), WAIT(5), START(WAIT(5))};
+    for (size_t i = 0; i + 1 < COUNT_OF(chain); i++) {
+        assert_ok(TRY(chain[i], .on_finish = cancel_another, .arg = &chain[i + 1]));
+    }
+    assert_ok(tkw_action_cancel(s->actions, chain[0]));
+    assert_ok(tkw_actions_destroy(s->actions));
+    s->actions = NULL;
+    EXPECT_AT(9, "end:destroyed@0");
+}
+
 static void the_wheel_may_be_destroyed_first(void **state) {
     stage *s = *state;
     const tkw_action tree = START(WAIT(5));
@@ -158,6 +187,8 @@ int main(void) {
         ON_STAGE(a_full_wheel_refuses_the_start),
         ON_STAGE(null_and_malformed_arguments_are_refused),
         ON_STAGE(destroying_the_store_ends_its_actions_in_start_order),
+        ON_STAGE(a_start_that_ended_in_its_batch_still_holds_the_store),
+        ON_STAGE(actions_that_end_each_other_do_not_hold_the_store),
         ON_STAGE(the_wheel_may_be_destroyed_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
