@@ -19,7 +19,8 @@
  * A set's owner is its wheel's owner, and "Owner" and "Any thread" mean what they do in
  * tickwheel.h. Callbacks run on the owner. For its own acquire or finish they run inside the call.
  * For another thread's they run at the wheel's next intake, or inside the owner's next acquire,
- * finish, on_finish or visit if that comes first. The costs below leave callbacks out.
+ * finish, on_finish or visit if that comes first. Those reports come one after another, so a
+ * callback may meet a lens whose report is still to come. The costs below leave callbacks out.
  *
  * Every call answers TKW_INVALID (or NULL, false or 0) for a null set, and an Owner call answers
  * TKW_NOT_OWNER on another thread. docs/lenses.md has the full rules. */
@@ -122,7 +123,7 @@ TKW_API tkw_status tkw_lens_finish_in(tkw_lens_set *set, tkw_wheel *batch, tkw_l
 
 /* Adds a callback that runs once, however the lens ends: after the set's `on_change` and after
  * those added before it. For a lens that has ended it runs at once, and is told TKW_LENS_FINISHED
- * with no payload.
+ * with no payload, unless the report of that end is still to come: then it waits its turn.
  * Owner. O(1). TKW_INVALID for a null `fn`; TKW_FULL. */
 TKW_API tkw_status tkw_lens_on_finish(tkw_lens_set *set, tkw_lens lens, tkw_lens_fn *fn, void *arg);
 

@@ -8,7 +8,7 @@ static uint32_t *link_of(const tkw_lens_set *set, uint32_t news) {
 
 static tkw_ticks on_bell(void *arg, const tkw_call *call) {
     (void)call;
-    tkwi_lens_read_news(arg);
+    tkwi_lens_report_news(arg);
     tkwi_lens_set_release(arg);
     return TKW_STOP;
 }
@@ -44,22 +44,46 @@ static uint32_t take_inbox(tkw_lens_set *set) {
     return reversed;
 }
 
-/* The list is kept in the set, because a callback's own calls go on reading it. */
-static void read_unread(tkw_lens_set *set) {
-    while (set->unread != 0) {
-        const uint32_t news = set->unread;
-        set->unread = *link_of(set, news);
+/* New lenses join the set's order at once, so that a visit meets all that are counted. */
+static void collect(tkw_lens_set *set) {
+    uint32_t news = take_inbox(set);
+    if (news == 0) {
+        return;
+    }
+    *(set->unread_count != 0 ? link_of(set, set->last_unread) : &set->first_unread) = news;
+    for (; news != 0; news = *link_of(set, news)) {
+        if (news % NEWS_KINDS == NEWS_OF_ARRIVAL) {
+            tkwi_lens_enlist(lens_at(set, news / NEWS_KINDS));
+        }
+        set->last_unread = news;
+        set->unread_count++;
+    }
+}
+
+void tkwi_lens_report_news(tkw_lens_set *set) {
+    collect(set);
+    const bool was_reporting = set->is_reporting;
+    set->is_reporting = true;
+    /* What the callbacks collect is left for its own bell, so no thread can keep the owner here. */
+    for (uint32_t left = set->unread_count; left != 0 && set->unread_count != 0; left--) {
+        const uint32_t news = set->first_unread;
+        set->first_unread = *link_of(set, news);
+        set->unread_count--;
         lens_record *lens = lens_at(set, news / NEWS_KINDS);
         if (news % NEWS_KINDS == NEWS_OF_ARRIVAL) {
-            tkwi_lens_arrive(lens);
+            tkwi_lens_announce(lens);
         } else {
             tkwi_lens_depart(lens);
         }
     }
+    set->is_reporting = was_reporting;
 }
 
 void tkwi_lens_read_news(tkw_lens_set *set) {
-    read_unread(set);
-    set->unread = take_inbox(set);
-    read_unread(set);
+    /* A callback that reported the next news would nest as deep as the news is long. */
+    if (set->is_reporting) {
+        collect(set);
+    } else {
+        tkwi_lens_report_news(set);
+    }
 }

@@ -19,7 +19,8 @@ void tkwi_lens_unpin(lens_record *lens) {
     }
 }
 
-static void enlist(tkw_lens_set *set, lens_record *lens) {
+void tkwi_lens_enlist(lens_record *lens) {
+    tkw_lens_set *set = lens->set;
     const uint32_t index = tkwi_slab_index_of(&set->lenses, lens);
     lens->serial = set->next_serial++;
     lens->previous = set->last;
@@ -59,18 +60,22 @@ static void conclude(lens_record *lens) {
     tkwi_lens_unpin(lens);
 }
 
-void tkwi_lens_arrive(lens_record *lens) {
+void tkwi_lens_announce(lens_record *lens) {
     tkw_lens_set *set = lens->set;
     const tkw_lens_event event = event_of(lens, TKW_LENS_ACQUIRED);
     lens->has_arrived = true;
     lens->pins++;
-    enlist(set, lens);
-    tkwi_lens_make_live(set, event.lens);
     tell(set, set->config.on_change, set->config.arg, event);
     if (lens->end_is_known && !lens->is_concluded) {
         conclude(lens);
     }
     tkwi_lens_unpin(lens);
+}
+
+void tkwi_lens_arrive(lens_record *lens) {
+    tkwi_lens_enlist(lens);
+    tkwi_lens_make_live(lens->set, lens_handle(lens));
+    tkwi_lens_announce(lens);
 }
 
 void tkwi_lens_depart(lens_record *lens) {

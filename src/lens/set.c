@@ -59,7 +59,7 @@ static void close_set(tkw_lens_set *set) {
         return;
     }
     set->is_closed = true;
-    tkwi_lens_read_news(set);
+    tkwi_lens_report_news(set);
     while (set->first != 0) {
         lens_record *lens = lens_at(set, set->first);
         tkwi_lens_claim(set, lens_handle(lens), TKW_LENS_DESTROYED);

@@ -67,7 +67,9 @@ struct tkw_lens_set {
     _Atomic(uint32_t) inbox;   /* news, latest first */
     _Atomic(uint64_t) holders; /* the user, and each call that the wheel still owes the set */
     /* The owner's. */
-    uint32_t unread; /* news taken from the inbox, earliest first */
+    uint32_t first_unread, last_unread; /* news taken from the inbox, and not reported yet */
+    uint32_t unread_count;
+    bool is_reporting;
     uint32_t first, last;
     uint32_t callback_depth;
     uint64_t next_serial;
@@ -105,11 +107,15 @@ void tkwi_lens_set_release(tkw_lens_set *set);
 void tkwi_lens_make_live(tkw_lens_set *set, tkw_lens lens);
 lens_record *tkwi_lens_claim(tkw_lens_set *set, tkw_lens lens, tkw_lens_change cause);
 
-/* inbox.c */
+/* inbox.c. Reading the news reports it too, except from inside a report. */
 void tkwi_lens_send_news(lens_record *lens, lens_news kind);
 void tkwi_lens_read_news(tkw_lens_set *set);
+void tkwi_lens_report_news(tkw_lens_set *set);
 
-/* roster.c, for the owner. A lens's arrival and its claimed end may come in either order. */
+/* roster.c, for the owner. A lens's arrival and its claimed end may come in either order.
+ * To arrive is to be enlisted, counted and announced. */
+void tkwi_lens_enlist(lens_record *lens);
+void tkwi_lens_announce(lens_record *lens);
 void tkwi_lens_arrive(lens_record *lens);
 void tkwi_lens_depart(lens_record *lens);
 bool tkwi_lens_end(tkw_lens_set *set, tkw_lens lens, tkw_lens_change cause);

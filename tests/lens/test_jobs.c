@@ -106,6 +106,118 @@ static void a_lens_that_ends_while_in_its_batch_is_still_reported(void **state) 
 }
 
 enum {
+    CROWD = 200
+};
+
+/* A set whose owner decides anew on every change, as most do. */
+typedef struct {
+    tkw_lens_set *set;
+    tkw_lens lenses[CROWD];
+    uint32_t changes, depth, deepest;
+    uint32_t out_of_order, miscounts;
+} crowd;
+
+static bool count_visited(void *count, tkw_lens lens, void *payload) {
+    (void)lens;
+    (void)payload;
+    ++*(uint32_t *)count;
+    return true;
+}
+
+static void decide_anew(void *arg, const tkw_lens_event *event) {
+    crowd *all = arg;
+    all->out_of_order += event->lens.id != all->lenses[all->changes++ % CROWD].id ? 1 : 0;
+    all->depth++;
+    all->deepest = all->depth > all->deepest ? all->depth : all->deepest;
+    uint32_t visited = 0;
+    tkw_lens_visit(all->set, count_visited, &visited);
+    all->miscounts += visited != tkw_lens_count(all->set) ? 1 : 0;
+    all->depth--;
+}
+
+static void *gather_crowd(void *arg) {
+    crowd *all = arg;
+    for (size_t i = 0; i < CROWD; i++) {
+        tkw_lens_acquire(all->set, NULL, &all->lenses[i]);
+    }
+    return NULL;
+}
+
+static void *disperse_crowd(void *arg) {
+    crowd *all = arg;
+    for (size_t i = 0; i < CROWD; i++) {
+        tkw_lens_finish(all->set, all->lenses[i]);
+    }
+    return NULL;
+}
+
+static void reports_of_other_threads_calls_never_nest(void **state) {
+    booth *b = *state;
+    crowd all = {0};
+    all.set = tkw_lens_set_create(b->wheel,
+                                  &(tkw_lens_set_config){.on_change = decide_anew, .arg = &all});
+    harness_elsewhere(gather_crowd, &all);
+    assert_ok(tkw_sync(b->wheel));
+    assert_int_equal(all.changes, CROWD);
+    harness_elsewhere(disperse_crowd, &all);
+    assert_ok(tkw_sync(b->wheel));
+    assert_int_equal(all.changes, 2 * CROWD);
+    assert_int_equal(all.deepest, 1);
+    assert_int_equal(all.out_of_order, 0);
+    assert_int_equal(all.miscounts, 0);
+    assert_ok(tkw_lens_set_destroy(all.set));
+}
+
+static bool finish_at_once(void *set, tkw_lens lens, void *payload) {
+    (void)payload;
+    return tkw_lens_finish(set, lens) == TKW_OK;
+}
+
+static void take_over(void *arg, const tkw_lens_event *event) {
+    (void)event;
+    booth *b = arg;
+    job other = {.booth = b, .acquires = "C"};
+    harness_elsewhere(do_job, &other);
+    rig_note(b->rig, booth_letters(b));
+    tkw_lens_visit(b->set, finish_at_once, b->set);
+    rig_note(b->rig, tkw_lens_any(b->set) ? "some" : "none");
+}
+
+static void a_callback_sees_and_finishes_lenses_that_are_not_reported_yet(void **state) {
+    booth *b = *state;
+    job own = {.booth = b, .finishes = ACQUIRE("A", .on_finish = take_over, .arg = b)};
+    harness_elsewhere(do_job, &own);
+    own.acquires = "B";
+    harness_elsewhere(do_job, &own);
+    assert_log_at(b->rig, 1, "+A@0 -A@0 BC none +B@0 -B@0 +C@0 -C@0");
+}
+
+typedef struct {
+    booth_callback added;
+    tkw_lens other;
+} latecomer;
+
+static void add_a_callback_and_sync(void *arg, const tkw_lens_event *event) {
+    latecomer *own = arg;
+    booth *b = own->added.booth;
+    job other = {.booth = b, .finishes = own->other};
+    harness_elsewhere(do_job, &other);
+    tkw_lens_on_finish(event->set, own->other, booth_log_finish, &own->added);
+    rig_note(b->rig, "added");
+    rig_note(b->rig, tkw_sync(b->wheel) == TKW_OK ? "synced" : "busy");
+}
+
+static void a_report_that_is_still_to_come_waits_for_the_next_intake(void **state) {
+    booth *b = *state;
+    latecomer late = {{b, 'x'}, ACQUIRE("B")};
+    job own = {.booth = b,
+               .finishes = ACQUIRE("A", .on_finish = add_a_callback_and_sync, .arg = &late)};
+    harness_elsewhere(do_job, &own);
+    assert_string_equal(booth_letters(b), "");
+    assert_log(b->rig, "+B@0 +A@0 -A@0 added -B@0 x(B) synced");
+}
+
+enum {
     WORKERS = 4,
     LENSES_EACH = 2000
 };
@@ -179,6 +291,9 @@ int main(void) {
         IN_BOOTH(a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish),
         IN_BOOTH(batches_take_effect_by_key_with_no_tick),
         IN_BOOTH(a_lens_that_ends_while_in_its_batch_is_still_reported),
+        IN_BOOTH(reports_of_other_threads_calls_never_nest),
+        IN_BOOTH(a_callback_sees_and_finishes_lenses_that_are_not_reported_yet),
+        IN_BOOTH(a_report_that_is_still_to_come_waits_for_the_next_intake),
         IN_BOOTH(under_a_race_every_lens_arrives_once_and_ends_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
