@@ -52,7 +52,8 @@ static uint64_t key_of(tkwi_node *node) {
 
 /* Between equal keys, `earlier` goes first. */
 static tkwi_node *merge(tkwi_node *earlier, tkwi_node *later) {
-    tkwi_node head = {0};
+    tkwi_node head;
+    tkwi_node_link(&head, NULL);
     tkwi_node *last = &head;
     while (earlier != NULL && later != NULL) {
         tkwi_node **const lower = key_of(later) < key_of(earlier) ? &later : &earlier;

@@ -21,12 +21,12 @@ static TKWI_OUT_OF_LINE void refile(tkwi_wheel *wheel, uint32_t index, uint64_t 
     tkwi_levels_file(&wheel->levels, record, index, due, tkwi_group_of(word));
 }
 
-/* A far timer that is put off stays where it is: its cascade reads the due tick anyway. So an idle
+/* A timer that is put off stays where it is, and is filed anew when its slot comes up. So an idle
  * timeout that is refreshed again and again touches only its record. */
 TKWI_INLINE void move_due(tkwi_wheel *wheel, uint32_t index, uint64_t word, tkw_ticks old_due,
                           tkw_ticks due) {
     tkwi_record *const record = &wheel->tables.records[index];
-    if ((record->where & TKWI_FAR) != 0 && due >= old_due) {
+    if (tkwi_is_filed(record) && due >= old_due) {
         tkwi_set_ticks(record, due);
     } else {
         refile(wheel, index, word, due);

@@ -4,32 +4,42 @@ static tkw_ticks span_start(tkw_ticks tick, uint32_t shift) {
     return tick >> shift << shift;
 }
 
-static void prefetch_oldest_chunk(const tkwi_slots *slots, uint32_t slot) {
-    const uint32_t chunk = slots->chunks[tkwi_slots_newest_chunk(slots, slot)].next;
-    const uint32_t *const entries = &slots->entries[(size_t)chunk * TKWI_CHUNK];
-    for (uint64_t live = slots->live[chunk]; live != 0; live &= live - 1) {
-        const tkwi_record *const record = &slots->records[entries[tkwi_lowest_bit(live)]];
-        tkwi_prefetch(&record->word);
-        tkwi_prefetch(&record->where);
+/* A slot is moved in pieces: its cell, then each chunk. */
+static uint32_t pieces_in(const tkwi_slots *slots, uint32_t slot) {
+    return slots->chunk_counts[slot] + ((slots->bits[slot] & ~TKWI_HAS_CHUNKS) != 0 ? 1 : 0);
+}
+
+static uint32_t take_piece(tkwi_slots *slots, uint32_t slot, uint64_t *indices) {
+    const uint32_t count = tkwi_slots_take_cell(slots, slot, indices);
+    return count != 0 ? count : tkwi_slots_take_chunk(slots, slot, indices);
+}
+
+TKWI_INLINE void prefetch_for_move(const tkwi_record *record) {
+    tkwi_prefetch_early(&record->timing);
+    tkwi_prefetch_early(&record->where);
+}
+
+/* A timer whose due tick was put off stayed in its slot, so it may move up as well as down. */
+static void move_piece(tkwi_levels *levels, uint32_t slot) {
+    tkwi_record *const records = levels->slots.records;
+    uint64_t indices[TKWI_CHUNK];
+    uint32_t next[TKWI_CELL + TKWI_CHUNK];
+    const uint32_t count = take_piece(&levels->slots, slot, indices);
+    const uint32_t next_count = tkwi_slots_peek(&levels->slots, slot, next, 1);
+    for (uint32_t i = count; i < next_count; i++) {
+        prefetch_for_move(&records[next[i]]);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (i < next_count) {
+            prefetch_for_move(&records[next[i]]);
+        }
+        tkwi_levels_refile(levels, (uint32_t)indices[i]);
     }
 }
 
-/* A timer whose due tick was put off stayed in its far slot, so it may move up as well as down. */
-static void move_chunks(tkwi_levels *levels, uint32_t slot, uint64_t chunks) {
-    tkwi_slots *const slots = &levels->slots;
-    for (; chunks != 0 && tkwi_slots_occupied(slots, slot); chunks--) {
-        uint64_t indices[TKWI_CHUNK];
-        const uint32_t count = tkwi_slots_take_chunk(slots, slot, indices);
-        if (tkwi_slots_occupied(slots, slot)) {
-            prefetch_oldest_chunk(slots, slot);
-        }
-        for (uint32_t i = 0; i < count; i++) {
-            tkwi_record *const record = &slots->records[indices[i]];
-            /* Relaxed: the group never changes. */
-            const uint64_t word = atomic_load_explicit(&record->word, memory_order_relaxed);
-            tkwi_levels_file(levels, record, (uint32_t)indices[i], tkwi_due_of(record, levels->now),
-                             tkwi_group_of(word));
-        }
+static void move_pieces(tkwi_levels *levels, uint32_t slot, uint64_t pieces) {
+    for (; pieces != 0 && tkwi_slots_occupied(&levels->slots, slot); pieces--) {
+        move_piece(levels, slot);
     }
 }
 
@@ -41,7 +51,7 @@ static bool cascade_level(tkwi_levels *levels, uint32_t level) {
     const tkw_ticks end = start + (UINT64_C(1) << shift);
 
     /* Only a jump in time arrives at a slot that is still occupied. */
-    move_chunks(levels, tkwi_far_slot(level, now), UINT64_MAX);
+    move_pieces(levels, tkwi_far_slot(level, now), UINT64_MAX);
 
     const uint32_t coming = tkwi_far_slot(level, end);
     if (!tkwi_slots_occupied(&levels->slots, coming)) {
@@ -50,8 +60,7 @@ static bool cascade_level(tkwi_levels *levels, uint32_t level) {
     const tkw_ticks first_owed = levels->last_cascade < start ? start : levels->last_cascade + 1;
     const uint64_t passed = now - first_owed + 1;
     const uint64_t window = end - first_owed;
-    move_chunks(levels, coming,
-                (levels->slots.heads[coming].chunks * passed + window - 1) / window);
+    move_pieces(levels, coming, (pieces_in(&levels->slots, coming) * passed + window - 1) / window);
     return tkwi_slots_occupied(&levels->slots, coming);
 }
 
@@ -67,8 +76,7 @@ void tkwi_levels_cascade(tkwi_levels *levels) {
 }
 
 /* How many slots lie before the first occupied one, going round a level from `from`. */
-static uint32_t distance_round(const tkwi_slots *slots, uint32_t first, uint32_t count,
-                               uint32_t from) {
+static uint32_t distance_round(tkwi_slots *slots, uint32_t first, uint32_t count, uint32_t from) {
     uint32_t slot = tkwi_slots_find(slots, from, first + count);
     if (slot == TKWI_NO_SLOT) {
         slot = tkwi_slots_find(slots, first, from);
@@ -76,7 +84,7 @@ static uint32_t distance_round(const tkwi_slots *slots, uint32_t first, uint32_t
     return slot == TKWI_NO_SLOT ? TKWI_NO_SLOT : (slot - from) & (count - 1);
 }
 
-tkw_ticks tkwi_levels_next_stop(const tkwi_levels *levels, tkw_ticks from) {
+tkw_ticks tkwi_levels_next_stop(tkwi_levels *levels, tkw_ticks from) {
     const uint32_t near =
         distance_round(&levels->slots, TKWI_FIRST_NEAR_SLOT, TKWI_NEAR_TICKS << levels->group_bits,
                        tkwi_near_slot(levels, from));

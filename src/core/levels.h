@@ -46,11 +46,14 @@ static inline bool tkwi_within_two_spans(tkw_ticks now, tkw_ticks due, uint32_t 
     return (due >> shift) - (now >> shift) <= 1;
 }
 
-/* A bit for each group that has timers in a near tick's slots. */
+/* A bit for each group that has timers in a near tick's slots. Some may have been put off. */
 static inline uint32_t tkwi_levels_groups_due(const tkwi_levels *levels, tkw_ticks tick) {
     const uint32_t slot = tkwi_near_slot(levels, tick);
-    const uint32_t all_groups = (UINT32_C(1) << (UINT32_C(1) << levels->group_bits)) - 1;
-    return (uint32_t)(levels->slots.occupied[slot / 64] >> (slot % 64)) & all_groups;
+    uint32_t groups = tkwi_slots_occupied(&levels->slots, slot) ? 1 : 0;
+    for (uint32_t group = 1; group >> levels->group_bits == 0; group++) {
+        groups |= (uint32_t)tkwi_slots_occupied(&levels->slots, slot + group) << group;
+    }
+    return groups;
 }
 
 /* Puts a record that is in no slot into the one for `due`, which is not before now. */
@@ -69,14 +72,23 @@ TKWI_INLINE void tkwi_levels_file(tkwi_levels *levels, tkwi_record *record, uint
     const uint32_t far = (uint32_t)tkwi_within_two_spans(now, due, TKWI_NEAR_BITS) - 1;
     const uint32_t slot = (far_slot & far) | ((tkwi_near_slot(levels, due) + group) & ~far);
     tkwi_set_ticks(record, due);
-    record->where = tkwi_slots_append(&levels->slots, slot, index) | (far & TKWI_FAR);
+    record->where = tkwi_slots_append(&levels->slots, slot, index);
+}
+
+/* Files a record that was taken from a slot by the due tick that it holds. */
+TKWI_INLINE void tkwi_levels_refile(tkwi_levels *levels, uint32_t index) {
+    tkwi_record *const record = &levels->slots.records[index];
+    /* Relaxed: the group never changes. The word may lie on another line, so it is spared. */
+    const uint64_t word =
+        levels->group_bits == 0 ? 0 : atomic_load_explicit(&record->word, memory_order_relaxed);
+    tkwi_levels_file(levels, record, index, tkwi_due_of(record, levels->now), tkwi_group_of(word));
 }
 
 /* Does the moving that is owed now. Call it on every tick from `next_cascade` on. */
 void tkwi_levels_cascade(tkwi_levels *levels);
 
-/* The first tick from `from` on that has timers due or starts an occupied far slot, or TKW_NEVER.
+/* The first tick from `from` on that starts an occupied slot, or TKW_NEVER.
  * Time may jump to it. `from` is now or the next tick. */
-tkw_ticks tkwi_levels_next_stop(const tkwi_levels *levels, tkw_ticks from);
+tkw_ticks tkwi_levels_next_stop(tkwi_levels *levels, tkw_ticks from);
 
 #endif

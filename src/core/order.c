@@ -65,8 +65,8 @@ static void sort_by_high_half(uint64_t *items, uint64_t *spare, uint32_t count, 
     }
 }
 
-static void sort_loaded(const tkwi_record *records, uint64_t *items, uint64_t *spare,
-                        uint32_t count, uint64_t lowest, uint64_t highest) {
+void tkwi_sort_loaded(const tkwi_record *records, uint64_t *items, uint64_t *spare, uint32_t count,
+                      uint64_t lowest, uint64_t highest) {
     const uint32_t bits = tkwi_bit_length(highest - lowest);
     sort_by_high_half(items, spare, count, (uint32_t)lowest, bits < 32 ? bits : 32);
     if (bits > 32) {
@@ -78,41 +78,19 @@ static void sort_loaded(const tkwi_record *records, uint64_t *items, uint64_t *s
     }
 }
 
-/* `to_mark` is the same array, or NULL. */
-TKWI_INLINE void load_and_sort(const tkwi_record *records, tkwi_record *to_mark, uint64_t *items,
-                               uint64_t *spare, uint32_t count) {
-    for (uint32_t i = 0; i < count && i < PREFETCH_AHEAD; i++) {
-        tkwi_prefetch_record(&records[tkwi_item_index(items[i])]);
-    }
-    uint64_t lowest = UINT64_MAX;
-    uint64_t highest = 0;
-    bool in_order = true;
+void tkwi_sort_by_place(const tkwi_record *records, uint64_t *items, uint64_t *spare,
+                        uint32_t count) {
+    tkwi_places places = TKWI_NO_PLACES;
     for (uint32_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count) {
             tkwi_prefetch_record(&records[tkwi_item_index(items[i + PREFETCH_AHEAD])]);
         }
         const uint32_t index = tkwi_item_index(items[i]);
-        const uint64_t place = tkwi_place_of(&records[index]);
-        if (to_mark != NULL) {
-            to_mark[index].where = TKWI_IN_PASS;
-        }
-        items[i] = place << 32 | index;
-        in_order &= place >= highest;
-        lowest = place < lowest ? place : lowest;
-        highest = place > highest ? place : highest;
+        items[i] = tkwi_load_item(&places, &records[index], index);
     }
-    if (!in_order) {
-        sort_loaded(records, items, spare, count, lowest, highest);
+    if (!places.in_order) {
+        tkwi_sort_loaded(records, items, spare, count, places.lowest, places.highest);
     }
-}
-
-void tkwi_sort_by_place(const tkwi_record *records, uint64_t *items, uint64_t *spare,
-                        uint32_t count) {
-    load_and_sort(records, NULL, items, spare, count);
-}
-
-void tkwi_sort_into_pass(tkwi_record *records, uint64_t *items, uint64_t *spare, uint32_t count) {
-    load_and_sort(records, records, items, spare, count);
 }
 
 static void sift_down(const tkwi_record *records, uint64_t *heap, size_t count, size_t parent) {

@@ -13,8 +13,27 @@ static inline uint32_t tkwi_item_index(uint64_t item) {
 void tkwi_sort_by_place(const tkwi_record *records, uint64_t *items, uint64_t *spare,
                         uint32_t count);
 
-/* The same, and marks each record TKWI_IN_PASS while it is in the cache. */
-void tkwi_sort_into_pass(tkwi_record *records, uint64_t *items, uint64_t *spare, uint32_t count);
+/* The places of the items so far. */
+typedef struct {
+    uint64_t lowest;
+    uint64_t highest;
+    bool in_order;
+} tkwi_places;
+
+#define TKWI_NO_PLACES ((tkwi_places){.lowest = UINT64_MAX, .in_order = true})
+
+/* The sort in two steps, for a caller that visits the records anyway. */
+TKWI_INLINE uint64_t tkwi_load_item(tkwi_places *places, const tkwi_record *record,
+                                    uint32_t index) {
+    const uint64_t place = tkwi_place_of(record);
+    places->in_order &= place >= places->highest;
+    places->lowest = place < places->lowest ? place : places->lowest;
+    places->highest = place > places->highest ? place : places->highest;
+    return place << 32 | index;
+}
+
+void tkwi_sort_loaded(const tkwi_record *records, uint64_t *items, uint64_t *spare, uint32_t count,
+                      uint64_t lowest, uint64_t highest);
 
 /* For when the places run out: numbers those in use from 0, in the same order, and gives the next.
  * It may run while other items are in use, so it needs only the one array. */

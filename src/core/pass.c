@@ -3,18 +3,52 @@
 #include "core/wheel.h"
 
 enum {
-    PREFETCH_AHEAD = 8
+    GATHER_AHEAD = 24,
+    CALL_AHEAD = 4,
+    FITS_IN_CACHE = 8192 /* timers; with fewer, prefetching the next tick is only a cost */
 };
 
-static uint32_t take_due(tkwi_wheel *wheel, uint32_t groups) {
+TKWI_INLINE uint32_t take_slots(tkwi_wheel *wheel, uint32_t groups) {
     tkwi_slots *const slots = &wheel->levels.slots;
     const uint32_t first_slot = tkwi_near_slot(&wheel->levels, wheel->levels.now);
     uint32_t count = 0;
     for (; groups != 0; groups &= groups - 1) {
         const uint32_t slot = first_slot + tkwi_lowest_bit(groups);
+        count += tkwi_slots_take_cell(slots, slot, wheel->items + count);
         while (tkwi_slots_occupied(slots, slot)) {
             count += tkwi_slots_take_chunk(slots, slot, wheel->items + count);
         }
+    }
+    return count;
+}
+
+static TKWI_OUT_OF_LINE void refile_put_off(tkwi_wheel *wheel, uint32_t index) {
+    tkwi_levels_refile(&wheel->levels, index);
+}
+
+/* Fills `items` with what is due now, by place. */
+TKWI_INLINE uint32_t gather(tkwi_wheel *wheel, uint32_t groups) {
+    tkwi_record *const records = wheel->tables.records;
+    uint64_t *const items = wheel->items;
+    const tkw_ticks now = wheel->levels.now;
+    const uint32_t taken = take_slots(wheel, groups);
+    tkwi_places places = TKWI_NO_PLACES;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < taken; i++) {
+        if (i + GATHER_AHEAD < taken) {
+            tkwi_prefetch_record(&records[items[i + GATHER_AHEAD]]);
+        }
+        const uint32_t index = tkwi_item_index(items[i]);
+        tkwi_record *const record = &records[index];
+        if (TKWI_UNLIKELY(tkwi_due_of(record, now) != now)) {
+            refile_put_off(wheel, index);
+        } else {
+            items[count++] = tkwi_load_item(&places, record, index);
+            record->where = TKWI_IN_PASS;
+        }
+    }
+    if (!places.in_order) {
+        tkwi_sort_loaded(records, items, wheel->spare_items, count, places.lowest, places.highest);
     }
     return count;
 }
@@ -48,8 +82,8 @@ tkw_ticks tkwi_due_after_call(const tkwi_wheel *wheel, uint64_t word, tkw_ticks 
 /* Ends a RUNNING timer, and gives its notice at once. */
 TKWI_INLINE void end_after_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index,
                                 uint64_t word) {
-    /* Only a cause can have come in since, and only once. */
-    if (!tkwi_swap_word(record, &word, tkwi_freed(word))) {
+    /* Only a cause can have come in since, and only a notice needs to know it. */
+    if ((word & TKWI_NOTIFY) == 0 || !tkwi_swap_word(record, &word, tkwi_freed(word))) {
         tkwi_publish_word(record, tkwi_freed(word));
     }
     wheel->levels.slots.timers--;
@@ -132,31 +166,58 @@ TKWI_INLINE void call_timer(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
     finish_call(wheel, record, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
 }
 
-void tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
-    tkwi_record *const records = wheel->tables.records;
-    uint64_t *const items = wheel->items;
-    const uint32_t count = take_due(wheel, groups);
-    if (count == 1) {
-        records[items[0]].where = TKWI_IN_PASS;
-    } else {
-        tkwi_sort_into_pass(records, items, wheel->spare_items, count);
+/* Lists the next tick's timers of a group in `upcoming`, and prefetches the list after that. */
+static uint32_t look_ahead(tkwi_wheel *wheel, uint32_t group) {
+    const tkwi_levels *const levels = &wheel->levels;
+    const tkwi_slots *const slots = &levels->slots;
+    const uint32_t after_next = tkwi_near_slot(levels, levels->now + 2) + group;
+    const uint32_t chunk = slots->cursors[after_next] / TKWI_CHUNK;
+    tkwi_prefetch(&slots->entries[(size_t)after_next * TKWI_CELL]);
+    tkwi_prefetch(&slots->entries[(size_t)chunk * TKWI_CHUNK]);
+    tkwi_prefetch(&slots->chunks[chunk]);
+    return tkwi_slots_peek(slots, tkwi_near_slot(levels, levels->now + 1) + group, wheel->upcoming,
+                           TKWI_MOST_UPCOMING);
+}
+
+TKWI_INLINE void prefetch_upcoming(const tkwi_record *record) {
+    tkwi_prefetch_early(record);
+    tkwi_prefetch_early(&record->where);
+}
+
+/* Each call hides the cache misses of one of the next tick's. */
+bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
+    const tkwi_record *const records = wheel->tables.records;
+    const uint64_t *const items = wheel->items;
+    const uint32_t *const upcoming = wheel->upcoming;
+    const uint32_t count = gather(wheel, groups);
+    const uint32_t upcoming_count =
+        wheel->levels.slots.timers > FITS_IN_CACHE ? look_ahead(wheel, tkwi_lowest_bit(groups)) : 0;
+    for (uint32_t i = count; i < upcoming_count && i < count + GATHER_AHEAD; i++) {
+        prefetch_upcoming(&records[upcoming[i]]);
     }
     tkw_call call = {.wheel = &wheel->handle, .user = wheel->user, .tick = wheel->levels.now};
     for (uint32_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count) {
-            tkwi_prefetch_record(&records[tkwi_item_index(items[i + PREFETCH_AHEAD])]);
+        if (i < upcoming_count) {
+            prefetch_upcoming(&records[upcoming[i]]);
+        }
+        if (i + CALL_AHEAD < count) {
+            tkwi_prefetch_record(&records[tkwi_item_index(items[i + CALL_AHEAD])]);
         }
         call_timer(wheel, tkwi_item_index(items[i]), &call);
     }
+    return count != 0;
 }
 
 void tkwi_carry_over(tkwi_wheel *wheel, uint32_t groups) {
-    const uint32_t count = take_due(wheel, groups);
+    const tkw_ticks now = wheel->levels.now;
+    const uint32_t count = take_slots(wheel, groups);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t index = tkwi_item_index(wheel->items[i]);
         tkwi_record *const record = &wheel->tables.records[index];
-        tkwi_levels_file(&wheel->levels, record, index, wheel->levels.now + 1,
-                         tkwi_group_of(tkwi_load_word(record)));
+        if (tkwi_due_of(record, now) == now) {
+            tkwi_set_ticks(record, now + 1);
+            wheel->carried_over++;
+        }
+        refile_put_off(wheel, index);
     }
-    wheel->carried_over += count;
 }

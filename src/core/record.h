@@ -29,8 +29,7 @@ _Static_assert(sizeof(tkwi_record) == 40 || sizeof(void *) < 8, "a timer is exac
 #define TKWI_DUE_MASK ((UINT64_C(1) << TKWI_DUE_BITS) - 1)
 #define TKWI_PLACE_LIMIT (UINT64_C(1) << (32 + 64 - TKWI_DUE_BITS))
 
-/* `where` is a position in the slots, with TKWI_FAR above the lowest level, or one of the rest. */
-#define TKWI_FAR (UINT32_C(1) << 30)
+/* `where` is a position in the slots, or one of these. */
 #define TKWI_IN_PASS (UINT32_C(1) << 31) /* taken by the pass in progress, or running */
 #define TKWI_HELD (TKWI_IN_PASS + 1)     /* frozen by its scope alone */
 #define TKWI_PAUSED (TKWI_IN_PASS + 2)   /* frozen by its own pause */

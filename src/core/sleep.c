@@ -3,7 +3,7 @@
 
 static tkw_ticks next_wake(tkwi_wheel *wheel) {
     tkwi_catch_up_fully(wheel);
-    const tkwi_levels *const levels = &wheel->levels;
+    tkwi_levels *const levels = &wheel->levels;
     /* Inside a pass, the timers that it has taken are in no slot. */
     if (wheel->tick_open && (wheel->busy || tkwi_levels_groups_due(levels, levels->now) != 0)) {
         return levels->now;

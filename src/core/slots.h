@@ -1,23 +1,23 @@
-/* The wheel's slots: each is a list of chunks, and a chunk is an array of 64 record indices.
+/* The wheel's slots, which hold record indices in arrays: unlike lists through the records, those
+ * can be prefetched. A slot has a cell of its own for its first 15 entries, so a small wheel
+ * allocates nothing, and a ring of 64-entry chunks for the rest.
  *
- * Arrays, unlike lists through the records, can be prefetched when a slot is emptied. A chunk also
- * has a mask of its live entries. The masks of a million timers fit in the second-level cache, so
- * removing a timer clears one bit and costs no second miss. A chunk is freed with its last entry,
- * and sparse ones are merged before the storage grows, so holes never need a tick. */
+ * Every position has a bit. The bits of a million timers fit in the second-level cache, so removing
+ * a timer clears one and costs no second miss. A chunk's bits are all set beforehand, so appending
+ * touches none. A chunk is freed with its last entry, and sparse ones are merged before the storage
+ * grows, so holes never need a tick. */
 #ifndef TICKWHEEL_CORE_SLOTS_H
 #define TICKWHEEL_CORE_SLOTS_H
 
 #include "core/record.h"
 
+#define TKWI_CELL 16
 #define TKWI_CHUNK 64
+#define TKWI_HAS_CHUNKS UINT32_C(0x8000) /* the bit of a cell's last position, which is unused */
+#define TKWI_SLOTS_PER_HINT 64
 #define TKWI_NO_SLOT UINT32_MAX
 
-typedef struct {
-    uint32_t cursor; /* past the newest entry; 0 while the slot is empty */
-    uint32_t chunks;
-} tkwi_slot;
-
-/* A slot's chunks form a ring: the oldest follows the newest. Chunk 0 is never used. */
+/* A slot's chunks form a ring: the oldest follows the newest. */
 typedef struct {
     uint32_t next;
     uint32_t previous;
@@ -25,60 +25,101 @@ typedef struct {
 } tkwi_chunk;
 
 typedef struct {
-    tkwi_slot *heads;
-    uint32_t *entries; /* a position is chunk * TKWI_CHUNK + entry */
-    uint64_t *live;
+    uint32_t *entries; /* by position: the cells, then the chunks */
+    uint16_t *bits;    /* 16 positions each, so a slot is empty if `bits[slot]` is 0 */
+    uint32_t *cursors; /* past the newest entry in a slot's chunks; 0 if it has none */
+    bool *hints;       /* false only if a whole run of slots is empty */
+    uint32_t *chunk_counts;
     tkwi_chunk *chunks;
-    uint64_t *occupied;       /* a bit for each slot */
-    uint64_t *occupied_words; /* a bit for each word of those */
     tkwi_record *records;
     uint32_t timers; /* kept by the wheel: those in slots, and the paused and running ones */
-    uint32_t occupied_count;
-    uint32_t free_chunk;
+    uint32_t first_chunk;
     uint32_t touched_chunks;
+    uint32_t free_chunk;
+    uint32_t slots_with_chunks;
     uint32_t merge_hand; /* where the search for a sparse chunk goes on */
 } tkwi_slots;
 
-/* The chunks to reserve, chunk 0 included. */
+/* The most chunks that are ever in use. */
 uint32_t tkwi_slots_chunks_needed(uint32_t timers, uint32_t slot_count);
 
 /* Makes room in a slot whose newest chunk is full or missing, and gives the cursor. */
 uint32_t tkwi_slots_extend(tkwi_slots *slots, uint32_t slot);
 
-void tkwi_slots_drop_chunk(tkwi_slots *slots, uint32_t chunk);
+void tkwi_slots_drop_if_empty(tkwi_slots *slots, uint32_t chunk);
 
-/* Removes a slot's oldest chunk, and gives its live entries in order. */
+/* A bit for each entry of a chunk in use. */
+uint64_t tkwi_slots_live_entries(const tkwi_slots *slots, uint32_t chunk);
+
+/* Removes a slot's oldest chunk, and gives its entries in order. */
 uint32_t tkwi_slots_take_chunk(tkwi_slots *slots, uint32_t slot, uint64_t *indices);
 
-/* The first occupied slot in [from, end), or TKWI_NO_SLOT. */
-uint32_t tkwi_slots_find(const tkwi_slots *slots, uint32_t from, uint32_t end);
+/* For prefetching: a slot's oldest entries, with some that were removed. It stops once it has
+ * `enough`, and may write TKWI_CHUNK more. */
+uint32_t tkwi_slots_peek(const tkwi_slots *slots, uint32_t slot, uint32_t *indices,
+                         uint32_t enough);
+
+/* The first occupied slot in [from, end), or TKWI_NO_SLOT. It corrects the hints that it meets. */
+uint32_t tkwi_slots_find(tkwi_slots *slots, uint32_t from, uint32_t end);
 
 static inline bool tkwi_slots_occupied(const tkwi_slots *slots, uint32_t slot) {
-    return (slots->occupied[slot / 64] >> (slot % 64) & 1) != 0;
+    return slots->bits[slot] != 0;
+}
+
+static inline bool tkwi_slots_has_chunks(const tkwi_slots *slots, uint32_t slot) {
+    return slots->bits[slot] >= TKWI_HAS_CHUNKS;
 }
 
 static inline uint32_t tkwi_slots_newest_chunk(const tkwi_slots *slots, uint32_t slot) {
-    return (slots->heads[slot].cursor - 1) / TKWI_CHUNK;
+    return (slots->cursors[slot] - 1) / TKWI_CHUNK;
+}
+
+/* How many of a cell's positions lie up to its last entry. */
+static inline uint32_t tkwi_cell_length(uint32_t bits) {
+    return tkwi_bit_length(bits * 2 + 1) - 1;
 }
 
 /* Gives the new entry's position. It may move other entries, and updates their records. */
 TKWI_INLINE uint32_t tkwi_slots_append(tkwi_slots *slots, uint32_t slot, uint32_t index) {
-    uint32_t position = slots->heads[slot].cursor;
-    if (TKWI_UNLIKELY(position % TKWI_CHUNK == 0)) {
-        position = tkwi_slots_extend(slots, slot);
+    const uint32_t bits = slots->bits[slot];
+    uint32_t position;
+    if (bits < TKWI_HAS_CHUNKS / 2) {
+        const uint32_t length = tkwi_cell_length(bits);
+        position = slot * TKWI_CELL + length;
+        slots->bits[slot] = (uint16_t)(bits | UINT32_C(1) << length);
+        slots->hints[slot / TKWI_SLOTS_PER_HINT] = true;
+    } else {
+        position = slots->cursors[slot];
+        if (TKWI_UNLIKELY(position % TKWI_CHUNK == 0)) {
+            position = tkwi_slots_extend(slots, slot);
+        }
+        slots->cursors[slot] = position + 1;
+        /* A compare-and-swap waits for the stores before it, so the next one must not miss. */
+        tkwi_prefetch(&slots->entries[position + 1]);
     }
-    slots->heads[slot].cursor = position + 1;
     slots->entries[position] = index;
-    slots->live[position / TKWI_CHUNK] |= UINT64_C(1) << (position % TKWI_CHUNK);
     return position;
 }
 
-TKWI_INLINE void tkwi_slots_remove(tkwi_slots *slots, uint32_t where) {
-    const uint32_t chunk = (where & ~TKWI_FAR) / TKWI_CHUNK;
-    slots->live[chunk] &= ~(UINT64_C(1) << (where % TKWI_CHUNK));
-    if (TKWI_UNLIKELY(slots->live[chunk] == 0)) {
-        tkwi_slots_drop_chunk(slots, chunk);
+TKWI_INLINE void tkwi_slots_remove(tkwi_slots *slots, uint32_t position) {
+    const uint32_t bits = slots->bits[position / TKWI_CELL] ^ UINT32_C(1) << position % TKWI_CELL;
+    slots->bits[position / TKWI_CELL] = (uint16_t)bits;
+    /* In an empty chunk only a run of high bits is left: those of the positions not used yet. */
+    if ((uint16_t)(bits | (bits - 1)) == UINT16_MAX &&
+        position / TKWI_CHUNK >= slots->first_chunk) {
+        tkwi_slots_drop_if_empty(slots, position / TKWI_CHUNK);
     }
+}
+
+/* Empties a slot's cell, and gives its entries in order. They are older than the chunks'. */
+TKWI_INLINE uint32_t tkwi_slots_take_cell(tkwi_slots *slots, uint32_t slot, uint64_t *indices) {
+    const uint32_t *const entries = &slots->entries[(size_t)slot * TKWI_CELL];
+    uint32_t count = 0;
+    for (uint32_t live = slots->bits[slot] & ~TKWI_HAS_CHUNKS; live != 0; live &= live - 1) {
+        indices[count++] = entries[tkwi_lowest_bit(live)];
+    }
+    slots->bits[slot] &= TKWI_HAS_CHUNKS;
+    return count;
 }
 
 #endif

@@ -68,14 +68,16 @@ static void carve_dirty(arena *from, tkwi_dirty *dirty, uint32_t last_index) {
 static void carve_slots(arena *from, tkwi_levels *levels, uint32_t timers, uint32_t groups) {
     levels->group_bits = groups == 1 ? 0 : tkwi_bit_length(groups - 1);
     const uint32_t count = tkwi_levels_slot_count(levels->group_bits);
-    const uint32_t chunks = tkwi_slots_chunks_needed(timers, count);
     tkwi_slots *const slots = &levels->slots;
-    slots->occupied = carve_plain(from, count / 64 + count / 4096 + 1, sizeof(uint64_t));
-    slots->occupied_words = slots->occupied == NULL ? NULL : slots->occupied + count / 64;
-    slots->heads = carve_plain(from, count, sizeof(tkwi_slot));
-    slots->live = carve_plain(from, chunks, sizeof(uint64_t));
+    slots->first_chunk = count * TKWI_CELL / TKWI_CHUNK;
+    const uint64_t chunks = slots->first_chunk + tkwi_slots_chunks_needed(timers, count);
+    /* The search reads eight hints at once. */
+    slots->hints = carve_plain(from, count / TKWI_SLOTS_PER_HINT + 8, sizeof(bool));
+    slots->bits = carve_plain(from, chunks * TKWI_CHUNK / TKWI_CELL, sizeof(uint16_t));
+    slots->cursors = carve_plain(from, count, sizeof(uint32_t));
+    slots->chunk_counts = carve_plain(from, count, sizeof(uint32_t));
     slots->chunks = carve_plain(from, chunks, sizeof(tkwi_chunk));
-    slots->entries = carve(from, (array){.count = (uint64_t)chunks * TKWI_CHUNK,
+    slots->entries = carve(from, (array){.count = chunks * TKWI_CHUNK,
                                          .size = sizeof(uint32_t),
                                          .huge = true,
                                          .huge_from = ENTRIES_ON_SMALL_PAGES});
@@ -96,6 +98,7 @@ static void carve_timers(arena *from, tkwi_wheel *wheel, const tkw_config *confi
     wheel->items = carve_plain(from, most, sizeof(uint64_t));
     wheel->visit_items = carve_plain(from, most, sizeof(uint64_t));
     wheel->spare_items = carve_plain(from, most, sizeof(uint64_t));
+    wheel->upcoming = carve_plain(from, TKWI_MOST_UPCOMING + TKWI_CHUNK, sizeof(uint32_t));
     carve_slots(from, &wheel->levels, most, config->groups);
     wheel->levels.slots.records = wheel->tables.records;
 }

@@ -26,7 +26,9 @@ TKWI_INLINE void run_passes(tkwi_wheel *wheel, uint32_t groups) {
             tkwi_carry_over(wheel, due);
             return;
         }
-        tkwi_run_pass(wheel, due);
+        if (!tkwi_run_pass(wheel, due)) {
+            return;
+        }
     }
 }
 
@@ -110,7 +112,7 @@ static TKWI_OUT_OF_LINE tkw_status run_ticks(tkw_wheel *handle, tkw_ticks ticks)
         return status;
     }
     tkwi_wheel *const wheel = handle->wheel;
-    const tkwi_levels *const levels = &wheel->levels;
+    tkwi_levels *const levels = &wheel->levels;
     const tkw_ticks end = levels->now + ticks;
     wheel->advance_end = end;
     enter(wheel);

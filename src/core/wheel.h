@@ -16,6 +16,9 @@
 /* Records that stand by to replace those whose generations are used up. */
 #define TKWI_SPARE_RECORDS 65536
 
+/* How many of the next tick's records are prefetched: about half of a second-level cache. */
+#define TKWI_MOST_UPCOMING 6000
+
 typedef struct tkwi_wheel tkwi_wheel;
 
 /* What a caller holds: the start of a wheel, or of a batch. */
@@ -122,6 +125,7 @@ struct tkwi_wheel {
     uint64_t *items; /* of the pass, or the notices, in progress */
     uint64_t *visit_items;
     uint64_t *spare_items; /* never in use across a callback */
+    uint32_t *upcoming;    /* the next tick's, to prefetch */
 
     alignas(TKWI_CACHE_LINE) tkwi_pool timer_pool;
     alignas(TKWI_CACHE_LINE) tkwi_pool scope_pool;
@@ -355,8 +359,9 @@ static inline bool tkwi_intake_has_work(const tkwi_wheel *wheel) {
 
 /* ---- pass.c ---- */
 
-/* Calls, by place, what is due now in the groups whose bits are set. */
-void tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups);
+/* Calls, by place, what is due now in the groups whose bits are set. False if there was
+ * nothing, because all that the slots held had been put off. */
+bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups);
 
 /* Makes what is still due in those groups due on the next tick. */
 void tkwi_carry_over(tkwi_wheel *wheel, uint32_t groups);

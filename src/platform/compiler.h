@@ -16,6 +16,11 @@ TKWI_INLINE void tkwi_prefetch(const void *address) {
     __builtin_prefetch(address, 1);
 }
 
+/* The same for a line that is not needed soon: it stops at the second-level cache. */
+TKWI_INLINE void tkwi_prefetch_early(const void *address) {
+    __builtin_prefetch(address, 0, 2);
+}
+
 /* `bits` must not be 0. */
 TKWI_INLINE uint32_t tkwi_lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);

@@ -20,19 +20,27 @@ typedef struct {
 static const char *check_position(const tkwi_wheel *wheel, uint32_t index, uint64_t word) {
     const tkwi_levels *const levels = &wheel->levels;
     const tkwi_record *const record = &wheel->tables.records[index];
-    const uint32_t position = record->where & ~TKWI_FAR;
+    const tkwi_slots *const slots = &levels->slots;
+    const uint32_t position = record->where;
     const uint32_t chunk = position / TKWI_CHUNK;
-    REQUIRE(chunk >= 1 && chunk <= levels->slots.touched_chunks);
-    REQUIRE((levels->slots.live[chunk] >> (position % TKWI_CHUNK) & 1) != 0);
-    REQUIRE(levels->slots.entries[position] == index);
+    const bool in_cell = chunk < slots->first_chunk;
+    REQUIRE(chunk < slots->first_chunk + slots->touched_chunks);
+    REQUIRE(in_cell
+                ? ((slots->bits[position / TKWI_CELL] & ~TKWI_HAS_CHUNKS) >> position % TKWI_CELL &
+                   1) != 0
+                : (tkwi_slots_live_entries(slots, chunk) >> position % TKWI_CHUNK & 1) != 0);
+    REQUIRE(slots->entries[position] == index);
 
-    const uint32_t slot = levels->slots.chunks[chunk].slot;
+    const uint32_t slot = in_cell ? position / TKWI_CELL : slots->chunks[chunk].slot;
     const tkw_ticks due = tkwi_due_of(record, levels->now);
     REQUIRE(due == tkwi_reachable(wheel, due));
-    REQUIRE(((record->where & TKWI_FAR) != 0) == (slot < TKWI_FIRST_NEAR_SLOT));
     if (slot >= TKWI_FIRST_NEAR_SLOT) {
-        REQUIRE(tkwi_within_two_spans(levels->now, due, TKWI_NEAR_BITS));
-        REQUIRE(slot == tkwi_near_slot(levels, due) + tkwi_group_of(word));
+        const uint32_t ticks_ahead =
+            ((slot - tkwi_near_slot(levels, levels->now)) >> levels->group_bits) % TKWI_NEAR_TICKS;
+        const tkw_ticks comes_up = levels->now + ticks_ahead;
+        REQUIRE(comes_up <= due && comes_up == tkwi_reachable(wheel, comes_up));
+        REQUIRE(tkwi_within_two_spans(levels->now, comes_up, TKWI_NEAR_BITS));
+        REQUIRE(slot == tkwi_near_slot(levels, comes_up) + tkwi_group_of(word));
         return NULL;
     }
     const uint32_t level = slot / TKWI_FAR_SLOTS;
@@ -86,41 +94,45 @@ static const char *check_records(const tkwi_wheel *wheel, census *seen) {
     return NULL;
 }
 
-static const char *check_slot(const tkwi_slots *slots, uint32_t slot, uint32_t *entries) {
+static const char *check_chunks(const tkwi_slots *slots, uint32_t slot, uint32_t *entries) {
     const uint32_t newest = tkwi_slots_newest_chunk(slots, slot);
-    const uint32_t used = (slots->heads[slot].cursor - 1) % TKWI_CHUNK;
-    REQUIRE(slots->heads[slot].cursor != 0 && slots->heads[slot].chunks != 0);
-    REQUIRE(slots->live[newest] >> used <= 1);
+    REQUIRE(slots->cursors[slot] != 0 && slots->chunk_counts[slot] != 0);
     uint32_t chunk = newest;
-    for (uint32_t left = slots->heads[slot].chunks; left-- > 0;) {
-        REQUIRE(slots->chunks[chunk].slot == slot && slots->live[chunk] != 0);
+    for (uint32_t left = slots->chunk_counts[slot]; left-- > 0;) {
+        REQUIRE(slots->chunks[chunk].slot == slot && tkwi_slots_live_entries(slots, chunk) != 0);
         REQUIRE(slots->chunks[slots->chunks[chunk].next].previous == chunk);
-        *entries += tkwi_bit_count(slots->live[chunk]);
+        *entries += tkwi_bit_count(tkwi_slots_live_entries(slots, chunk));
         chunk = slots->chunks[chunk].next;
         REQUIRE((chunk == newest) == (left == 0));
     }
     return NULL;
 }
 
-static const char *check_slots(const tkwi_levels *levels, const census *seen) {
-    const tkwi_slots *const slots = &levels->slots;
+/* It walks the slots as the wheel does, so a wrong hint shows as missing entries. */
+static const char *check_slots(tkwi_levels *levels, const census *seen) {
+    tkwi_slots *const slots = &levels->slots;
     const uint32_t end = tkwi_levels_slot_count(levels->group_bits);
     uint32_t entries = 0;
     uint32_t chunks = 0;
-    uint32_t occupied = 0;
+    uint32_t with_chunks = 0;
     for (uint32_t slot = tkwi_slots_find(slots, 0, end); slot != TKWI_NO_SLOT;
-         slot = slot + 1 < end ? tkwi_slots_find(slots, slot + 1, end) : TKWI_NO_SLOT) {
-        const char *const fault = check_slot(slots, slot, &entries);
+         slot = tkwi_slots_find(slots, slot + 1, end)) {
+        entries += tkwi_bit_count(slots->bits[slot] & ~TKWI_HAS_CHUNKS);
+        if (!tkwi_slots_has_chunks(slots, slot)) {
+            REQUIRE(slots->cursors[slot] == 0 && slots->chunk_counts[slot] == 0);
+            continue;
+        }
+        const char *const fault = check_chunks(slots, slot, &entries);
         if (fault != NULL) {
             return fault;
         }
-        chunks += slots->heads[slot].chunks;
-        occupied++;
+        chunks += slots->chunk_counts[slot];
+        with_chunks++;
     }
     REQUIRE(entries == seen->filed);
-    REQUIRE(occupied == slots->occupied_count);
+    REQUIRE(with_chunks == slots->slots_with_chunks);
     for (uint32_t chunk = slots->free_chunk; chunk != 0; chunk = slots->chunks[chunk].next) {
-        REQUIRE(slots->live[chunk] == 0 && ++chunks <= slots->touched_chunks);
+        REQUIRE(++chunks <= slots->touched_chunks);
     }
     REQUIRE(chunks == slots->touched_chunks);
     return NULL;
@@ -176,7 +188,7 @@ static const char *check_notices(const tkwi_wheel *wheel, const census *seen) {
 }
 
 const char *insides_check(tkw_wheel *handle) {
-    const tkwi_wheel *const wheel = handle->wheel;
+    tkwi_wheel *const wheel = handle->wheel;
     census seen = {0};
     REQUIRE(wheel->levels.now == tkwi_shared_now(wheel));
     REQUIRE(wheel->running != 0 || !wheel->in_call.any);
@@ -201,11 +213,11 @@ void insides_skip_places(tkw_wheel *handle, uint64_t places) {
 }
 
 uint32_t insides_far_chunks(tkw_wheel *handle) {
-    const tkwi_slots *const slots = &handle->wheel->levels.slots;
+    tkwi_slots *const slots = &handle->wheel->levels.slots;
     uint32_t chunks = 0;
     for (uint32_t slot = tkwi_slots_find(slots, 0, TKWI_FIRST_NEAR_SLOT); slot != TKWI_NO_SLOT;
          slot = tkwi_slots_find(slots, slot + 1, TKWI_FIRST_NEAR_SLOT)) {
-        chunks += slots->heads[slot].chunks;
+        chunks += slots->chunk_counts[slot];
     }
     return chunks;
 }
