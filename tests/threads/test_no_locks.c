@@ -9,6 +9,7 @@
 
 #include "support/rig.h"
 #include "support/trader.h"
+#include "threads/errands.h"
 
 /* Volatile, because compilers assume that libc's functions leave a program's variables alone. */
 static _Thread_local volatile uint64_t trespasses;
@@ -138,11 +139,45 @@ static void refusals_and_errors_stay_clear(void **state) {
     assert_true(rig_stats(r).refused > 0);
 }
 
+typedef struct {
+    errand_town town;
+    errand_tally tally;
+    uint64_t surprises, trespasses;
+} outing;
+
+static void *run_both_errands(void *arg) {
+    outing *o = arg;
+    const uint64_t before = trespasses;
+    o->surprises += errand_run(&o->town, &o->tally, false);
+    o->surprises += errand_run(&o->town, &o->tally, true);
+    o->trespasses += trespasses - before;
+    return NULL;
+}
+
+static void the_layers_stay_clear(void **state) {
+    (void)state;
+    outing o = {.town = errand_town_create()};
+    for (uint64_t errands = 4; errands <= 400; errands += 4) {
+        run_both_errands(&o);
+        harness_elsewhere(run_both_errands, &o);
+        const uint64_t before = trespasses;
+        const tkw_status status = tkw_loop_frame(o.town.loop, 0.05);
+        o.trespasses += trespasses - before;
+        assert_ok(status);
+        assert_int_equal(o.tally.calls, errands * ERRAND_CALLS);
+        assert_int_equal(o.tally.endings, errands * ERRAND_ENDINGS);
+    }
+    assert_int_equal(o.surprises, 0);
+    assert_int_equal(o.trespasses, 0);
+    errand_town_destroy(&o.town);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_watch_sees_allocations_and_locks),
         ON_OWNER(trading_and_ticking_stay_clear),
         ON_EVERY_ROUTE(refusals_and_errors_stay_clear),
+        cmocka_unit_test(the_layers_stay_clear),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
