@@ -35,7 +35,7 @@ static bool grant(void *arg, tkw_lens lens, void *payload) {
     const wish *wanted = payload;
     for (int x = 0; x < WIDTH; x++) {
         if (abs(x - wanted->spot) < wanted->radius) {
-            view->cloth[x] = x == wanted->spot ? wanted->who[0] : ' ';
+            view->cloth[x] = (char)(x == wanted->spot ? wanted->who[0] : ' ');
         }
     }
     const size_t used = strlen(view->holders);

@@ -43,7 +43,8 @@ void tkwi_action_wake_watchers(action_run *run, tkw_end cause) {
 static tkw_yield call_routine(const action_run *run, routine_detail *routine, tkw_end ended) {
     tkw_routine view = {run_event(run, ended), routine->resume_at, routine->status,
                         routine->awaited};
-    const tkw_yield next = routine->fn(routine->arg, &view);
+    tkw_routine_fn *const fn = routine->fn;
+    const tkw_yield next = fn(routine->arg, &view);
     routine->resume_at = view.resume_at;
     routine->status = TKW_OK;
     routine->awaited = TKW_END_NONE;

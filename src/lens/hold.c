@@ -135,22 +135,30 @@ static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_sp
     return TKW_OK;
 }
 
-static tkw_status acquire_if(bool is_valid, tkw_lens_set *set, tkw_wheel *route,
-                             const tkw_lens_spec *spec, tkw_lens *out) {
+static tkw_status refuse_acquire(tkw_lens *out) {
+    if (out != NULL) {
+        *out = (tkw_lens){0};
+    }
+    return TKW_INVALID;
+}
+
+static tkw_status acquire_or_clear(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
+                                   tkw_lens *out) {
     static const tkw_lens_spec plain = {0};
     if (out != NULL) {
         *out = (tkw_lens){0};
     }
-    return is_valid ? acquire(set, route, spec != NULL ? spec : &plain, out) : TKW_INVALID;
+    return acquire(set, route, spec != NULL ? spec : &plain, out);
 }
 
 tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec, tkw_lens *out) {
-    return acquire_if(set != NULL, set, set != NULL ? set->wheel : NULL, spec, out);
+    return set != NULL ? acquire_or_clear(set, set->wheel, spec, out) : refuse_acquire(out);
 }
 
 tkw_status tkw_lens_acquire_in(tkw_lens_set *set, tkw_wheel *batch, const tkw_lens_spec *spec,
                                tkw_lens *out) {
-    return acquire_if(set != NULL && leads_to(set, batch), set, batch, spec, out);
+    const bool is_valid = set != NULL && leads_to(set, batch);
+    return is_valid ? acquire_or_clear(set, batch, spec, out) : refuse_acquire(out);
 }
 
 tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens) {
