@@ -4,6 +4,27 @@ static tkw_ticks span_start(tkw_ticks tick, uint32_t shift) {
     return tick >> shift << shift;
 }
 
+uint32_t tkwi_distant_slot(tkw_ticks now, tkw_ticks due) {
+    uint32_t level = 1;
+    while (!tkwi_within_two_spans(now, due, tkwi_far_shift(level + 1))) {
+        level++;
+    }
+    return tkwi_far_slot(level, due);
+}
+
+/* Relaxed: the group never changes. The word may lie on another line, so it is spared. */
+TKWI_INLINE uint32_t group_of(const tkwi_record *record, uint32_t groups) {
+    return groups == 1 ? 0
+                       : tkwi_group_of(atomic_load_explicit(&record->word, memory_order_relaxed));
+}
+
+void tkwi_levels_refile(tkwi_levels *levels, uint32_t index) {
+    tkwi_record *const record = &levels->slots.records[index];
+    const uint32_t slot = tkwi_slot_for(levels->now, tkwi_due_of(record, levels->now),
+                                        group_of(record, levels->groups));
+    record->where = tkwi_slots_append(&levels->slots, slot, index);
+}
+
 /* A slot is moved in pieces: its cell, then each chunk. */
 static uint32_t pieces_in(const tkwi_slots *slots, uint32_t slot) {
     return slots->chunk_counts[slot] + ((slots->bits[slot] & ~TKWI_HAS_CHUNKS) != 0 ? 1 : 0);
@@ -22,6 +43,8 @@ TKWI_INLINE void prefetch_for_move(const tkwi_record *record) {
 /* A timer whose due tick was put off stayed in its slot, so it may move up as well as down. */
 static void move_piece(tkwi_levels *levels, uint32_t slot) {
     tkwi_record *const records = levels->slots.records;
+    const tkw_ticks now = levels->now;
+    const uint32_t groups = levels->groups;
     uint64_t indices[TKWI_CHUNK];
     uint32_t next[TKWI_CELL + TKWI_CHUNK];
     const uint32_t count = take_piece(&levels->slots, slot, indices);
@@ -33,7 +56,15 @@ static void move_piece(tkwi_levels *levels, uint32_t slot) {
         if (i < next_count) {
             prefetch_for_move(&records[next[i]]);
         }
-        tkwi_levels_refile(levels, (uint32_t)indices[i]);
+        const uint32_t index = (uint32_t)indices[i];
+        tkwi_record *const record = &records[index];
+        const tkw_ticks due = tkwi_due_of(record, now);
+        if (TKWI_LIKELY(due - now <= tkwi_near_reach(now))) {
+            record->where = tkwi_slots_append(&levels->slots,
+                                              tkwi_near_slot(due, group_of(record, groups)), index);
+        } else {
+            tkwi_levels_refile(levels, index);
+        }
     }
 }
 
@@ -85,10 +116,14 @@ static uint32_t distance_round(tkwi_slots *slots, uint32_t first, uint32_t count
 }
 
 tkw_ticks tkwi_levels_next_stop(tkwi_levels *levels, tkw_ticks from) {
-    const uint32_t near =
-        distance_round(&levels->slots, TKWI_FIRST_NEAR_SLOT, TKWI_NEAR_TICKS << levels->group_bits,
-                       tkwi_near_slot(levels, from));
-    tkw_ticks stop = near == TKWI_NO_SLOT ? TKW_NEVER : from + (near >> levels->group_bits);
+    tkw_ticks stop = TKW_NEVER;
+    for (uint32_t group = 0; group < levels->groups; group++) {
+        const uint32_t near = distance_round(&levels->slots, tkwi_near_slot(0, group),
+                                             TKWI_NEAR_TICKS, tkwi_near_slot(from, group));
+        if (near != TKWI_NO_SLOT && from + near < stop) {
+            stop = from + near;
+        }
+    }
     for (uint32_t level = 0; level < TKWI_FAR_LEVELS; level++) {
         const uint32_t shift = tkwi_far_shift(level);
         const tkw_ticks coming = span_start(levels->now, shift) + (UINT64_C(1) << shift);

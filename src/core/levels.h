@@ -20,17 +20,21 @@ typedef struct {
     tkw_ticks now;
     tkw_ticks next_cascade; /* no tick before this has anything to move */
     tkw_ticks last_cascade;
-    uint32_t group_bits;
+    uint32_t groups;
     tkwi_slots slots;
 } tkwi_levels;
 
-static inline uint32_t tkwi_levels_slot_count(uint32_t group_bits) {
-    return TKWI_FIRST_NEAR_SLOT + (TKWI_NEAR_TICKS << group_bits);
+static inline uint32_t tkwi_levels_slot_count(uint32_t groups) {
+    return TKWI_FIRST_NEAR_SLOT + groups * TKWI_NEAR_TICKS;
 }
 
-/* Group 0's. The other groups' follow it. */
-static inline uint32_t tkwi_near_slot(const tkwi_levels *levels, tkw_ticks tick) {
-    return TKWI_FIRST_NEAR_SLOT + ((uint32_t)(tick % TKWI_NEAR_TICKS) << levels->group_bits);
+static inline uint32_t tkwi_near_slot(tkw_ticks tick, uint32_t group) {
+    return TKWI_FIRST_NEAR_SLOT + group * TKWI_NEAR_TICKS + (uint32_t)(tick % TKWI_NEAR_TICKS);
+}
+
+/* The longest delay that the near level holds. */
+static inline tkw_ticks tkwi_near_reach(tkw_ticks now) {
+    return TKWI_NEAR_TICKS - 1 - now % (TKWI_NEAR_TICKS / 2);
 }
 
 static inline uint32_t tkwi_far_shift(uint32_t level) {
@@ -48,41 +52,37 @@ static inline bool tkwi_within_two_spans(tkw_ticks now, tkw_ticks due, uint32_t 
 
 /* A bit for each group that has timers in a near tick's slots. Some may have been put off. */
 static inline uint32_t tkwi_levels_groups_due(const tkwi_levels *levels, tkw_ticks tick) {
-    const uint32_t slot = tkwi_near_slot(levels, tick);
-    uint32_t groups = tkwi_slots_occupied(&levels->slots, slot) ? 1 : 0;
-    for (uint32_t group = 1; group >> levels->group_bits == 0; group++) {
-        groups |= (uint32_t)tkwi_slots_occupied(&levels->slots, slot + group) << group;
+    uint32_t groups = 0;
+    for (uint32_t group = 0; group < levels->groups; group++) {
+        groups |= (uint32_t)tkwi_slots_occupied(&levels->slots, tkwi_near_slot(tick, group))
+                  << group;
     }
     return groups;
 }
 
-/* Puts a record that is in no slot into the one for `due`, which is not before now. */
-TKWI_INLINE void tkwi_levels_file(tkwi_levels *levels, tkwi_record *record, uint32_t index,
-                                  tkw_ticks due, uint32_t group) {
-    const tkw_ticks now = levels->now;
-    uint32_t far_slot = tkwi_far_slot(0, due);
+/* The slot for a tick that is beyond the first far level. */
+uint32_t tkwi_distant_slot(tkw_ticks now, tkw_ticks due);
+
+/* The slot for `due`, which is not before now. */
+TKWI_INLINE uint32_t tkwi_slot_for(tkw_ticks now, tkw_ticks due, uint32_t group) {
     if (TKWI_UNLIKELY(!tkwi_within_two_spans(now, due, tkwi_far_shift(1)))) {
-        uint32_t level = 1;
-        while (!tkwi_within_two_spans(now, due, tkwi_far_shift(level + 1))) {
-            level++;
-        }
-        far_slot = tkwi_far_slot(level, due);
+        return tkwi_distant_slot(now, due);
     }
     /* A mask, not a branch: with mixed delays the choice cannot be predicted. */
     const uint32_t far = (uint32_t)tkwi_within_two_spans(now, due, TKWI_NEAR_BITS) - 1;
-    const uint32_t slot = (far_slot & far) | ((tkwi_near_slot(levels, due) + group) & ~far);
+    return (tkwi_far_slot(0, due) & far) | (tkwi_near_slot(due, group) & ~far);
+}
+
+/* Puts a record that is in no slot into the one for `due`. */
+TKWI_INLINE void tkwi_levels_file(tkwi_levels *levels, tkwi_record *record, uint32_t index,
+                                  tkw_ticks due, uint32_t group) {
     tkwi_set_ticks(record, due);
-    record->where = tkwi_slots_append(&levels->slots, slot, index);
+    record->where =
+        tkwi_slots_append(&levels->slots, tkwi_slot_for(levels->now, due, group), index);
 }
 
 /* Files a record that was taken from a slot by the due tick that it holds. */
-TKWI_INLINE void tkwi_levels_refile(tkwi_levels *levels, uint32_t index) {
-    tkwi_record *const record = &levels->slots.records[index];
-    /* Relaxed: the group never changes. The word may lie on another line, so it is spared. */
-    const uint64_t word =
-        levels->group_bits == 0 ? 0 : atomic_load_explicit(&record->word, memory_order_relaxed);
-    tkwi_levels_file(levels, record, index, tkwi_due_of(record, levels->now), tkwi_group_of(word));
-}
+void tkwi_levels_refile(tkwi_levels *levels, uint32_t index);
 
 /* Does the moving that is owed now. Call it on every tick from `next_cascade` on. */
 void tkwi_levels_cascade(tkwi_levels *levels);

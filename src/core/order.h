@@ -11,29 +11,20 @@ static inline uint32_t tkwi_item_index(uint64_t item) {
 
 /* Sorts items by their records' places, in O(count). `spare` has room for as many. */
 void tkwi_sort_by_place(const tkwi_record *records, uint64_t *items, uint64_t *spare,
-                        uint32_t count);
+                        uint32_t count, uint64_t next_place);
 
-/* The places of the items so far. */
-typedef struct {
-    uint64_t lowest;
-    uint64_t highest;
-    bool in_order;
-} tkwi_places;
-
-#define TKWI_NO_PLACES ((tkwi_places){.lowest = UINT64_MAX, .in_order = true})
-
-/* The sort in two steps, for a caller that visits the records anyway. */
-TKWI_INLINE uint64_t tkwi_load_item(tkwi_places *places, const tkwi_record *record,
-                                    uint32_t index) {
-    const uint64_t place = tkwi_place_of(record);
-    places->in_order &= place >= places->highest;
-    places->lowest = place < places->lowest ? place : places->lowest;
-    places->highest = place > places->highest ? place : places->highest;
-    return place << 32 | index;
+/* The sort in two steps, for a caller that visits the records anyway. An item's high half is its
+ * place less `next_place`. Those are small negative numbers, so the high bits that they all have,
+ * which `*shared_bits` collects from UINT64_MAX on, need no sorting. */
+TKWI_INLINE uint64_t tkwi_load_item(const tkwi_record *record, uint32_t index, uint64_t next_place,
+                                    uint64_t *shared_bits) {
+    const uint64_t key = tkwi_place_of(record) - next_place;
+    *shared_bits &= key;
+    return key << 32 | index;
 }
 
 void tkwi_sort_loaded(const tkwi_record *records, uint64_t *items, uint64_t *spare, uint32_t count,
-                      uint64_t lowest, uint64_t highest);
+                      uint64_t next_place, uint64_t shared_bits);
 
 /* For when the places run out: numbers those in use from 0, in the same order, and gives the next.
  * It may run while other items are in use, so it needs only the one array. */

@@ -4,16 +4,17 @@
 
 enum {
     GATHER_AHEAD = 24,
-    CALL_AHEAD = 4,
+    CALL_AHEAD = 8,
     FITS_IN_CACHE = 8192 /* timers; with fewer, prefetching the next tick is only a cost */
 };
 
+_Static_assert(TKWI_LONG_PERIOD >= TKWI_NEAR_TICKS, "call_timer leaves long periods alone");
+
 TKWI_INLINE uint32_t take_slots(tkwi_wheel *wheel, uint32_t groups) {
     tkwi_slots *const slots = &wheel->levels.slots;
-    const uint32_t first_slot = tkwi_near_slot(&wheel->levels, wheel->levels.now);
     uint32_t count = 0;
     for (; groups != 0; groups &= groups - 1) {
-        const uint32_t slot = first_slot + tkwi_lowest_bit(groups);
+        const uint32_t slot = tkwi_near_slot(wheel->levels.now, tkwi_lowest_bit(groups));
         count += tkwi_slots_take_cell(slots, slot, wheel->items + count);
         while (tkwi_slots_occupied(slots, slot)) {
             count += tkwi_slots_take_chunk(slots, slot, wheel->items + count);
@@ -22,17 +23,14 @@ TKWI_INLINE uint32_t take_slots(tkwi_wheel *wheel, uint32_t groups) {
     return count;
 }
 
-static TKWI_OUT_OF_LINE void refile_put_off(tkwi_wheel *wheel, uint32_t index) {
-    tkwi_levels_refile(&wheel->levels, index);
-}
-
 /* Fills `items` with what is due now, by place. */
 TKWI_INLINE uint32_t gather(tkwi_wheel *wheel, uint32_t groups) {
     tkwi_record *const records = wheel->tables.records;
     uint64_t *const items = wheel->items;
     const tkw_ticks now = wheel->levels.now;
     const uint32_t taken = take_slots(wheel, groups);
-    tkwi_places places = TKWI_NO_PLACES;
+    const uint64_t next_place = wheel->next_place;
+    uint64_t shared_bits = UINT64_MAX;
     uint32_t count = 0;
     for (uint32_t i = 0; i < taken; i++) {
         if (i + GATHER_AHEAD < taken) {
@@ -41,14 +39,14 @@ TKWI_INLINE uint32_t gather(tkwi_wheel *wheel, uint32_t groups) {
         const uint32_t index = tkwi_item_index(items[i]);
         tkwi_record *const record = &records[index];
         if (TKWI_UNLIKELY(tkwi_due_of(record, now) != now)) {
-            refile_put_off(wheel, index);
+            tkwi_levels_refile(&wheel->levels, index);
         } else {
-            items[count++] = tkwi_load_item(&places, record, index);
+            items[count++] = tkwi_load_item(record, index, next_place, &shared_bits);
             record->where = TKWI_IN_PASS;
         }
     }
-    if (!places.in_order) {
-        tkwi_sort_loaded(records, items, wheel->spare_items, count, places.lowest, places.highest);
+    if (count > 1) {
+        tkwi_sort_loaded(records, items, wheel->spare_items, count, next_place, shared_bits);
     }
     return count;
 }
@@ -123,59 +121,76 @@ static TKWI_OUT_OF_LINE void finish_in_general(tkwi_wheel *wheel, uint32_t index
     }
 }
 
-/* `word` is the one that the call began with. */
-TKWI_INLINE void finish_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, uint64_t word,
-                             tkw_ticks returned) {
-    if ((word & (TKWI_ONCE_PER_ADVANCE | TKWI_SCOPED | TKWI_COUNTED)) != 0 || wheel->in_call.any) {
-        finish_in_general(wheel, index, word, returned);
-        return;
-    }
-    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
-    if (step - 1 < TKW_MAX_DELAY &&
-        tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
-        tkwi_levels_file(&wheel->levels, record, index, wheel->levels.now + step,
-                         tkwi_group_of(word));
-    } else {
-        end_after_call(wheel, record, index, word);
-    }
-}
-
-static TKWI_OUT_OF_LINE uint64_t missed_periods(const tkwi_wheel *wheel, uint32_t index,
-                                                uint64_t word) {
+static uint64_t missed_periods(const tkwi_wheel *wheel, uint32_t index, uint64_t word) {
     const tkw_ticks period = tkwi_period_of(wheel, index, word);
     return period == 0 ? 0 : (tkwi_horizon(wheel) - wheel->levels.now) / period;
 }
 
-TKWI_INLINE void call_timer(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
-    tkwi_record *const record = &wheel->tables.records[index];
-    const uint64_t word = tkwi_load_word(record);
-    /* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
-    if (TKWI_UNLIKELY(tkwi_phase_of(word) != TKWI_ARMED || record->where != TKWI_IN_PASS)) {
-        return;
-    }
-    if (TKWI_UNLIKELY(!tkwi_claim_call(&wheel->tables, index, word))) {
-        tkwi_reap(wheel, index);
-        return;
-    }
+TKWI_INLINE tkw_ticks make_call(tkwi_wheel *wheel, const tkwi_record *record, uint32_t index,
+                                uint64_t word, tkw_call *call) {
     call->timer = tkwi_timer_handle(wheel, word, index);
-    call->missed = (word & TKWI_ONCE_PER_ADVANCE) != 0 ? missed_periods(wheel, index, word) : 0;
     wheel->calls++;
     wheel->running = index;
     const tkw_ticks returned = record->fn(record->arg, call);
     wheel->running = 0;
-    finish_call(wheel, record, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
+    return returned;
+}
+
+static TKWI_OUT_OF_LINE void call_in_general(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
+    tkwi_record *const record = &wheel->tables.records[index];
+    const uint64_t word = tkwi_load_word(record);
+    /* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
+    if (tkwi_phase_of(word) != TKWI_ARMED || record->where != TKWI_IN_PASS) {
+        return;
+    }
+    if (!tkwi_claim_call(&wheel->tables, index, word)) {
+        tkwi_reap(wheel, index);
+        return;
+    }
+    call->missed = (word & TKWI_ONCE_PER_ADVANCE) != 0 ? missed_periods(wheel, index, word) : 0;
+    const tkw_ticks returned = make_call(wheel, record, index, word, call);
+    call->missed = 0;
+    finish_in_general(wheel, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
+}
+
+/* The short way of call_in_general, for a timer with no flag, scope or count. */
+TKWI_INLINE void call_timer(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
+    tkwi_record *const record = &wheel->tables.records[index];
+    uint64_t word = tkwi_load_word(record);
+    if (TKWI_UNLIKELY(!tkwi_is_plain_and_armed(word) || record->where != TKWI_IN_PASS ||
+                      !tkwi_swap_word(record, &word, word + TKWI_ARMED_TO_RUNNING))) {
+        call_in_general(wheel, index, call);
+        return;
+    }
+    const tkw_ticks returned = make_call(wheel, record, index, word, call);
+    const tkw_ticks step = returned != 0 ? returned : tkwi_short_period_of(word);
+    const tkw_ticks now = wheel->levels.now;
+    uint64_t running = word + TKWI_ARMED_TO_RUNNING;
+    if (TKWI_LIKELY(!wheel->in_call.any)) {
+        if (step == 0) {
+            end_after_call(wheel, record, index, word & ~(TKWI_SCOPED | TKWI_NOTIFY));
+            return;
+        }
+        if (step <= tkwi_near_reach(now) && tkwi_swap_word(record, &running, word)) {
+            tkwi_add_ticks(record, step);
+            record->where = tkwi_slots_append(
+                &wheel->levels.slots, tkwi_near_slot(now + step, tkwi_group_of(word)), index);
+            return;
+        }
+    }
+    finish_in_general(wheel, index, word + TKWI_ARMED_TO_RUNNING, returned);
 }
 
 /* Lists the next tick's timers of a group in `upcoming`, and prefetches the list after that. */
 static uint32_t look_ahead(tkwi_wheel *wheel, uint32_t group) {
     const tkwi_levels *const levels = &wheel->levels;
     const tkwi_slots *const slots = &levels->slots;
-    const uint32_t after_next = tkwi_near_slot(levels, levels->now + 2) + group;
+    const uint32_t after_next = tkwi_near_slot(levels->now + 2, group);
     const uint32_t chunk = slots->cursors[after_next] / TKWI_CHUNK;
     tkwi_prefetch(&slots->entries[(size_t)after_next * TKWI_CELL]);
     tkwi_prefetch(&slots->entries[(size_t)chunk * TKWI_CHUNK]);
     tkwi_prefetch(&slots->chunks[chunk]);
-    return tkwi_slots_peek(slots, tkwi_near_slot(levels, levels->now + 1) + group, wheel->upcoming,
+    return tkwi_slots_peek(slots, tkwi_near_slot(levels->now + 1, group), wheel->upcoming,
                            TKWI_MOST_UPCOMING);
 }
 
@@ -196,10 +211,12 @@ bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
         prefetch_upcoming(&records[upcoming[i]]);
     }
     tkw_call call = {.wheel = &wheel->handle, .user = wheel->user, .tick = wheel->levels.now};
-    for (uint32_t i = 0; i < count; i++) {
-        if (i < upcoming_count) {
-            prefetch_upcoming(&records[upcoming[i]]);
-        }
+    const size_t paired = count < upcoming_count ? count : upcoming_count;
+    for (size_t i = 0; i < paired; i++) {
+        prefetch_upcoming(&records[upcoming[i]]);
+        call_timer(wheel, tkwi_item_index(items[i]), &call);
+    }
+    for (size_t i = paired; i < count; i++) {
         if (i + CALL_AHEAD < count) {
             tkwi_prefetch_record(&records[tkwi_item_index(items[i + CALL_AHEAD])]);
         }
@@ -218,6 +235,6 @@ void tkwi_carry_over(tkwi_wheel *wheel, uint32_t groups) {
             tkwi_set_ticks(record, now + 1);
             wheel->carried_over++;
         }
-        refile_put_off(wheel, index);
+        tkwi_levels_refile(&wheel->levels, index);
     }
 }

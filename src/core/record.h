@@ -11,7 +11,7 @@ typedef struct {
     tkw_fn *fn;
     void *arg;
     _Atomic(uint64_t) word;
-    /* Applied: place, high 22 | due tick, low 42 (ticks remaining, while frozen).
+    /* Applied: due tick, low 42 (ticks remaining, while frozen) | place, high 22.
      * Before that: the whole due tick. */
     uint64_t timing;
     union {
@@ -25,9 +25,9 @@ typedef struct {
 
 _Static_assert(sizeof(tkwi_record) == 40 || sizeof(void *) < 8, "a timer is exactly 40 bytes");
 
-#define TKWI_DUE_BITS 42
-#define TKWI_DUE_MASK ((UINT64_C(1) << TKWI_DUE_BITS) - 1)
-#define TKWI_PLACE_LIMIT (UINT64_C(1) << (32 + 64 - TKWI_DUE_BITS))
+#define TKWI_DUE_SHIFT 22
+#define TKWI_PLACE_HIGH_MASK ((UINT64_C(1) << TKWI_DUE_SHIFT) - 1)
+#define TKWI_PLACE_LIMIT (UINT64_C(1) << (32 + TKWI_DUE_SHIFT))
 
 /* `where` is a position in the slots, or one of these. */
 #define TKWI_IN_PASS (UINT32_C(1) << 31) /* taken by the pass in progress, or running */
@@ -62,26 +62,30 @@ static inline bool tkwi_is_frozen(const tkwi_record *record) {
 }
 
 static inline uint64_t tkwi_place_of(const tkwi_record *record) {
-    return (record->timing >> TKWI_DUE_BITS) << 32 | record->place_low;
+    return (record->timing & TKWI_PLACE_HIGH_MASK) << 32 | record->place_low;
 }
 
 /* Drops the due tick too, so it comes first. */
 static inline void tkwi_set_place(tkwi_record *record, uint64_t place) {
-    record->timing = (place >> 32) << TKWI_DUE_BITS;
+    record->timing = place >> 32;
     record->place_low = (uint32_t)place;
 }
 
 /* An applied timer is never due before `now`, so the low bits are enough. */
 static inline tkw_ticks tkwi_due_of(const tkwi_record *record, tkw_ticks now) {
-    return now + ((record->timing - now) & TKWI_DUE_MASK);
+    return now + ((record->timing - (now << TKWI_DUE_SHIFT)) >> TKWI_DUE_SHIFT);
 }
 
 static inline tkw_ticks tkwi_frozen_ticks_of(const tkwi_record *record) {
-    return record->timing & TKWI_DUE_MASK;
+    return record->timing >> TKWI_DUE_SHIFT;
 }
 
 static inline void tkwi_set_ticks(tkwi_record *record, tkw_ticks due_or_remaining) {
-    record->timing = (record->timing & ~TKWI_DUE_MASK) | (due_or_remaining & TKWI_DUE_MASK);
+    record->timing = due_or_remaining << TKWI_DUE_SHIFT | (record->timing & TKWI_PLACE_HIGH_MASK);
+}
+
+static inline void tkwi_add_ticks(tkwi_record *record, tkw_ticks ticks) {
+    record->timing += ticks << TKWI_DUE_SHIFT;
 }
 
 /* Half of all records lie on two cache lines. */

@@ -10,7 +10,7 @@ TKWI_INLINE tkw_status check_spec(const tkwi_wheel *wheel, const tkw_spec *spec)
         return TKW_INVALID;
     }
     if (spec->delay > TKW_MAX_DELAY || spec->at > TKW_MAX_TICK || spec->period > TKW_MAX_PERIOD ||
-        spec->group >= wheel->groups) {
+        spec->group >= wheel->levels.groups) {
         return TKW_RANGE;
     }
     return TKW_OK;

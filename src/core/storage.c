@@ -3,9 +3,7 @@
 #include "platform/memory.h"
 
 enum {
-    PAGE = 4096,
-    /* Entries are small, so a half-used huge page would show in a million timers' bytes. */
-    ENTRIES_ON_SMALL_PAGES = 8 * 1024 * 1024
+    PAGE = 4096
 };
 
 /* With no base it only measures. */
@@ -20,7 +18,6 @@ typedef struct {
     uint64_t spares; /* more that follow, and are not prefaulted */
     size_t size;
     bool huge;
-    size_t huge_from;
 } array;
 
 static void *carve(arena *from, array shape) {
@@ -31,8 +28,8 @@ static void *carve(arena *from, array shape) {
         return NULL;
     }
     char *const start = from->base + offset;
-    if (shape.huge && bytes > shape.huge_from) {
-        tkwi_memory_expect_random_access(start + shape.huge_from, (size_t)bytes - shape.huge_from);
+    if (shape.huge && !from->prefault) {
+        tkwi_memory_expect_random_access(start, (size_t)(shape.count * shape.size));
     }
     if (from->prefault) {
         tkwi_memory_commit(start, (size_t)(shape.count * shape.size));
@@ -66,8 +63,8 @@ static void carve_dirty(arena *from, tkwi_dirty *dirty, uint32_t last_index) {
 }
 
 static void carve_slots(arena *from, tkwi_levels *levels, uint32_t timers, uint32_t groups) {
-    levels->group_bits = groups == 1 ? 0 : tkwi_bit_length(groups - 1);
-    const uint32_t count = tkwi_levels_slot_count(levels->group_bits);
+    levels->groups = groups;
+    const uint32_t count = tkwi_levels_slot_count(groups);
     tkwi_slots *const slots = &levels->slots;
     slots->first_chunk = count * TKWI_CELL / TKWI_CHUNK;
     const uint64_t chunks = slots->first_chunk + tkwi_slots_chunks_needed(timers, count);
@@ -77,10 +74,8 @@ static void carve_slots(arena *from, tkwi_levels *levels, uint32_t timers, uint3
     slots->cursors = carve_plain(from, count, sizeof(uint32_t));
     slots->chunk_counts = carve_plain(from, count, sizeof(uint32_t));
     slots->chunks = carve_plain(from, chunks, sizeof(tkwi_chunk));
-    slots->entries = carve(from, (array){.count = chunks * TKWI_CHUNK,
-                                         .size = sizeof(uint32_t),
-                                         .huge = true,
-                                         .huge_from = ENTRIES_ON_SMALL_PAGES});
+    slots->entries =
+        carve(from, (array){.count = chunks * TKWI_CHUNK, .size = sizeof(uint32_t), .huge = true});
 }
 
 static void carve_timers(arena *from, tkwi_wheel *wheel, const tkw_config *config) {
@@ -126,6 +121,9 @@ tkwi_wheel *tkwi_storage_reserve(const tkw_config *config) {
     arena memory = {.base = tkwi_memory_map(bytes, config->prefault), .prefault = config->prefault};
     if (memory.base == NULL) {
         return NULL;
+    }
+    if (config->prefault) {
+        tkwi_memory_expect_full_use(memory.base, bytes);
     }
     tkwi_wheel *const wheel = carve_plain(&memory, 1, sizeof(tkwi_wheel));
     carve_arrays(&memory, wheel, config);

@@ -49,7 +49,7 @@ TKWI_INLINE void run_groups_before(tkwi_wheel *wheel, uint32_t end) {
 }
 
 TKWI_INLINE void close_tick(tkwi_wheel *wheel) {
-    run_groups_before(wheel, wheel->groups);
+    run_groups_before(wheel, wheel->levels.groups);
     run_passes(wheel, EVERY_GROUP);
     wheel->tick_open = false;
 }
@@ -146,7 +146,7 @@ tkw_status tkw_tick_through(tkw_wheel *handle, uint32_t group) {
     if (status != TKW_OK) {
         return status;
     }
-    if (group >= handle->wheel->groups) {
+    if (group >= handle->wheel->levels.groups) {
         return TKW_RANGE;
     }
     enter(handle->wheel);

@@ -78,7 +78,6 @@ struct tkwi_wheel {
     uint64_t scope_salt;
     uint32_t last_timer; /* the highest index */
     uint32_t last_scope;
-    uint32_t groups;
     uint32_t max_passes;
     bool has_hooks;
     bool dying;

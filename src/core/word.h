@@ -79,6 +79,13 @@ static inline bool tkwi_is_live_and_armed(uint64_t word, uint64_t key, uint64_t 
            ((key & TKWI_GENERATION_MASK) | TKWI_ARMED);
 }
 
+#define TKWI_ARMED_TO_RUNNING (TKWI_RUNNING - TKWI_ARMED)
+
+static inline bool tkwi_is_plain_and_armed(uint64_t word) {
+    return (word & (TKWI_PHASE_MASK | TKWI_CAUSE_MASK | TKWI_ONCE_PER_ADVANCE | TKWI_NOTIFY |
+                    TKWI_SCOPED | TKWI_COUNTED)) == TKWI_ARMED;
+}
+
 /* The word of the same record once it is free. It is 0 when the generations are used up. */
 static inline uint64_t tkwi_freed(uint64_t word) {
     return (word & TKWI_GENERATION_MASK) + TKWI_NEXT_GENERATION;

@@ -50,6 +50,15 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes) {
 #endif
 }
 
+void tkwi_memory_expect_full_use(void *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    (void)madvise(memory, bytes, MADV_HUGEPAGE);
+#else
+    (void)memory;
+    (void)bytes;
+#endif
+}
+
 void tkwi_memory_commit(void *memory, size_t bytes) {
     volatile char *const bytes_of = (volatile char *)memory;
     for (size_t offset = 0; offset < bytes; offset += SMALLEST_PAGE) {

@@ -22,4 +22,7 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes);
 /* Commits zeroed memory that no other thread uses yet. */
 void tkwi_memory_commit(void *memory, size_t bytes);
 
+/* Asks for huge pages throughout. */
+void tkwi_memory_expect_full_use(void *memory, size_t bytes);
+
 #endif

@@ -26,6 +26,11 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes) {
     (void)bytes;
 }
 
+void tkwi_memory_expect_full_use(void *memory, size_t bytes) {
+    (void)memory;
+    (void)bytes;
+}
+
 void tkwi_memory_commit(void *memory, size_t bytes) {
     (void)memory;
     (void)bytes;

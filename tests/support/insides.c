@@ -35,12 +35,11 @@ static const char *check_position(const tkwi_wheel *wheel, uint32_t index, uint6
     const tkw_ticks due = tkwi_due_of(record, levels->now);
     REQUIRE(due == tkwi_reachable(wheel, due));
     if (slot >= TKWI_FIRST_NEAR_SLOT) {
-        const uint32_t ticks_ahead =
-            ((slot - tkwi_near_slot(levels, levels->now)) >> levels->group_bits) % TKWI_NEAR_TICKS;
+        const uint32_t ticks_ahead = (slot - tkwi_near_slot(levels->now, 0)) % TKWI_NEAR_TICKS;
         const tkw_ticks comes_up = levels->now + ticks_ahead;
         REQUIRE(comes_up <= due && comes_up == tkwi_reachable(wheel, comes_up));
         REQUIRE(tkwi_within_two_spans(levels->now, comes_up, TKWI_NEAR_BITS));
-        REQUIRE(slot == tkwi_near_slot(levels, comes_up) + tkwi_group_of(word));
+        REQUIRE(slot == tkwi_near_slot(comes_up, tkwi_group_of(word)));
         return NULL;
     }
     const uint32_t level = slot / TKWI_FAR_SLOTS;
@@ -55,7 +54,7 @@ static const char *check_applied(const tkwi_wheel *wheel, uint32_t index, uint64
     const tkwi_record *const record = &wheel->tables.records[index];
     REQUIRE(record->fn != NULL);
     REQUIRE(tkwi_place_of(record) < wheel->next_place);
-    REQUIRE(tkwi_group_of(word) < wheel->groups);
+    REQUIRE(tkwi_group_of(word) < wheel->levels.groups);
     REQUIRE((word & TKWI_COUNTED) == 0 || wheel->tables.sides[index].calls_left != 0);
     REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) == (index == wheel->running));
     if (index == wheel->running) {
@@ -111,7 +110,7 @@ static const char *check_chunks(const tkwi_slots *slots, uint32_t slot, uint32_t
 /* It walks the slots as the wheel does, so a wrong hint shows as missing entries. */
 static const char *check_slots(tkwi_levels *levels, const census *seen) {
     tkwi_slots *const slots = &levels->slots;
-    const uint32_t end = tkwi_levels_slot_count(levels->group_bits);
+    const uint32_t end = tkwi_levels_slot_count(levels->groups);
     uint32_t entries = 0;
     uint32_t chunks = 0;
     uint32_t with_chunks = 0;
