@@ -81,11 +81,12 @@ typedef struct {
 
 static void print_weakening(const char *verdict, const sim_weakening *weakening) {
     const sim_site *const site = weakening->site;
-    printf("%s: %s:%" PRIu32 " %s without its %s: ", verdict, site->file, site->line,
+    printf("%s: %s:%" PRIu32 " %s without its %s%s: ", verdict, site->file, site->line,
            site->function,
            weakening->dropped == SIM_ACQUIRE   ? "acquire"
            : weakening->dropped == SIM_RELEASE ? "release"
-                                               : "total order");
+                                               : "total order",
+           weakening->only_on_failure ? " on failure" : "");
 }
 
 /* True if it is caught. */
@@ -114,14 +115,25 @@ static bool try_weakening(sim_weakening weakening, uint64_t schedules, weakening
  * has none, it loses each of those two in turn. */
 static void weaken_site(const sim_site *site, uint64_t schedules, weakening_tally *tally) {
     if (site->order == SIM_SEQ_CST &&
-        try_weakening((sim_weakening){site, SIM_TOTAL_ORDER}, schedules, tally)) {
+        try_weakening((sim_weakening){site, SIM_TOTAL_ORDER, false}, schedules, tally)) {
         return;
     }
     if ((site->order & SIM_ACQUIRE) != 0 && site->kind != SIM_STORE) {
-        try_weakening((sim_weakening){site, SIM_ACQUIRE}, schedules, tally);
+        try_weakening((sim_weakening){site, SIM_ACQUIRE, false}, schedules, tally);
     }
     if ((site->order & SIM_RELEASE) != 0 && site->kind != SIM_LOAD) {
-        try_weakening((sim_weakening){site, SIM_RELEASE}, schedules, tally);
+        try_weakening((sim_weakening){site, SIM_RELEASE, false}, schedules, tally);
+    }
+}
+
+/* A compare-and-swap that fails is a load with an ordering of its own. */
+static void weaken_failure(const sim_site *site, uint64_t schedules, weakening_tally *tally) {
+    if (site->on_failure == SIM_SEQ_CST &&
+        try_weakening((sim_weakening){site, SIM_TOTAL_ORDER, true}, schedules, tally)) {
+        return;
+    }
+    if (site->on_failure != SIM_RELAXED) {
+        try_weakening((sim_weakening){site, SIM_ACQUIRE, true}, schedules, tally);
     }
 }
 
@@ -130,6 +142,7 @@ static bool weaken(uint64_t schedules) {
     for (const sim_site *const *entry = first_site; entry < end_of_sites; entry++) {
         if (!is_listed_earlier(entry)) {
             weaken_site(*entry, schedules, &tally);
+            weaken_failure(*entry, schedules, &tally);
         }
     }
     printf("%" PRIu32 " weakenings caught, %" PRIu32 " spared, %" PRIu32 " missed.\n", tally.caught,

@@ -194,6 +194,19 @@ static void give(slab_stage *stage, uint32_t index) {
     }
 }
 
+/* Each of the three ways to learn that a record has left state 0. */
+static bool has_changed(tkwi_slab *slab, uint64_t handle) {
+    uint32_t state = 0;
+    switch (sim_random(3)) {
+    case 0:
+        return tkwi_slab_find(slab, handle, &state) != 0 && state == 1;
+    case 1:
+        return tkwi_slab_change(slab, handle, 1, 2);
+    default:
+        return !tkwi_slab_change(slab, handle, 0, 0);
+    }
+}
+
 static void run_slab(void *arg, uint32_t thread) {
     slab_stage *const stage = arg;
     const uint32_t neighbour = (thread + 1) % SIM_THREADS;
@@ -209,11 +222,7 @@ static void run_slab(void *arg, uint32_t thread) {
     }
     if (sim_is_raised(&stage->published[neighbour])) {
         const uint64_t handle = stage->handles[neighbour];
-        uint32_t state = 0;
-        const bool has_changed =
-            sim_random(2) == 0 ? tkwi_slab_find(&stage->slab, handle, &state) != 0 && state == 1
-                               : tkwi_slab_change(&stage->slab, handle, 1, 2);
-        if (has_changed || tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
+        if (has_changed(&stage->slab, handle) || tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
             sim_read(&stage->results[neighbour]);
         }
     }

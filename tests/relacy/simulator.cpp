@@ -4,6 +4,7 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <sstream>
@@ -202,16 +203,18 @@ shadow_atomic &shadow_for(const void *object, uint64_t value) {
     return shadow;
 }
 
-rl::memory_order order_at(const sim_site *site, uint32_t order) {
+rl::memory_order order_at(const sim_site *site, bool on_failure = false) {
+    uint32_t order = on_failure ? site->on_failure : site->order;
     const sim_weakening *const weakening = sim.weakening;
-    if (weakening != nullptr && weakening->site->line == site->line &&
-        weakening->site->kind == site->kind &&
+    if (weakening != nullptr && (on_failure || !weakening->only_on_failure) &&
+        weakening->site->line == site->line && weakening->site->kind == site->kind &&
         std::strcmp(weakening->site->file, site->file) == 0) {
         sim.met_weakening = true;
         order &= ~static_cast<uint32_t>(weakening->dropped | SIM_TOTAL_ORDER);
     }
-    if (order != SIM_SEQ_CST && site->kind <= SIM_STORE) {
-        order &= site->kind == SIM_LOAD ? SIM_ACQUIRE : SIM_RELEASE;
+    /* A swap that fails is a load. Given acq_rel for that, Relacy would never swap at all. */
+    if (order != SIM_SEQ_CST && (on_failure || site->kind <= SIM_STORE)) {
+        order &= site->kind == SIM_STORE ? SIM_RELEASE : SIM_ACQUIRE;
     }
     constexpr std::array orders = {rl::mo_relaxed, rl::mo_acquire, rl::mo_release, rl::mo_acq_rel};
     return order == SIM_SEQ_CST ? rl::mo_seq_cst : orders[order & SIM_ACQ_REL];
@@ -240,7 +243,7 @@ struct operation {
 void run_on_shadow(operation &op, shadow_atomic &shadow) {
     const sim_site *const site = op.site;
     const rl::debug_info where(site->function, site->file, site->line);
-    const rl::memory_order order = order_at(site, site->order);
+    const rl::memory_order order = order_at(site);
     const uint64_t left = op.left ^ shadow.base;
     uint64_t expected = op.expected ^ shadow.base;
     if (site->kind == SIM_LOAD) {
@@ -249,10 +252,15 @@ void run_on_shadow(operation &op, shadow_atomic &shadow) {
         shadow.atomic.store(left, order, where);
     } else if (site->kind == SIM_SWAP_WEAK) {
         op.writes = shadow.atomic.compare_exchange_weak(expected, left, order, where,
-                                                        order_at(site, site->on_failure), where);
+                                                        order_at(site, true), where);
     } else if (site->kind == SIM_SWAP_STRONG) {
+        const bool must_swap = op.writes;
         op.writes = shadow.atomic.compare_exchange_strong(expected, left, order, where,
-                                                          order_at(site, site->on_failure), where);
+                                                          order_at(site, true), where);
+        if (op.writes != must_swap) { /* not a failed check, which would pass for a catch */
+            std::fprintf(stderr, "Relacy got the swap in %s wrong.\n", site->function);
+            std::abort();
+        }
     } else {
         shadow.atomic.exchange(left, order, where);
     }
@@ -297,7 +305,7 @@ bool sim_swap_if(const sim_site *site, void *object, size_t size, void *expected
 void sim_fence(const sim_site *site) {
     sim_step();
     if (sim.racing != nullptr) {
-        const rl::memory_order order = order_at(site, site->order);
+        const rl::memory_order order = order_at(site);
         if (order != rl::mo_relaxed) {
             rl::atomic_thread_fence(order, rl::debug_info(site->function, site->file, site->line));
         }

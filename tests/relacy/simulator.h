@@ -94,6 +94,7 @@ void sim_check(bool holds, const char *what, const char *file, uint32_t line);
 typedef struct {
     const sim_site *site;
     sim_order dropped;
+    bool only_on_failure; /* of a compare-and-swap */
 } sim_weakening;
 
 typedef struct {
