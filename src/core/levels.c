@@ -58,13 +58,7 @@ static void move_piece(tkwi_levels *levels, uint32_t slot) {
         }
         const uint32_t index = (uint32_t)indices[i];
         tkwi_record *const record = &records[index];
-        const tkw_ticks due = tkwi_due_of(record, now);
-        if (TKWI_LIKELY(due - now <= tkwi_near_reach(now))) {
-            record->where = tkwi_slots_append(&levels->slots,
-                                              tkwi_near_slot(due, group_of(record, groups)), index);
-        } else {
-            tkwi_levels_refile(levels, index);
-        }
+        tkwi_levels_file_soon(levels, record, index, now, group_of(record, groups));
     }
 }
 

@@ -84,6 +84,17 @@ TKWI_INLINE void tkwi_levels_file(tkwi_levels *levels, tkwi_record *record, uint
 /* Files a record that was taken from a slot by the due tick that it holds. */
 void tkwi_levels_refile(tkwi_levels *levels, uint32_t index);
 
+/* The same, where the near level is the likely one. */
+TKWI_INLINE void tkwi_levels_file_soon(tkwi_levels *levels, tkwi_record *record, uint32_t index,
+                                       tkw_ticks now, uint32_t group) {
+    const tkw_ticks due = tkwi_due_of(record, now);
+    if (TKWI_LIKELY(due - now <= tkwi_near_reach(now))) {
+        record->where = tkwi_slots_append(&levels->slots, tkwi_near_slot(due, group), index);
+    } else {
+        tkwi_levels_refile(levels, index);
+    }
+}
+
 /* Does the moving that is owed now. Call it on every tick from `next_cascade` on. */
 void tkwi_levels_cascade(tkwi_levels *levels);
 

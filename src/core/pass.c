@@ -5,10 +5,9 @@
 enum {
     GATHER_AHEAD = 24,
     CALL_AHEAD = 8,
+    BLOCK = 128,
     FITS_IN_CACHE = 8192 /* timers; with fewer, prefetching the next tick is only a cost */
 };
-
-_Static_assert(TKWI_LONG_PERIOD >= TKWI_NEAR_TICKS, "call_timer leaves long periods alone");
 
 TKWI_INLINE uint32_t take_slots(tkwi_wheel *wheel, uint32_t groups) {
     tkwi_slots *const slots = &wheel->levels.slots;
@@ -98,7 +97,8 @@ TKWI_INLINE void end_after_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t
     }
 }
 
-static TKWI_OUT_OF_LINE void finish_in_general(tkwi_wheel *wheel, uint32_t index, uint64_t word,
+/* True if the timer is re-armed, and waits to be filed. So for the two calls below. */
+static TKWI_OUT_OF_LINE bool finish_in_general(tkwi_wheel *wheel, uint32_t index, uint64_t word,
                                                tkw_ticks returned) {
     tkwi_record *const record = &wheel->tables.records[index];
     const tkw_ticks due = due_after_call(wheel, index, word, returned);
@@ -109,16 +109,22 @@ static TKWI_OUT_OF_LINE void finish_in_general(tkwi_wheel *wheel, uint32_t index
     }
     if (due == TKW_NEVER || !tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
         end_after_call(wheel, record, index, word);
-        return;
+        return false;
     }
     if ((word & TKWI_COUNTED) != 0) {
         wheel->tables.sides[index].calls_left--;
     }
     if (paused || tkwi_scope_holds(wheel, index, word)) {
         tkwi_freeze(record, due - counted_from, paused ? TKWI_PAUSED : TKWI_HELD);
-    } else {
-        tkwi_levels_file(&wheel->levels, record, index, due, tkwi_group_of(word));
+        return false;
     }
+    tkwi_set_ticks(record, due);
+    return true;
+}
+
+/* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
+TKWI_INLINE bool is_in_pass(const tkwi_record *record, uint64_t word) {
+    return tkwi_phase_of(word) == TKWI_ARMED && record->where == TKWI_IN_PASS;
 }
 
 static uint64_t missed_periods(const tkwi_wheel *wheel, uint32_t index, uint64_t word) {
@@ -136,49 +142,57 @@ TKWI_INLINE tkw_ticks make_call(tkwi_wheel *wheel, const tkwi_record *record, ui
     return returned;
 }
 
-static TKWI_OUT_OF_LINE void call_in_general(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
+static TKWI_OUT_OF_LINE bool call_in_general(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
     tkwi_record *const record = &wheel->tables.records[index];
     const uint64_t word = tkwi_load_word(record);
-    /* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
-    if (tkwi_phase_of(word) != TKWI_ARMED || record->where != TKWI_IN_PASS) {
-        return;
+    if (!is_in_pass(record, word)) {
+        return false;
     }
     if (!tkwi_claim_call(&wheel->tables, index, word)) {
         tkwi_reap(wheel, index);
-        return;
+        return false;
     }
     call->missed = (word & TKWI_ONCE_PER_ADVANCE) != 0 ? missed_periods(wheel, index, word) : 0;
     const tkw_ticks returned = make_call(wheel, record, index, word, call);
     call->missed = 0;
-    finish_in_general(wheel, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
+    return finish_in_general(wheel, index, tkwi_with_phase(word, TKWI_RUNNING), returned);
 }
 
 /* The short way of call_in_general, for a timer with no flag, scope or count. */
-TKWI_INLINE void call_timer(tkwi_wheel *wheel, uint32_t index, tkw_call *call) {
-    tkwi_record *const record = &wheel->tables.records[index];
+TKWI_INLINE bool call_timer(tkwi_wheel *wheel, tkwi_record *record, uint32_t index,
+                            tkw_call *call) {
     uint64_t word = tkwi_load_word(record);
     if (TKWI_UNLIKELY(!tkwi_is_plain_and_armed(word) || record->where != TKWI_IN_PASS ||
                       !tkwi_swap_word(record, &word, word + TKWI_ARMED_TO_RUNNING))) {
-        call_in_general(wheel, index, call);
-        return;
+        return call_in_general(wheel, index, call);
     }
     const tkw_ticks returned = make_call(wheel, record, index, word, call);
-    const tkw_ticks step = returned != 0 ? returned : tkwi_short_period_of(word);
-    const tkw_ticks now = wheel->levels.now;
+    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
     uint64_t running = word + TKWI_ARMED_TO_RUNNING;
-    if (TKWI_LIKELY(!wheel->in_call.any)) {
-        if (step == 0) {
-            end_after_call(wheel, record, index, word & ~(TKWI_SCOPED | TKWI_NOTIFY));
-            return;
-        }
-        if (step <= tkwi_near_reach(now) && tkwi_swap_word(record, &running, word)) {
-            tkwi_add_ticks(record, step);
-            record->where = tkwi_slots_append(
-                &wheel->levels.slots, tkwi_near_slot(now + step, tkwi_group_of(word)), index);
-            return;
+    if (TKWI_UNLIKELY(wheel->in_call.any)) {
+        return finish_in_general(wheel, index, running, returned);
+    }
+    if (step - 1 < TKW_MAX_DELAY && tkwi_swap_word(record, &running, word)) {
+        tkwi_add_ticks(record, step);
+        return true;
+    }
+    end_after_call(wheel, record, index, word & ~(TKWI_SCOPED | TKWI_NOTIFY));
+    return false;
+}
+
+/* Filing comes after the calls, because each of their swaps would wait for its cache misses.
+ * A later callback may have changed or ended a timer, and then it is no longer in the pass. */
+TKWI_INLINE void file_rearmed(tkwi_wheel *wheel, const uint64_t *item, const uint64_t *end) {
+    tkwi_record *const records = wheel->tables.records;
+    const tkw_ticks now = wheel->levels.now;
+    for (; item != end; item++) {
+        const uint32_t index = tkwi_item_index(*item);
+        tkwi_record *const record = &records[index];
+        const uint64_t word = tkwi_load_word(record);
+        if (TKWI_LIKELY(is_in_pass(record, word))) {
+            tkwi_levels_file_soon(&wheel->levels, record, index, now, tkwi_group_of(word));
         }
     }
-    finish_in_general(wheel, index, word + TKWI_ARMED_TO_RUNNING, returned);
 }
 
 /* Lists the next tick's timers of a group in `upcoming`, and prefetches the list after that. */
@@ -201,8 +215,8 @@ TKWI_INLINE void prefetch_upcoming(const tkwi_record *record) {
 
 /* Each call hides the cache misses of one of the next tick's. */
 bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
-    const tkwi_record *const records = wheel->tables.records;
-    const uint64_t *const items = wheel->items;
+    tkwi_record *const records = wheel->tables.records;
+    uint64_t *const items = wheel->items;
     const uint32_t *const upcoming = wheel->upcoming;
     const uint32_t count = gather(wheel, groups);
     const uint32_t upcoming_count =
@@ -211,16 +225,21 @@ bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups) {
         prefetch_upcoming(&records[upcoming[i]]);
     }
     tkw_call call = {.wheel = &wheel->handle, .user = wheel->user, .tick = wheel->levels.now};
-    const size_t paired = count < upcoming_count ? count : upcoming_count;
-    for (size_t i = 0; i < paired; i++) {
-        prefetch_upcoming(&records[upcoming[i]]);
-        call_timer(wheel, tkwi_item_index(items[i]), &call);
-    }
-    for (size_t i = paired; i < count; i++) {
-        if (i + CALL_AHEAD < count) {
-            tkwi_prefetch_record(&records[tkwi_item_index(items[i + CALL_AHEAD])]);
+    for (size_t i = 0; i < count;) {
+        const size_t end = count - i < BLOCK ? count : i + BLOCK;
+        uint64_t *rearmed = items;
+        for (; i < end; i++) {
+            if (i < upcoming_count) {
+                prefetch_upcoming(&records[upcoming[i]]);
+            } else if (i + CALL_AHEAD < count) {
+                tkwi_prefetch_record(&records[tkwi_item_index(items[i + CALL_AHEAD])]);
+            }
+            const uint32_t index = tkwi_item_index(items[i]);
+            if (call_timer(wheel, &records[index], index, &call)) {
+                *rearmed++ = index;
+            }
         }
-        call_timer(wheel, tkwi_item_index(items[i]), &call);
+        file_rearmed(wheel, items, rearmed);
     }
     return count != 0;
 }

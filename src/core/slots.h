@@ -94,8 +94,6 @@ TKWI_INLINE uint32_t tkwi_slots_append(tkwi_slots *slots, uint32_t slot, uint32_
             position = tkwi_slots_extend(slots, slot);
         }
         slots->cursors[slot] = position + 1;
-        /* A compare-and-swap waits for the stores before it, so the next one must not miss. */
-        tkwi_prefetch(&slots->entries[position + 1]);
     }
     slots->entries[position] = index;
     return position;
