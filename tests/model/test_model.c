@@ -1,7 +1,10 @@
 /* Seeded random runs of the wheel, judged by the model. MODEL_SEED and MODEL_RUNS in the
  * environment choose the first seed and the number of seeds. */
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "model/model.h"
 #include "model/verdict.h"
@@ -15,8 +18,6 @@ enum {
 
 typedef struct {
     relay_pair relay;
-    uint64_t seed;
-    bool running;
     size_t size;
     uint8_t script[MAX_STEPS * DRIVER_STEP_BYTES];
 } seeded_run;
@@ -28,21 +29,42 @@ static int start(void **state) {
     return 0;
 }
 
-/* The seed is printed here so that a crash shows it too. */
+/* Empty between runs. It is global because signal handlers and sanitizers pass no argument. */
+static char how_to_repeat[100];
+
+static void say_how_to_repeat(void) {
+    const ssize_t written = write(STDERR_FILENO, how_to_repeat, strlen(how_to_repeat));
+    (void)written;
+}
+
+/* A run that hangs is ended by the time-out's SIGTERM. */
+static void on_termination(int signal_number) {
+    say_how_to_repeat();
+    _exit(128 + signal_number);
+}
+
+/* The sanitizers call these as they report. */
+TKW_API void on_address_error(void) __asm__("__asan_on_error");
+void on_address_error(void) {
+    say_how_to_repeat();
+}
+
+TKW_API void on_undefined_behaviour(void) __asm__("__ubsan_on_report");
+void on_undefined_behaviour(void) {
+    say_how_to_repeat();
+}
+
+/* cmocka comes here after a failed assertion or a crash too. */
 static int finish(void **state) {
     seeded_run *const run = *state;
-    if (run->running) {
-        fprintf(stderr,
-                "To repeat: MODEL_SEED=%" PRIu64 " MODEL_RUNS=1 make test ONLY=tests/model\n",
-                run->seed);
-    }
+    say_how_to_repeat();
+    how_to_repeat[0] = '\0';
     relay_stop(&run->relay);
     free(run);
     return 0;
 }
 
 static void write_script(seeded_run *run, uint64_t seed) {
-    run->seed = seed;
     seed *= UINT64_C(0x9e3779b97f4a7c15);
     run->size = (20 + harness_random(&seed, MAX_STEPS - 20)) * DRIVER_STEP_BYTES;
     for (size_t i = 0; i < run->size; i++) {
@@ -74,12 +96,15 @@ static void the_wheel_agrees_with_the_model(void **state) {
     seeded_run *const run = *state;
     const uint64_t first = number_from_environment("MODEL_SEED", 1);
     const uint64_t runs = number_from_environment("MODEL_RUNS", DEFAULT_RUNS);
-    run->running = true;
     for (uint64_t i = 0; i < runs; i++) {
+        (void)snprintf(how_to_repeat, sizeof how_to_repeat,
+                       "To repeat: MODEL_SEED=%" PRIu64
+                       " MODEL_RUNS=1 make test ONLY=tests/model\n",
+                       first + i);
         write_script(run, first + i);
         assert_true(verdict_on(run->script, run->size, &run->relay));
     }
-    run->running = false;
+    how_to_repeat[0] = '\0';
 }
 
 static void the_driver_reaches_every_call_status_and_ending(void **state) {
@@ -176,5 +201,8 @@ int main(void) {
                                         finish),
         cmocka_unit_test_setup_teardown(the_model_refuses_a_falsified_trace, start, finish),
     };
+    harness_require(sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_termination}, NULL) ==
+                        0,
+                    "a signal handler");
     return cmocka_run_group_tests_name("model", tests, NULL, NULL);
 }
