@@ -186,19 +186,34 @@ static TKWI_OUT_OF_LINE tkw_status change_timer(tkw_wheel *handle, tkw_timer tim
     return tkwi_send_change(handle, &change);
 }
 
+static TKWI_OUT_OF_LINE tkw_status reset_and_move(tkwi_wheel *wheel, uint32_t index,
+                                                  tkw_ticks delay) {
+    reset_armed(wheel, index, tkwi_load_word(&wheel->tables.records[index]), delay,
+                wheel->levels.now);
+    return TKW_OK;
+}
+
+/* The fewer instructions it has, the more calls' cache misses the processor overlaps. */
 tkw_status tkw_reset(tkw_wheel *handle, tkw_timer timer, tkw_ticks delay) {
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
-    if (TKWI_LIKELY(handle != NULL && tkwi_owns(handle) && !wheel->has_hooks &&
-                    delay <= TKW_MAX_DELAY && tkwi_queue_is_empty(&wheel->plain_calls))) {
-        const uint64_t key = tkwi_timer_key(wheel, timer);
-        const uint32_t index = tkwi_index_of(key);
-        const uint64_t word = tkwi_load_word(&wheel->tables.records[index]);
-        if (TKWI_LIKELY(tkwi_is_live_and_armed(word, key, TKWI_SCOPED))) {
-            reset_armed(wheel, index, word, delay, wheel->levels.now);
-            return TKW_OK;
-        }
+    const uint32_t index = tkwi_index_of(timer.id);
+    if (TKWI_UNLIKELY(!tkwi_can_act_at_once(handle) || delay > TKW_MAX_DELAY ||
+                      index > wheel->last_timer)) {
+        return change_timer(handle, timer, delay, TKWI_RESET);
     }
-    return change_timer(handle, timer, delay, TKWI_RESET);
+    tkwi_record *const record = &wheel->tables.records[index];
+    if (TKWI_UNLIKELY(!tkwi_is_live_and_armed(tkwi_load_word(record), timer.id ^ wheel->timer_salt,
+                                              TKWI_SCOPED))) {
+        return change_timer(handle, timer, delay, TKWI_RESET);
+    }
+    const tkw_ticks now = wheel->levels.now;
+    if (TKWI_UNLIKELY(!tkwi_is_filed(record) || delay < tkwi_due_of(record, now) - now ||
+                      !tkwi_has_place(wheel))) {
+        return reset_and_move(wheel, index, delay);
+    }
+    tkwi_set_place(record, wheel->next_place++);
+    tkwi_add_ticks(record, now + delay);
+    return TKW_OK;
 }
 
 tkw_status tkw_postpone(tkw_wheel *handle, tkw_timer timer, tkw_ticks extra) {

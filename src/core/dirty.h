@@ -31,9 +31,14 @@ void tkwi_dirty_mark(tkwi_dirty *dirty, uint32_t index);
 /* Owner. Clears the marks, and visits them by index. */
 void tkwi_dirty_sweep(tkwi_dirty *dirty, tkwi_dirty_fn *visit, void *arg);
 
-static inline bool tkwi_dirty_is_clean(const tkwi_dirty *dirty) {
+/* 0 if nothing is marked. */
+static inline uint64_t tkwi_dirty_root(const tkwi_dirty *dirty) {
     /* Seq_cst, with tkwi_dirty_mark: the owner's half of the handshake in sleeper.h. */
-    return atomic_load_explicit(&dirty->root, memory_order_seq_cst) == 0;
+    return atomic_load_explicit(&dirty->root, memory_order_seq_cst);
+}
+
+static inline bool tkwi_dirty_is_clean(const tkwi_dirty *dirty) {
+    return tkwi_dirty_root(dirty) == 0;
 }
 
 #endif

@@ -109,7 +109,7 @@ tkw_status tkw_visit(tkw_wheel *handle, tkw_scope scope, tkw_visit_fn *visit, vo
         return TKW_GONE;
     }
     const bool was_busy = wheel->busy;
-    wheel->busy = true;
+    tkwi_begin_callbacks(wheel);
     wheel->visiting = true;
     visit_listed(wheel, scope.id != 0 ? list_scope(wheel, (uint32_t)scope_key) : list_wheel(wheel),
                  visit, arg);

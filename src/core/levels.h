@@ -14,6 +14,8 @@
 #define TKWI_FAR_BITS 8
 #define TKWI_FAR_SLOTS (UINT32_C(2) << TKWI_FAR_BITS)
 #define TKWI_FAR_LEVELS 4
+#define TKWI_NEVER_DISTANT                                                                         \
+    (UINT64_C(1) << (TKWI_NEAR_BITS + TKWI_FAR_BITS)) /* a delay up to this */
 #define TKWI_FIRST_NEAR_SLOT (TKWI_FAR_LEVELS * TKWI_FAR_SLOTS)
 
 typedef struct {
@@ -63,14 +65,20 @@ static inline uint32_t tkwi_levels_groups_due(const tkwi_levels *levels, tkw_tic
 /* The slot for a tick that is beyond the first far level. */
 uint32_t tkwi_distant_slot(tkw_ticks now, tkw_ticks due);
 
+/* The slot for a delay that the near or the first far level holds. */
+TKWI_INLINE uint32_t tkwi_slot_after(tkw_ticks now, tkw_ticks delay, uint32_t group) {
+    const uint32_t near = tkwi_near_slot(now + delay, group);
+    const uint32_t far = tkwi_far_slot(0, now + delay);
+    /* A mask, not a branch: with mixed delays the choice cannot be predicted. */
+    return near ^ ((near ^ far) & (0 - (uint32_t)(delay > tkwi_near_reach(now))));
+}
+
 /* The slot for `due`, which is not before now. */
 TKWI_INLINE uint32_t tkwi_slot_for(tkw_ticks now, tkw_ticks due, uint32_t group) {
     if (TKWI_UNLIKELY(!tkwi_within_two_spans(now, due, tkwi_far_shift(1)))) {
         return tkwi_distant_slot(now, due);
     }
-    /* A mask, not a branch: with mixed delays the choice cannot be predicted. */
-    const uint32_t far = (uint32_t)tkwi_within_two_spans(now, due, TKWI_NEAR_BITS) - 1;
-    return (tkwi_far_slot(0, due) & far) | (tkwi_near_slot(due, group) & ~far);
+    return tkwi_slot_after(now, due - now, group);
 }
 
 /* Puts a record that is in no slot into the one for `due`. */

@@ -1,6 +1,7 @@
 #include "core/pool.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum {
     LINK_CELL = TKWI_POOL_BLOCK - 1,
@@ -15,14 +16,14 @@ void tkwi_pool_init(tkwi_pool *pool, _Atomic(uint32_t) *cells, uint32_t capacity
     atomic_store_explicit(&pool->limit, tkwi_pool_size(capacity), memory_order_relaxed);
 }
 
-static uint32_t read_cell(const tkwi_pool *pool, uint32_t cell) {
+static uint32_t read_cell(const _Atomic(uint32_t) *cell) {
     /* Acquires from write_cell. */
-    return atomic_load_explicit(&pool->cells[cell], memory_order_acquire);
+    return atomic_load_explicit(cell, memory_order_acquire);
 }
 
-static void write_cell(tkwi_pool *pool, uint32_t cell, uint32_t value) {
+static void write_cell(_Atomic(uint32_t) *cell, uint32_t value) {
     /* Releases to read_cell: the record's last use, and the head that freed a reused block. */
-    atomic_store_explicit(&pool->cells[cell], value, memory_order_release);
+    atomic_store_explicit(cell, value, memory_order_release);
 }
 
 static uint64_t read_head(const tkwi_pool *pool) {
@@ -31,19 +32,21 @@ static uint64_t read_head(const tkwi_pool *pool) {
     return atomic_load_explicit(&pool->head, memory_order_acquire);
 }
 
-/* Cells read under a stale head may hold anything, but then the swap fails. */
+/* Cells read under a stale head may hold anything, but then the swap fails. The takes below fill
+ * `indices` as a stack: the oldest comes last. */
 static inline uint32_t take_queued(tkwi_pool *pool, uint32_t *indices, uint32_t most) {
     uint64_t head = read_head(pool);
     for (;;) {
-        const uint32_t cell = (uint32_t)head;
-        const uint32_t room = LINK_CELL - cell % TKWI_POOL_BLOCK;
-        uint32_t count = 0;
-        while (count < most && count < room) {
-            indices[count] = read_cell(pool, cell + count);
-            if (indices[count] == 0) {
-                break;
-            }
-            count++;
+        const _Atomic(uint32_t) *const cells = &pool->cells[(uint32_t)head];
+        const uint32_t room = LINK_CELL - (uint32_t)head % TKWI_POOL_BLOCK;
+        uint32_t count = most < room ? most : room;
+        /* Cells are written in order. */
+        while (count != 0 && (indices[0] = read_cell(&cells[count - 1])) == 0) {
+            count /= 2;
+        }
+#pragma GCC unroll 4
+        for (size_t i = 1; i < count; i++) {
+            indices[i] = read_cell(&cells[count - 1 - i]);
         }
         if (count == 0) {
             const uint64_t again = read_head(pool);
@@ -54,7 +57,7 @@ static inline uint32_t take_queued(tkwi_pool *pool, uint32_t *indices, uint32_t 
             continue;
         }
         const uint64_t next =
-            count < room ? head + count : ((head >> 32) + 1) << 32 | read_cell(pool, cell + count);
+            count < room ? head + count : ((head >> 32) + 1) << 32 | read_cell(&cells[count]);
         /* Pairs with read_head. */
         if (atomic_compare_exchange_weak_explicit(&pool->head, &head, next, memory_order_acq_rel,
                                                   memory_order_acquire)) {
@@ -76,7 +79,7 @@ static inline uint32_t take_untouched(tkwi_pool *pool, uint32_t *indices, uint32
     } while (!atomic_compare_exchange_weak_explicit(&pool->touched, &touched, touched + count,
                                                     memory_order_relaxed, memory_order_relaxed));
     for (uint32_t i = 0; i < count; i++) {
-        indices[i] = touched + 1 + i;
+        indices[i] = touched + count - i;
     }
     return count;
 }
@@ -104,12 +107,7 @@ uint32_t tkwi_pool_upcoming(const tkwi_pool *pool) {
 }
 
 void tkwi_pool_refill(tkwi_pool *pool) {
-    uint32_t indices[HALF_STASH];
-    const uint32_t count = take_some(pool, indices, HALF_STASH);
-    for (uint32_t i = 0; i < count; i++) {
-        pool->stash[count - 1 - i] = indices[i];
-    }
-    pool->stashed = count;
+    pool->stashed = take_some(pool, pool->stash, HALF_STASH);
 }
 
 static uint32_t empty_block(tkwi_pool *pool) {
@@ -121,27 +119,33 @@ static uint32_t empty_block(tkwi_pool *pool) {
     }
     pool->oldest_block =
         atomic_load_explicit(&pool->cells[block + LINK_CELL], memory_order_relaxed);
-    for (uint32_t cell = block; cell < block + LINK_CELL; cell++) {
-        write_cell(pool, cell, 0);
+    _Atomic(uint32_t) *const cells = &pool->cells[block];
+#pragma GCC unroll 5
+    for (size_t cell = 0; cell < LINK_CELL; cell++) {
+        write_cell(&cells[cell], 0);
     }
     return block;
 }
 
-static void enqueue(tkwi_pool *pool, uint32_t index) {
-    const uint32_t cell = pool->tail++;
-    if (pool->tail % TKWI_POOL_BLOCK == LINK_CELL) {
-        /* The link comes before the block's last index, so that its taker can move on. */
-        pool->tail = empty_block(pool);
-        write_cell(pool, cell + 1, pool->tail);
-    }
-    write_cell(pool, cell, index);
-}
-
 void tkwi_pool_spill(tkwi_pool *pool) {
-    for (uint32_t i = 0; i < HALF_STASH; i++) {
-        enqueue(pool, pool->stash[i]);
-        pool->stash[i] = pool->stash[HALF_STASH + i];
+    _Atomic(uint32_t) *const cells = pool->cells;
+    for (uint32_t i = 0; i < HALF_STASH;) {
+        uint32_t cell = pool->tail;
+        const uint32_t before_last = LINK_CELL - 1 - cell % TKWI_POOL_BLOCK;
+        const uint32_t end = i + before_last < HALF_STASH ? i + before_last : HALF_STASH;
+#pragma GCC unroll 4
+        for (; i < end; i++) {
+            write_cell(&cells[cell++], pool->stash[i]);
+        }
+        pool->tail = cell;
+        if (i < HALF_STASH) {
+            /* The link comes before the block's last index, so that its taker can move on. */
+            pool->tail = empty_block(pool);
+            write_cell(&cells[cell + 1], pool->tail);
+            write_cell(&cells[cell], pool->stash[i++]);
+        }
     }
+    memcpy(pool->stash, pool->stash + HALF_STASH, HALF_STASH * sizeof pool->stash[0]);
     pool->stashed = HALF_STASH;
 }
 

@@ -76,6 +76,11 @@ static inline uint32_t tkwi_pool_take_as_owner(tkwi_pool *pool) {
     return pool->stashed == 0 ? 0 : pool->stash[--pool->stashed];
 }
 
+/* A guess at the index of a coming take. */
+static inline uint32_t tkwi_pool_in_stash(const tkwi_pool *pool, uint32_t takes_ahead) {
+    return pool->stash[(pool->stashed - takes_ahead) % TKWI_POOL_STASH];
+}
+
 static inline void tkwi_pool_give(tkwi_pool *pool, uint32_t index) {
     pool->stash[pool->stashed++] = index;
     if (TKWI_UNLIKELY(pool->stashed == TKWI_POOL_STASH)) {

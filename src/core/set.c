@@ -3,6 +3,10 @@
 
 #define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
 
+enum {
+    PREFETCH_AHEAD = 12
+};
+
 TKWI_INLINE tkw_status check_spec(const tkwi_wheel *wheel, const tkw_spec *spec) {
     if (wheel == NULL || spec == NULL || spec->fn == NULL ||
         ((spec->flags & ~KNOWN_FLAGS) | spec->reserved[0] | spec->reserved[1]) != 0 ||
@@ -24,14 +28,19 @@ TKWI_INLINE tkw_ticks first_due(const tkw_spec *spec, tkw_ticks present) {
     return present + (waits_a_period ? spec->period : spec->delay);
 }
 
+/* A free record's generation. */
+TKWI_INLINE uint64_t first_word(const tkwi_wheel *wheel, const tkwi_record *record) {
+    /* Relaxed: the pool has ordered this after the record's last use. */
+    const uint64_t free_word = atomic_load_explicit(&record->word, memory_order_relaxed);
+    return free_word != 0 ? free_word : wheel->first_timer_word;
+}
+
 /* Fills a free record, and gives its word without a phase. */
 TKWI_INLINE uint64_t fill_record(tkwi_wheel *wheel, uint32_t index, const tkw_spec *spec) {
     tkwi_record *const record = &wheel->tables.records[index];
     record->fn = spec->fn;
     record->arg = spec->arg;
-    /* Relaxed: the pool has ordered this after the record's last use. */
-    const uint64_t free_word = atomic_load_explicit(&record->word, memory_order_relaxed);
-    uint64_t word = free_word != 0 ? free_word : wheel->first_timer_word;
+    uint64_t word = first_word(wheel, record);
     word |= (uint64_t)spec->group << TKWI_GROUP_SHIFT;
     word |= (spec->flags & TKW_ONCE_PER_ADVANCE) != 0 ? TKWI_ONCE_PER_ADVANCE : 0;
     word |= (spec->flags & TKW_NOTIFY_END) != 0 ? TKWI_NOTIFY : 0;
@@ -77,8 +86,8 @@ TKWI_INLINE void admit(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, u
 static TKWI_OUT_OF_LINE void refill_and_prefetch(tkwi_wheel *wheel) {
     tkwi_pool *const pool = &wheel->timer_pool;
     tkwi_pool_refill(pool);
-    for (uint32_t i = pool->stashed; i-- > 0;) {
-        tkwi_prefetch_record(&wheel->tables.records[pool->stash[i]]);
+    for (uint32_t ahead = 1; ahead <= PREFETCH_AHEAD; ahead++) {
+        tkwi_prefetch_record(&wheel->tables.records[tkwi_pool_in_stash(pool, ahead)]);
     }
 }
 
@@ -92,6 +101,7 @@ TKWI_INLINE tkw_status set_directly(tkwi_wheel *wheel, const tkw_spec *spec, tkw
     if (TKWI_UNLIKELY(index == 0)) {
         return tkwi_refuse(wheel);
     }
+    tkwi_prefetch_record(&wheel->tables.records[tkwi_pool_in_stash(pool, PREFETCH_AHEAD)]);
     tkwi_record *const record = &wheel->tables.records[index];
     tkwi_set_place(record, tkwi_take_place(wheel));
     const uint64_t word = fill_record(wheel, index, spec) | TKWI_ARMED;
@@ -182,19 +192,12 @@ void tkwi_apply_set(tkwi_wheel *wheel, tkwi_record *record) {
     admit(wheel, record, index, word, due, has_set_at ? wheel->set_at[index] : 0);
 }
 
-/* Whether a set needs no clock, no wake-up and no look at the queue. */
-TKWI_INLINE bool can_set_at_once(const tkw_wheel *handle) {
-    const tkwi_wheel *const wheel = (const tkwi_wheel *)handle;
-    return handle != NULL && tkwi_owns(handle) && !(wheel->has_hooks | wheel->dying) &&
-           tkwi_queue_is_empty(&wheel->plain_calls);
-}
-
 tkw_status tkw_set(tkw_wheel *handle, const tkw_spec *spec, tkw_timer *out) {
     tkw_timer unwanted;
     out = out != NULL ? out : &unwanted;
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
     tkw_status status;
-    if (can_set_at_once(handle) && check_spec(wheel, spec) == TKW_OK &&
+    if (tkwi_can_act_at_once(handle) && check_spec(wheel, spec) == TKW_OK &&
         (spec->at | spec->scope.id) == 0) {
         const tkw_ticks now = wheel->levels.now;
         status = set_directly(wheel, spec, first_due(spec, now), now, out);
@@ -215,16 +218,31 @@ static TKWI_OUT_OF_LINE tkw_timer set_simply(tkw_wheel *handle, tkw_ticks delay,
     return timer;
 }
 
+/* The commonest call has a short way that calls nothing, and so saves no registers. */
 tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
-    if (TKWI_UNLIKELY(!can_set_at_once(handle) || fn == NULL || delay > TKW_MAX_DELAY ||
-                      wheel->timer_pool.stashed == 0)) {
+    uint32_t position;
+    if (TKWI_UNLIKELY(
+            !tkwi_can_act_at_once(handle) || fn == NULL || delay - 1 >= TKWI_NEVER_DISTANT ||
+            wheel->timer_pool.stashed == 0 || !tkwi_has_place(wheel) ||
+            !tkwi_slots_take_position(&wheel->levels.slots,
+                                      tkwi_slot_after(wheel->levels.now, delay, 0), &position))) {
         return set_simply(handle, delay, fn, arg, 0);
     }
-    const tkw_ticks now = wheel->levels.now;
-    tkw_timer timer = {0};
-    (void)set_directly(wheel, &(tkw_spec){.fn = fn, .arg = arg}, now + delay, now, &timer);
-    return timer;
+    tkwi_pool *const pool = &wheel->timer_pool;
+    const uint32_t index = pool->stash[--pool->stashed];
+    tkwi_prefetch_record(&wheel->tables.records[tkwi_pool_in_stash(pool, PREFETCH_AHEAD)]);
+    tkwi_record *const record = &wheel->tables.records[index];
+    record->fn = fn;
+    record->arg = arg;
+    record->where = position;
+    tkwi_set_place(record, wheel->next_place++);
+    tkwi_add_ticks(record, wheel->levels.now + delay);
+    wheel->levels.slots.entries[position] = index;
+    wheel->levels.slots.timers++;
+    const uint64_t word = first_word(wheel, record);
+    tkwi_publish_word(record, word | TKWI_ARMED);
+    return (tkw_timer){(word | index) ^ wheel->timer_salt};
 }
 
 tkw_timer tkw_every(tkw_wheel *handle, tkw_ticks period, tkw_fn *fn, void *arg) {

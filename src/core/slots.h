@@ -79,20 +79,29 @@ static inline uint32_t tkwi_cell_length(uint32_t bits) {
     return tkwi_bit_length(bits * 2 + 1) - 1;
 }
 
-/* Gives the new entry's position. It may move other entries, and updates their records. */
-TKWI_INLINE uint32_t tkwi_slots_append(tkwi_slots *slots, uint32_t slot, uint32_t index) {
+/* Takes the next position of a slot, unless that needs a new chunk. */
+TKWI_INLINE bool tkwi_slots_take_position(tkwi_slots *slots, size_t slot, uint32_t *position) {
     const uint32_t bits = slots->bits[slot];
-    uint32_t position;
     if (bits < TKWI_HAS_CHUNKS / 2) {
         const uint32_t length = tkwi_cell_length(bits);
-        position = slot * TKWI_CELL + length;
+        *position = (uint32_t)slot * TKWI_CELL + length;
         slots->bits[slot] = (uint16_t)(bits | UINT32_C(1) << length);
         slots->hints[slot / TKWI_SLOTS_PER_HINT] = true;
-    } else {
-        position = slots->cursors[slot];
-        if (TKWI_UNLIKELY(position % TKWI_CHUNK == 0)) {
-            position = tkwi_slots_extend(slots, slot);
-        }
+        return true;
+    }
+    *position = slots->cursors[slot];
+    if (TKWI_UNLIKELY(*position % TKWI_CHUNK == 0)) {
+        return false;
+    }
+    slots->cursors[slot] = *position + 1;
+    return true;
+}
+
+/* Gives the new entry's position. It may move other entries, and updates their records. */
+TKWI_INLINE uint32_t tkwi_slots_append(tkwi_slots *slots, uint32_t slot, uint32_t index) {
+    uint32_t position;
+    if (TKWI_UNLIKELY(!tkwi_slots_take_position(slots, slot, &position))) {
+        position = tkwi_slots_extend(slots, slot);
         slots->cursors[slot] = position + 1;
     }
     slots->entries[position] = index;

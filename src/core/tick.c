@@ -14,9 +14,9 @@ TKWI_INLINE void move_to(tkwi_wheel *wheel, tkw_ticks tick) {
     atomic_store_explicit(&wheel->shared_now, tick, memory_order_relaxed);
 }
 
-/* Runs one group, or with EVERY_GROUP the closing. */
-TKWI_INLINE void run_passes(tkwi_wheel *wheel, uint32_t groups) {
-    for (uint32_t passes = 0;; passes++) {
+/* Runs one group, or with EVERY_GROUP the closing. It has had `passes` so far. */
+TKWI_INLINE void run_passes(tkwi_wheel *wheel, uint32_t groups, uint32_t passes) {
+    for (;; passes++) {
         intake_if_needed(wheel);
         const uint32_t due = tkwi_levels_groups_due(&wheel->levels, wheel->levels.now) & groups;
         if (due == 0) {
@@ -44,19 +44,19 @@ TKWI_INLINE void open_tick(tkwi_wheel *wheel) {
 
 TKWI_INLINE void run_groups_before(tkwi_wheel *wheel, uint32_t end) {
     while (wheel->next_group < end) {
-        run_passes(wheel, UINT32_C(1) << wheel->next_group++);
+        run_passes(wheel, UINT32_C(1) << wheel->next_group++, 0);
     }
 }
 
 TKWI_INLINE void close_tick(tkwi_wheel *wheel) {
     run_groups_before(wheel, wheel->levels.groups);
-    run_passes(wheel, EVERY_GROUP);
+    run_passes(wheel, EVERY_GROUP, 0);
     wheel->tick_open = false;
 }
 
 /* From here callbacks may run, and the owner is awake. */
 TKWI_INLINE void enter(tkwi_wheel *wheel) {
-    wheel->busy = true;
+    tkwi_begin_callbacks(wheel);
     if (wheel->wake != NULL) {
         tkwi_sleeper_get_up(&wheel->sleeper);
     }
@@ -84,26 +84,56 @@ static tkw_status check_open(const tkw_wheel *handle) {
     return status == TKW_OK && !handle->wheel->tick_open ? TKW_INVALID : status;
 }
 
-static TKWI_OUT_OF_LINE tkw_status run_tick(tkwi_wheel *wheel) {
+static TKWI_OUT_OF_LINE tkw_status tick_in_general(tkw_wheel *handle) {
+    const tkw_status status = check_start(handle, 1);
+    if (status != TKW_OK) {
+        return status;
+    }
+    tkwi_wheel *const wheel = handle->wheel;
     enter(wheel);
     open_tick(wheel);
     close_tick(wheel);
+    if (!wheel->no_shortcuts && wheel->levels.groups == 1) {
+        const tkw_ticks cascade = wheel->levels.next_cascade;
+        wheel->plain_until = cascade < TKW_MAX_TICK ? cascade : TKW_MAX_TICK;
+    }
     return leave(wheel);
 }
 
+static TKWI_OUT_OF_LINE void close_after_one_pass(tkwi_wheel *wheel) {
+    run_passes(wheel, 1, 1);
+    run_passes(wheel, EVERY_GROUP, 0);
+}
+
+/* Intakes with no callback between them find the same, so one look serves for all. */
+static TKWI_OUT_OF_LINE tkw_status run_plain_tick(tkwi_wheel *wheel) {
+    const tkw_ticks plain_until = wheel->plain_until;
+    tkwi_begin_callbacks(wheel);
+    wheel->tick_open = true;
+    (void)tkwi_run_pass(wheel, 1);
+    if (TKWI_UNLIKELY(
+            tkwi_intake_has_work(wheel) ||
+            tkwi_slots_occupied(&wheel->levels.slots, tkwi_near_slot(wheel->levels.now, 0)))) {
+        close_after_one_pass(wheel);
+    }
+    wheel->tick_open = false;
+    wheel->plain_until = plain_until;
+    return leave(wheel);
+}
+
+/* The short way is for a wheel with one group and no hooks, and no cascade or intake to do. */
 tkw_status tkw_tick(tkw_wheel *handle) {
-    const tkw_status status = check_start(handle, 1);
-    if (TKWI_UNLIKELY(status != TKW_OK)) {
-        return status;
+    if (TKWI_UNLIKELY(handle == NULL || !tkwi_owns(handle))) {
+        return tick_in_general(handle);
     }
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
     const tkw_ticks tick = wheel->levels.now + 1;
-    if (tkwi_levels_groups_due(&wheel->levels, tick) != 0 || tick >= wheel->levels.next_cascade ||
-        wheel->has_hooks || tkwi_intake_has_work(wheel)) {
-        return run_tick(wheel);
+    if (TKWI_UNLIKELY(tick >= wheel->plain_until || tkwi_intake_has_work(wheel))) {
+        return tick_in_general(handle);
     }
+    const bool due = tkwi_slots_occupied(&wheel->levels.slots, tkwi_near_slot(tick, 0));
     move_to(wheel, tick);
-    return TKW_OK;
+    return TKWI_UNLIKELY(due) ? run_plain_tick(wheel) : TKW_OK;
 }
 
 static TKWI_OUT_OF_LINE tkw_status run_ticks(tkw_wheel *handle, tkw_ticks ticks) {

@@ -64,7 +64,7 @@ tkw_wheel *tkw_create(const tkw_config *config) {
     wheel->clock = chosen.clock;
     wheel->wake = chosen.wake;
     wheel->hook_arg = chosen.hook_arg;
-    wheel->has_hooks = chosen.clock != NULL || chosen.wake != NULL;
+    wheel->no_shortcuts = chosen.clock != NULL || chosen.wake != NULL;
     wheel->levels.now = chosen.start;
     wheel->levels.last_cascade = chosen.start;
     wheel->handle.wheel = wheel;
@@ -79,8 +79,9 @@ tkw_status tkw_destroy(tkw_wheel *handle) {
         return status;
     }
     tkwi_wheel *const wheel = handle->wheel;
-    wheel->busy = true;
+    tkwi_begin_callbacks(wheel);
     wheel->dying = true;
+    wheel->no_shortcuts = true;
     tkwi_sleeper_get_up(&wheel->sleeper);
     tkwi_apply_all(wheel);
     const uint32_t touched = tkwi_pool_touched(&wheel->timer_pool);

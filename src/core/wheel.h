@@ -79,7 +79,7 @@ struct tkwi_wheel {
     uint32_t last_timer; /* the highest index */
     uint32_t last_scope;
     uint32_t max_passes;
-    bool has_hooks;
+    bool no_shortcuts; /* it has hooks, or is dying */
     bool dying;
     tkwi_command *commands;
     uint32_t *long_periods;
@@ -106,6 +106,7 @@ struct tkwi_wheel {
 
     /* The owner's alone. */
     alignas(TKWI_CACHE_LINE) tkwi_levels levels;
+    tkw_ticks plain_until; /* a tick before this needs only tick.c's short way; 0 while busy */
     uint64_t next_place;
     uint32_t first_notice;
     uint32_t first_emptied;
@@ -157,6 +158,18 @@ static inline tkw_status tkwi_check_owner(const tkw_wheel *handle) {
 static inline tkw_status tkwi_check_idle_owner(const tkw_wheel *handle) {
     const tkw_status status = tkwi_check_owner(handle);
     return status == TKW_OK && handle->wheel->busy ? TKW_BUSY : status;
+}
+
+static inline void tkwi_begin_callbacks(tkwi_wheel *wheel) {
+    wheel->busy = true;
+    wheel->plain_until = 0;
+}
+
+/* Whether the caller is the owner, and needs no clock, no wake-up and no look at the queue. */
+TKWI_INLINE bool tkwi_can_act_at_once(const tkw_wheel *handle) {
+    const tkwi_wheel *const wheel = (const tkwi_wheel *)handle;
+    return handle != NULL && tkwi_owns(handle) && !wheel->no_shortcuts &&
+           tkwi_queue_is_empty(&wheel->plain_calls);
 }
 
 static inline tkw_status tkwi_refuse(tkwi_wheel *wheel) {
@@ -247,8 +260,12 @@ static inline bool tkwi_in_last_call(const tkwi_wheel *wheel, uint32_t index, ui
 /* wheel.c */
 void tkwi_wheel_renumber(tkwi_wheel *wheel);
 
+static inline bool tkwi_has_place(const tkwi_wheel *wheel) {
+    return wheel->next_place < TKWI_PLACE_LIMIT;
+}
+
 static inline uint64_t tkwi_take_place(tkwi_wheel *wheel) {
-    if (TKWI_UNLIKELY(wheel->next_place == TKWI_PLACE_LIMIT)) {
+    if (TKWI_UNLIKELY(!tkwi_has_place(wheel))) {
         tkwi_wheel_renumber(wheel);
     }
     return wheel->next_place++;
@@ -350,10 +367,10 @@ void tkwi_apply_all(tkwi_wheel *wheel);
 void tkwi_intake(tkwi_wheel *wheel);
 
 static inline bool tkwi_intake_has_work(const tkwi_wheel *wheel) {
-    return !tkwi_queue_is_empty(&wheel->plain_calls) || !tkwi_queue_is_empty(&wheel->batches) ||
-           !tkwi_dirty_is_clean(&wheel->ended_timers) ||
-           !tkwi_dirty_is_clean(&wheel->closed_scopes) ||
-           (wheel->first_notice | wheel->first_emptied) != 0;
+    return ((uintptr_t)tkwi_queue_top(&wheel->plain_calls) |
+            (uintptr_t)tkwi_queue_top(&wheel->batches) | tkwi_dirty_root(&wheel->ended_timers) |
+            tkwi_dirty_root(&wheel->closed_scopes) |
+            (wheel->first_notice | wheel->first_emptied)) != 0;
 }
 
 /* ---- pass.c ---- */

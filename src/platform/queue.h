@@ -25,9 +25,13 @@ void tkwi_queue_push(tkwi_queue *queue, tkwi_node *node);
 /* Takes every node, the newest first. */
 tkwi_node *tkwi_queue_take_all(tkwi_queue *queue);
 
-static inline bool tkwi_queue_is_empty(const tkwi_queue *queue) {
+static inline const tkwi_node *tkwi_queue_top(const tkwi_queue *queue) {
     /* Seq_cst, with the push: the owner's half of the handshake in core/sleeper.h. */
-    return atomic_load_explicit(&queue->top, memory_order_seq_cst) == NULL;
+    return atomic_load_explicit(&queue->top, memory_order_seq_cst);
+}
+
+static inline bool tkwi_queue_is_empty(const tkwi_queue *queue) {
+    return tkwi_queue_top(queue) == NULL;
 }
 
 /* For nodes that belong to the caller. */
