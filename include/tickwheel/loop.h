@@ -73,9 +73,9 @@ typedef struct {
 TKW_API tkw_loop *tkw_loop_create(const tkw_loop_config *config);
 
 /* Ends every timer and object, gives the notices and then the on_ends, and frees the loop and its
- * wheels. Destroy what you built on those first. Other threads must be done with the loop, and
- * their batches submitted. Never call it from a lens's callback.
- * Owner. O(timers + objects). TKW_BUSY from the other callbacks. */
+ * wheels. Action stores and lens sets that you made on those are yours to destroy, before or after.
+ * Other threads must be done with the loop, and their batches submitted.
+ * Owner. O(timers + objects). TKW_BUSY from a callback, a pause or scale lens's included. */
 TKW_API tkw_status tkw_loop_destroy(tkw_loop *loop);
 
 /* tkw_disown and tkw_own, for the loop and all its wheels.

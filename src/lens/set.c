@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lens/callbacks.h"
 #include "support/reserved.h"
 
 #define DEFAULT_MAX_LENSES 1024u
@@ -124,6 +125,10 @@ tkw_lens_set *tkw_lens_set_create(tkw_wheel *wheel, const tkw_lens_set_config *c
     return set;
 }
 
+bool tkwi_lens_in_callback(const tkw_lens_set *set) {
+    return set->callback_depth != 0;
+}
+
 tkw_status tkw_lens_set_destroy(tkw_lens_set *set) {
     if (set == NULL) {
         return TKW_INVALID;
@@ -131,7 +136,7 @@ tkw_status tkw_lens_set_destroy(tkw_lens_set *set) {
     if (!lens_set_is_mine(set)) {
         return TKW_NOT_OWNER;
     }
-    if (set->callback_depth != 0) {
+    if (tkwi_lens_in_callback(set)) {
         return TKW_BUSY;
     }
     close_set(set);

@@ -1,4 +1,5 @@
 /* How calls reach the owner: at once, through the post, or in a batch. */
+#include "lens/callbacks.h"
 #include "loop/internal.h"
 
 static void apply_plain_calls(tkwi_loop *loop) {
@@ -17,10 +18,11 @@ tkw_status tkwi_loop_enter(tkw_loop *front) {
     return TKW_OK;
 }
 
-/* A wheel's visitor is the one callback that can run outside the loop's own calls. A wheel tells
- * that it is in one before it refuses an advance as too long. */
+/* A lens's callback and a wheel's visitor can run outside the loop's own calls. A wheel tells that
+ * it is in one before it refuses an advance as too long. */
 static bool in_a_callback(const tkwi_loop *loop) {
-    bool busy = loop->busy;
+    bool busy = loop->busy || tkwi_lens_in_callback(loop->pause_lenses) ||
+                tkwi_lens_in_callback(loop->scale_lenses);
     for (int i = 0; !busy && i < TKWI_LOOP_CLOCKS; i++) {
         busy = tkw_advance(loop->clocks[i].wheel, TKW_NEVER) == TKW_BUSY;
     }

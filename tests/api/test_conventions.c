@@ -302,6 +302,40 @@ static void an_owners_call_is_refused_elsewhere(void **state) {
     harness_elsewhere(make_owner_calls, *state);
 }
 
+static void count_action_end(void *ends, const tkw_action_event *event) {
+    assert_int_equal(event->ended, TKW_END_DESTROYED);
+    ++*(int *)ends;
+}
+
+static void count_lens_end(void *ends, const tkw_lens_event *event) {
+    assert_int_equal(event->change, TKW_LENS_DESTROYED);
+    ++*(int *)ends;
+}
+
+static void a_store_or_set_may_outlive_the_layer_that_has_its_wheel(void **state) {
+    (void)state;
+    tkw_loop *loop = tkw_loop_create(NULL);
+    tkw_realtime *realtime = tkw_realtime_create(NULL);
+    tkw_wheel *const wheels[] = {tkw_loop_wheel(loop, TKW_GAME_TIME), tkw_realtime_wheel(realtime)};
+    for (size_t i = 0; i < COUNT_OF(wheels); i++) {
+        tkw_actions *actions = tkw_actions_create(wheels[i], NULL);
+        tkw_lens_set *lenses = tkw_lens_set_create(wheels[i], NULL);
+        int ends = 0;
+        const tkw_action_spec action = {.on_finish = count_action_end, .arg = &ends};
+        const tkw_lens_spec lens = {.ticks = 5, .on_finish = count_lens_end, .arg = &ends};
+        assert_ok(tkw_action_start(actions, tkw_action_delay(actions, 5), &action));
+        assert_ok(tkw_lens_acquire(lenses, &lens, NULL));
+
+        assert_ok(i == 0 ? tkw_loop_destroy(loop) : tkw_realtime_destroy(realtime));
+        assert_int_equal(ends, 2);
+        assert_gone(tkw_action_start(actions, tkw_action_delay(actions, 5), &action));
+        assert_gone(tkw_lens_acquire(lenses, &lens, NULL));
+        assert_ok(tkw_actions_destroy(actions));
+        assert_ok(tkw_lens_set_destroy(lenses));
+        assert_int_equal(ends, 2);
+    }
+}
+
 #define WITH_LAYERS(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void) {
@@ -315,6 +349,7 @@ int main(void) {
         WITH_LAYERS(a_handle_from_another_object_is_gone),
         WITH_LAYERS(a_missing_group_is_out_of_range),
         WITH_LAYERS(an_owners_call_is_refused_elsewhere),
+        cmocka_unit_test(a_store_or_set_may_outlive_the_layer_that_has_its_wheel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

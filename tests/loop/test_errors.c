@@ -180,6 +180,26 @@ static void a_visitor_of_a_clocks_wheel_cannot_run_a_frame(void **state) {
     }
 }
 
+static void try_from_a_lens(void *arg, const tkw_lens_event *event) {
+    (void)event;
+    scene *s = arg;
+    assert_true(driving_answers(s->loop, TKW_BUSY));
+    scene_note(s, "lens");
+}
+
+static void a_callback_of_the_loops_lenses_cannot_run_or_destroy_it(void **state) {
+    scene *s = *state;
+    const tkw_lens_spec spec = {.on_finish = try_from_a_lens, .arg = s};
+    tkw_lens menu;
+    tkw_lens aiming;
+    assert_ok(tkw_loop_hold_pause(s->loop, &spec, &menu));
+    assert_ok(tkw_loop_hold_scale(s->loop, 0.5, &spec, &aiming));
+    assert_ok(tkw_lens_finish(tkw_loop_pause_lenses(s->loop), menu));
+    assert_ok(tkw_lens_finish(tkw_loop_scale_lenses(s->loop), aiming));
+    CUE(s, "A", .delay = 1);
+    assert_plays(s, 1, 1, "lens lens A@1");
+}
+
 static void parts_out_of_sequence_are_refused(void **state) {
     scene *s = *state;
     assert_int_equal(tkw_loop_next_step(s->loop), TKW_INVALID);
@@ -225,6 +245,7 @@ int main(void) {
         IN_SCENE(malformed_specs_are_refused),
         IN_SCENE(calls_from_the_wrong_place_are_refused),
         IN_SCENE(a_visitor_of_a_clocks_wheel_cannot_run_a_frame),
+        IN_SCENE(a_callback_of_the_loops_lenses_cannot_run_or_destroy_it),
         IN_SCENE(parts_out_of_sequence_are_refused),
         IN_SCENE(a_full_loop_refuses_and_stale_handles_stay_stale),
     };
