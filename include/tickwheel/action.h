@@ -27,7 +27,8 @@
  * the branches of a parallel in the order they are written.
  *
  * Every call answers TKW_INVALID (or false) for a null `actions`, and an Owner call answers
- * TKW_NOT_OWNER on another thread. docs/actions.md has the full rules. */
+ * TKW_NOT_OWNER on another thread. Unlike the core's, a call that fails may change something: it
+ * frees the steps that it was given. docs/actions.md has the full rules. */
 #ifndef TICKWHEEL_ACTION_H
 #define TICKWHEEL_ACTION_H
 
@@ -114,6 +115,8 @@ static inline tkw_yield tkw_yield_action(tkw_action action) {
     return next;
 }
 
+/* What a routine is told. It is valid until the routine returns. Only the library makes one, so a
+ * later release may add fields at its end. */
 typedef struct {
     /* `event.ended` is set in one last call if the tree ends while the routine waits. */
     tkw_action_event event;

@@ -48,9 +48,11 @@ typedef enum {
     TKW_LENS_DESTROYED /* with its set or its wheel */
 } tkw_lens_change;
 
-/* What a callback is told. It and the payload are valid until the callback returns. */
+/* What a callback is told. It and the payload are valid until the callback returns. Only the
+ * library makes one, so a later release may add fields at its end. */
 typedef struct {
     tkw_lens_set *set;
+    tkw_wheel *wheel; /* the set's; NULL if that has been freed */
     tkw_lens lens;
     void *payload; /* NULL if the set has none */
     tkw_lens_change change;
@@ -68,7 +70,7 @@ typedef struct {
     uint32_t max_lenses;    /* default 1024; each capacity is at most TKW_MAX_CAPACITY */
     uint32_t max_callbacks; /* waiting tkw_lens_on_finish callbacks, and finishes in batches;
                              * default four for each lens */
-    uint32_t group;         /* the tick group in which lenses expire */
+    uint32_t group;         /* the tick group in which lenses expire; an acquire checks it */
     tkw_lens_fn *on_change; /* told of each lens twice: acquired, then how it ended; may be NULL */
     void *arg;
     uint64_t reserved[4];
@@ -108,8 +110,7 @@ typedef struct {
 TKW_API tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec, tkw_lens *out);
 
 /* Ends a lens at once.
- * Any thread. O(1). TKW_GONE, which is harmless, if it had ended. It never fails for lack of room.
- */
+ * Any thread. O(1). TKW_GONE, which is harmless, if it had ended; never TKW_FULL. */
 TKW_API tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens);
 
 /* The same two, recorded in a batch of the set's wheel. They take effect at the intake that applies

@@ -62,7 +62,7 @@ typedef struct {
     uint32_t max_tickables;    /* default 2^18 */
     uint32_t max_dependencies; /* between tickables; default 2^18 */
     uint32_t max_lenses;       /* pause lenses, and as many scale lenses; default 1024 */
-    void *user;                /* handed to every timer's callback */
+    void *user;                /* in `call->user`, on the clocks' wheels too */
     uint64_t reserved[8];
 } tkw_loop_config;
 
@@ -78,9 +78,12 @@ TKW_API tkw_loop *tkw_loop_create(const tkw_loop_config *config);
  * Owner. O(timers + objects). TKW_BUSY from a callback, a pause or scale lens's included. */
 TKW_API tkw_status tkw_loop_destroy(tkw_loop *loop);
 
-/* tkw_disown and tkw_own, for the loop and all its wheels.
- * Owner, and any thread. O(1). They fail as those do. */
+/* Gives up the loop and all its wheels, as tkw_disown does.
+ * Owner. O(1). TKW_BUSY from a callback. */
 TKW_API tkw_status tkw_loop_disown(tkw_loop *loop);
+
+/* Makes the calling thread their owner, as tkw_own does.
+ * Any thread. O(1). TKW_BUSY while another thread owns the loop; TKW_INVALID on a batch. */
 TKW_API tkw_status tkw_loop_own(tkw_loop *loop);
 
 /* ---- Frames ----
@@ -125,14 +128,15 @@ TKW_API tkw_status tkw_loop_set_scale(tkw_loop *loop, double scale);
 /* The same two, held as lenses by any number of holders: the game is also paused while any pause
  * lens lives, and each scale lens multiplies the scale, up to TKW_LOOP_MAX_SCALE. They acquire as
  * tkw_lens_acquire does, in a batch too. The spec has no payload. Its `ticks` are milliseconds of
- * real time, and its `scope` is one on that wheel: see tkw_object_scope.
+ * real time, and its `scope` is one on that wheel: see tkw_object_scope. A lens with either takes
+ * one of that wheel's `max_timers`.
  * Any thread. O(1). They fail as that call does; TKW_RANGE as for tkw_loop_set_scale. */
 TKW_API tkw_status tkw_loop_hold_pause(tkw_loop *loop, const tkw_lens_spec *spec, tkw_lens *out);
 TKW_API tkw_status tkw_loop_hold_scale(tkw_loop *loop, double scale, const tkw_lens_spec *spec,
                                        tkw_lens *out);
 
-/* The sets of those lenses, to finish and read them. The loop destroys the sets. A scale lens's
- * payload is a double that you may change; frames leave out one that is not a valid scale.
+/* The sets of those lenses, to finish and read them. The loop destroys the sets: you must not. A
+ * scale lens's payload is a double that you may change; frames leave out one that is no scale.
  * Any thread. O(1). NULL for a null loop. */
 TKW_API tkw_lens_set *tkw_loop_pause_lenses(const tkw_loop *loop);
 TKW_API tkw_lens_set *tkw_loop_scale_lenses(const tkw_loop *loop);
@@ -181,7 +185,8 @@ typedef struct {
     uint64_t id;
 } tkw_tickable;
 
-/* What a callback is told. It is valid until the callback returns. */
+/* What a callback is told. It is valid until the callback returns. Only the library makes one,
+ * so a later release may add fields at its end. */
 typedef struct {
     tkw_loop *loop;
     void *user;           /* the config's */
@@ -223,7 +228,7 @@ typedef struct {
  * Any thread. O(1). TKW_INVALID: a null spec or `fn`, an unknown clock or flag, seconds on
  * TKW_FRAMES, or a delay with TKW_START_NOW. TKW_RANGE: a time that is negative, NaN or past
  * TKW_LOOP_MAX_DELAY, a period under a microsecond or a thousandth of a step or frame, or a group
- * that the loop lacks. TKW_GONE: the object is closed. TKW_FULL. */
+ * that the loop lacks. TKW_GONE: the object is closed, or the loop is being destroyed. TKW_FULL. */
 TKW_API tkw_status tkw_loop_set(tkw_loop *loop, const tkw_loop_spec *spec, tkw_loop_timer *out);
 
 /* Ends a timer at once, and answers as tkw_cancel does. On a batch the cancel is only recorded,
@@ -263,7 +268,8 @@ typedef struct {
 } tkw_object_spec;
 
 /* Opens an object at once, on a batch too. `spec` may be NULL.
- * Any thread. O(1). The null handle if the loop is full or the spec is malformed. */
+ * Any thread. O(1). The null handle if the loop is full or being destroyed, or the spec is
+ * malformed. */
 TKW_API tkw_object tkw_object_open(tkw_loop *loop, const tkw_object_spec *spec);
 
 /* Ends the object with its timers, tickables and scopes, and answers for all of them as
@@ -284,7 +290,8 @@ TKW_API bool tkw_object_alive(const tkw_loop *loop, tkw_object object);
 
 /* ---- Tickables ---- */
 
-/* It runs on the owner. The spec says what `value` is. */
+/* It runs on the owner. The spec says what `value` is. Keep the loop and the handle in `arg` if it
+ * needs them. */
 typedef void tkw_tickable_fn(void *arg, double value);
 
 /* Each callback may be NULL. */

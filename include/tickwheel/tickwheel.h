@@ -21,10 +21,13 @@
  * Lock-free means no lock, no malloc and no waiting for another thread. On the owner, a call
  * first applies what other threads have queued, which the costs below leave out.
  *
- * Every call answers TKW_INVALID (or a null handle, false or 0) for a null wheel. An Owner call
- * answers TKW_NOT_OWNER on another thread and TKW_INVALID on a batch. A call that fails changes
- * nothing. Start every struct from zero: zero means the default, and reserved room that is not
- * zero is refused as malformed. docs/guarantees.md has the full rules. */
+ * An intake is where the owner applies queued calls and batches, and then gives the waiting notices
+ * (see TKW_NOTIFY_END) and scopes' on_ends. Every tick has several, and tkw_sync is one.
+ *
+ * Every call answers TKW_INVALID (or NULL, a null handle, false or 0) for a null wheel. An Owner
+ * call answers TKW_NOT_OWNER on another thread and TKW_INVALID on a batch. A call that fails
+ * changes nothing. Start every struct from zero: zero means the default, and reserved room that is
+ * not zero is refused as malformed. docs/guarantees.md has the full rules. */
 #ifndef TICKWHEEL_TICKWHEEL_H
 #define TICKWHEEL_TICKWHEEL_H
 
@@ -128,10 +131,10 @@ typedef void tkw_wake_fn(void *arg);
 typedef struct {
     uint32_t max_timers;   /* default 2^20; each capacity is at most TKW_MAX_CAPACITY */
     uint32_t max_scopes;   /* default max_timers */
-    uint32_t max_commands; /* batches, and queued calls other than sets; default max_timers, and
-                            * then at least 1024 */
+    uint32_t max_commands; /* batches, and queued calls other than sets; default the larger of
+                            * max_timers and 1024 */
     uint32_t groups;       /* tick groups; default 1, at most TKW_MAX_GROUPS */
-    uint32_t max_passes;   /* a group's passes in one tick; default 8 */
+    uint32_t max_passes;   /* how often a group calls what is due, in one tick; default 8 */
     tkw_ticks start;       /* the first value of tkw_now */
     void *user;            /* handed to every tkw_fn, in `call->user` */
     bool prefault;         /* commit all memory at creation, not as it is first used */
@@ -174,11 +177,11 @@ TKW_API tkw_ticks tkw_now(const tkw_wheel *wheel);
 /* ---- Timers ----
  * Off the owner and on a batch, TKW_OK from a reset, postpone, pause or resume means queued, and
  * TKW_FULL that `max_commands` are waiting. A queued call is dropped if its timer ends first, and
- * counts in `refused` if it proves an error. Made on the wheel, these four answer TKW_BUSY for a
- * timer whose set still waits in a batch. */
+ * counts in the stats' `refused` if it proves an error. Made on the wheel, these four answer
+ * TKW_BUSY for a timer whose set still waits in a batch. */
 
 #define TKW_ONCE_PER_ADVANCE 1u /* skip the repeats that an advance passes over */
-#define TKW_NOTIFY_END 2u       /* one last call, with `ended` set, however the timer ends */
+#define TKW_NOTIFY_END 2u       /* a notice: a last call, with `ended` set, however it ends */
 #define TKW_START_NOW 4u        /* a repeat's first call has delay 0, not one period */
 #define TKW_START_PAUSED 8u
 
@@ -262,8 +265,8 @@ TKW_API bool tkw_scope_alive(const tkw_wheel *wheel, tkw_scope scope);
 
 /* Returns a stand-in for the wheel that records the calls made on it. An intake applies batches
  * by ascending key, each in recorded order. One thread at a time may use it, and every batch must
- * be submitted, an empty one too.
- * Any thread. O(1). NULL if `max_commands` are in use. */
+ * be submitted, an empty one too. Given a batch, it begins a separate one of the same wheel.
+ * Any thread. O(1). NULL if `max_commands` are in use, or the wheel is being destroyed. */
 TKW_API tkw_wheel *tkw_batch_begin(tkw_wheel *wheel, uint64_t key);
 
 /* Hands the batch over with one queue operation, and ends it.

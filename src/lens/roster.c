@@ -10,7 +10,8 @@ static void tell(tkw_lens_set *set, tkw_lens_fn *fn, void *arg, tkw_lens_event e
 }
 
 static tkw_lens_event event_of(lens_record *lens, tkw_lens_change change) {
-    return (tkw_lens_event){lens->set, lens_handle(lens), lens_payload(lens), change};
+    tkw_lens_set *set = lens->set;
+    return (tkw_lens_event){set, set->wheel, lens_handle(lens), lens_payload(lens), change};
 }
 
 void tkwi_lens_unpin(lens_record *lens) {
@@ -104,7 +105,7 @@ tkw_status tkw_lens_on_finish(tkw_lens_set *set, tkw_lens lens, tkw_lens_fn *fn,
     tkwi_lens_read_news(set);
     const uint32_t index = tkwi_slab_find(&set->lenses, lens.id, NULL);
     if (index == 0 || lens_at(set, index)->is_concluded) {
-        tell(set, fn, arg, (tkw_lens_event){set, lens, NULL, TKW_LENS_FINISHED});
+        tell(set, fn, arg, (tkw_lens_event){set, set->wheel, lens, NULL, TKW_LENS_FINISHED});
         return TKW_OK;
     }
     const uint32_t note = tkwi_slab_take(&set->notes);

@@ -11,7 +11,8 @@ static void log_change(void *arg, const tkw_lens_event *event) {
     snprintf(word, sizeof word, "%c%c%s@%llu", event->change == TKW_LENS_ACQUIRED ? '+' : '-',
              *(const char *)event->payload, causes[event->change],
              (unsigned long long)tkw_now(b->wheel));
-    rig_note(b->rig, tkw_is_owner(b->wheel) && event->set == b->set ? word : "!context");
+    const bool is_ours = event->set == b->set && event->wheel == b->wheel;
+    rig_note(b->rig, is_ours && tkw_is_owner(b->wheel) ? word : "!context");
 }
 
 void booth_log_finish(void *callback, const tkw_lens_event *event) {
@@ -19,7 +20,7 @@ void booth_log_finish(void *callback, const tkw_lens_event *event) {
     char word[8];
     snprintf(word, sizeof word, "%c(%c)", own->name,
              event->payload != NULL ? *(const char *)event->payload : '?');
-    rig_note(own->booth->rig, word);
+    rig_note(own->booth->rig, event->wheel == own->booth->wheel ? word : "!context");
 }
 
 int booth_setup(void **state) {

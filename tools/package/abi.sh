@@ -38,8 +38,8 @@ abidiff --no-added-syms --no-default-suppression "$record" "$library.abi" || bro
 list_constants | LC_ALL=C comm -23 "$constants" - | sed 's/^/Changed or removed: /' | grep . &&
     broken=1
 if [ $broken -ne 0 ]; then
-    echo "tickwheel: this breaks the recorded ABI. If it only gives a name to reserved room, and" >&2
-    echo "  no size or offset changes, 'make abi-record' accepts it." >&2
+    echo "tickwheel: this breaks the recorded ABI. If it only names reserved room, or adds" >&2
+    echo "  a last field to a struct that only the library makes, 'make abi-record' accepts it." >&2
     exit 1
 fi
 echo "The ABI matches its record."
