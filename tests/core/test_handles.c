@@ -119,6 +119,26 @@ static void a_cancel_during_the_call_answers_running(void **state) {
     }
 }
 
+static tkw_ticks cancel_in_batch_before_and_after(void *answers, const tkw_call *call) {
+    tkw_status *status = answers;
+    tkw_wheel *batch = tkw_batch_begin(call->wheel, 0);
+    status[0] = tkw_cancel(batch, call->timer);
+    status[1] = tkw_cancel(call->wheel, call->timer);
+    status[2] = tkw_cancel(batch, call->timer);
+    status[3] = tkw_batch_submit(batch);
+    return TKW_CONTINUE;
+}
+
+/* TKW_GONE would promise that no call is in progress. */
+static void so_does_a_batch_once_the_timer_has_ended(void **state) {
+    rig *r = *state;
+    tkw_status answers[4] = {0};
+    const tkw_status expected[4] = {TKW_OK, TKW_RUNNING, TKW_RUNNING, TKW_OK};
+    tkw_after(r->wheel, 1, cancel_in_batch_before_and_after, answers);
+    assert_ok(tkw_tick(r->wheel));
+    assert_memory_equal(answers, expected, sizeof expected);
+}
+
 static void a_close_during_a_call_answers_running(void **state) {
     rig *r = *state;
     const rig_route routes[] = {FROM_OWNER, FROM_THREAD};
@@ -157,6 +177,7 @@ int main(void) {
         ON_OWNER(a_handle_with_one_wrong_bit_is_gone),
         ON_EVERY_ROUTE(another_wheels_handles_are_gone),
         ON_OWNER(a_cancel_during_the_call_answers_running),
+        ON_OWNER(so_does_a_batch_once_the_timer_has_ended),
         ON_OWNER(a_close_during_a_call_answers_running),
         ON_OWNER(a_notice_is_not_a_call_in_progress),
     };

@@ -188,7 +188,22 @@ static void set(trader *t, tkw_wheel *target, ticket *k) {
 
 static void expect_changed(trader *t, tkw_status status) {
     counted(t, status);
+    expect(t, status != TKW_FULL, "a change found no room");
+    expect(t, status != TKW_RANGE, "a change was out of range");
     expect(t, status == TKW_OK || status == TKW_GONE || status == TKW_BUSY, "a change was refused");
+}
+
+/* A batch has nothing to record for a timer that has ended, and answers as the wheel would. */
+static void cancel_in_batch(trader *t, tkw_wheel *batch, ticket *k) {
+    k->cancel_may_win = true;
+    const tkw_status status = tkw_cancel(batch, k->timer);
+    if (status == TKW_RUNNING) {
+        counted(t, status);
+        expect(t, !k->stopped, "a call started after a cancel");
+        expect(t, !tkw_alive(t->wheel, k->timer), "a cancel's TKW_RUNNING was not the end");
+    } else {
+        expect_changed(t, status);
+    }
 }
 
 /* No change makes a timer due before `earliest`. */
@@ -208,8 +223,7 @@ static void change(trader *t, tkw_wheel *target, ticket *k) {
         if (target == t->wheel) {
             cancel(t, k);
         } else {
-            k->cancel_may_win = true;
-            expect_changed(t, tkw_cancel(target, k->timer));
+            cancel_in_batch(t, target, k);
         }
     }
 }
