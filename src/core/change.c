@@ -1,5 +1,5 @@
 /* Reset, postpone, pause and resume of one timer. */
-#include "core/wheel.h"
+#include "core/call.h"
 
 void tkwi_stop_clock(tkwi_wheel *wheel, tkwi_record *record, tkw_ticks present, uint32_t why) {
     const tkw_ticks due = tkwi_due_of(record, wheel->levels.now);
@@ -90,7 +90,7 @@ static tkw_status change_armed(tkwi_wheel *wheel, uint64_t word, const tkwi_chan
     return TKW_OK;
 }
 
-/* Only noted here: pass.c works out the result when the call returns. */
+/* Only noted here: call.c works out the result when the call returns. */
 static tkw_status change_running(tkwi_wheel *wheel, uint64_t word, const tkwi_change *change) {
     tkwi_changes_in_call *const changes = &wheel->in_call;
     const uint32_t index = wheel->running;

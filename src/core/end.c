@@ -53,7 +53,7 @@ void tkwi_give_notices(tkwi_wheel *wheel, uint32_t first) {
     for (uint32_t index = first; index != 0; index = records[index].where) {
         wheel->items[count++] = index;
     }
-    tkwi_sort_by_place(records, wheel->items, wheel->spare_items, count, wheel->next_place);
+    tkwi_sort_by_place(records, wheel->items, wheel->scratch, count, wheel->next_place);
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t index = tkwi_item_index(wheel->items[i]);
         const uint64_t word = tkwi_load_word(&records[index]);

@@ -1,6 +1,6 @@
 /* Questions about timers and the wheel. */
+#include "core/call.h"
 #include "core/order.h"
-#include "core/wheel.h"
 
 bool tkw_alive(const tkw_wheel *handle, tkw_timer timer) {
     const tkwi_wheel *const wheel = tkwi_wheel_behind(handle);
@@ -72,7 +72,7 @@ static uint32_t list_wheel(tkwi_wheel *wheel) {
 static void visit_listed(tkwi_wheel *wheel, uint32_t count, tkw_visit_fn *visit, void *arg) {
     const tkwi_record *const records = wheel->tables.records;
     uint64_t *const items = wheel->visit_items;
-    tkwi_sort_by_place(records, items, wheel->spare_items, count, wheel->next_place);
+    tkwi_sort_by_place(records, items, wheel->scratch, count, wheel->next_place);
     /* Keys, because the visitor may end a timer and set another in its room. */
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t index = tkwi_item_index(items[i]);

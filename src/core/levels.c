@@ -27,10 +27,10 @@ void tkwi_levels_refile(tkwi_levels *levels, uint32_t index) {
 
 /* A slot is moved in pieces: its cell, then each chunk. */
 static uint32_t pieces_in(const tkwi_slots *slots, uint32_t slot) {
-    return slots->chunk_counts[slot] + ((slots->bits[slot] & ~TKWI_HAS_CHUNKS) != 0 ? 1 : 0);
+    return slots->lists[slot].count + ((slots->bits[slot] & ~TKWI_HAS_CHUNKS) != 0 ? 1 : 0);
 }
 
-static uint32_t take_piece(tkwi_slots *slots, uint32_t slot, uint64_t *indices) {
+static uint32_t take_piece(tkwi_slots *slots, uint32_t slot, uint32_t *indices) {
     const uint32_t count = tkwi_slots_take_cell(slots, slot, indices);
     return count != 0 ? count : tkwi_slots_take_chunk(slots, slot, indices);
 }
@@ -41,30 +41,34 @@ TKWI_INLINE void prefetch_for_move(const tkwi_record *record) {
 }
 
 /* A timer whose due tick was put off stayed in its slot, so it may move up as well as down. */
-static void move_piece(tkwi_levels *levels, uint32_t slot) {
+TKWI_INLINE void move_piece(tkwi_levels *levels, uint32_t slot, uint32_t groups) {
     tkwi_record *const records = levels->slots.records;
-    const tkw_ticks now = levels->now;
-    const uint32_t groups = levels->groups;
-    uint64_t indices[TKWI_CHUNK];
-    uint32_t next[TKWI_CELL + TKWI_CHUNK];
-    const uint32_t count = take_piece(&levels->slots, slot, indices);
-    const uint32_t next_count = tkwi_slots_peek(&levels->slots, slot, next, 1);
+    tkwi_slots *const slots = &levels->slots;
+    uint32_t indices[TKWI_CHUNK];
+    uint32_t next[TKWI_CHUNK] = {0};
+    const uint32_t count = take_piece(slots, slot, indices);
+    const uint32_t next_count = tkwi_slots_peek(slots, slot, next, 1);
+    if (slots->lists[slot].count > 1) {
+        tkwi_slots_prefetch_chunk(slots, slots->chunks[slots->lists[slot].oldest].next);
+    }
     for (uint32_t i = count; i < next_count; i++) {
         prefetch_for_move(&records[next[i]]);
     }
-    for (uint32_t i = 0; i < count; i++) {
-        if (i < next_count) {
-            prefetch_for_move(&records[next[i]]);
-        }
-        const uint32_t index = (uint32_t)indices[i];
-        tkwi_record *const record = &records[index];
-        tkwi_levels_file_soon(levels, record, index, now, group_of(record, groups));
+    const tkw_ticks now = levels->now;
+    for (size_t i = 0; i < count; i++) {
+        prefetch_for_move(&records[next[i]]);
+        tkwi_record *const record = &records[indices[i]];
+        tkwi_levels_file_soon(levels, record, indices[i], now, group_of(record, groups));
     }
 }
 
-static void move_pieces(tkwi_levels *levels, uint32_t slot, uint64_t pieces) {
+static TKWI_OUT_OF_LINE void move_pieces(tkwi_levels *levels, uint32_t slot, uint64_t pieces) {
     for (; pieces != 0 && tkwi_slots_occupied(&levels->slots, slot); pieces--) {
-        move_piece(levels, slot);
+        if (levels->groups == 1) {
+            move_piece(levels, slot, 1);
+        } else {
+            move_piece(levels, slot, TKW_MAX_GROUPS);
+        }
     }
 }
 

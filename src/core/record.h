@@ -76,6 +76,10 @@ static inline tkw_ticks tkwi_due_of(const tkwi_record *record, tkw_ticks now) {
     return now + ((record->timing - (now << TKWI_DUE_SHIFT)) >> TKWI_DUE_SHIFT);
 }
 
+static inline bool tkwi_is_due(const tkwi_record *record, tkw_ticks now) {
+    return record->timing - (now << TKWI_DUE_SHIFT) <= TKWI_PLACE_HIGH_MASK;
+}
+
 static inline tkw_ticks tkwi_frozen_ticks_of(const tkwi_record *record) {
     return record->timing >> TKWI_DUE_SHIFT;
 }

@@ -1,7 +1,5 @@
 #include "core/slots.h"
 
-#include <string.h>
-
 /* Storage grows only while chunks hold FILL_GOAL entries on average. Below that, a fixed share of
  * them has at most SPARSE, so the search for one takes constant amortised time. */
 enum {
@@ -24,80 +22,64 @@ static inline uint64_t bits_of_chunk(const tkwi_slots *slots, uint32_t chunk) {
     return bits[0] | (uint64_t)bits[1] << 16 | (uint64_t)bits[2] << 32 | (uint64_t)bits[3] << 48;
 }
 
-/* How many of a chunk's positions were handed out. */
-static inline uint32_t length_of_chunk(const tkwi_slots *slots, uint32_t slot, uint32_t chunk) {
+static inline uint64_t live_entries(const tkwi_slots *slots, uint32_t slot, uint32_t chunk) {
     const uint32_t last = slots->cursors[slot] - 1 - chunk * TKWI_CHUNK;
-    return last < TKWI_CHUNK ? last + 1 : TKWI_CHUNK;
+    const uint32_t unused = last < TKWI_CHUNK ? TKWI_CHUNK - 1 - last : 0;
+    return bits_of_chunk(slots, chunk) & UINT64_MAX >> unused;
 }
 
 uint64_t tkwi_slots_live_entries(const tkwi_slots *slots, uint32_t chunk) {
-    const uint32_t length = length_of_chunk(slots, slots->chunks[chunk].slot, chunk);
-    return bits_of_chunk(slots, chunk) & UINT64_MAX >> (TKWI_CHUNK - length);
+    return live_entries(slots, slots->chunks[chunk].slot, chunk);
 }
 
-static inline void drop_chunk(tkwi_slots *slots, uint32_t chunk) {
+static inline void drop_chunk(tkwi_slots *slots, uint32_t slot, uint32_t chunk) {
     const tkwi_chunk links = slots->chunks[chunk];
-    if (--slots->chunk_counts[links.slot] == 0) {
-        slots->cursors[links.slot] = 0;
-        slots->bits[links.slot] &= TKWI_HAS_CHUNKS - 1;
+    tkwi_chunk_list *const list = &slots->lists[slot];
+    if (--list->count == 0) {
+        slots->cursors[slot] = 0;
+        slots->bits[slot] &= TKWI_HAS_CHUNKS - 1;
         slots->slots_with_chunks--;
+    } else if (chunk == list->oldest) {
+        list->oldest = links.next;
+    } else if (chunk == tkwi_slots_newest_chunk(slots, slot)) {
+        slots->cursors[slot] = (links.previous + 1) * TKWI_CHUNK;
     } else {
         slots->chunks[links.previous].next = links.next;
         slots->chunks[links.next].previous = links.previous;
-        if (tkwi_slots_newest_chunk(slots, links.slot) == chunk) {
-            slots->cursors[links.slot] = (links.previous + 1) * TKWI_CHUNK;
-        }
     }
     slots->chunks[chunk].next = slots->free_chunk;
     slots->free_chunk = chunk;
 }
 
 void tkwi_slots_drop_if_empty(tkwi_slots *slots, uint32_t chunk) {
-    if (tkwi_slots_live_entries(slots, chunk) == 0) {
-        drop_chunk(slots, chunk);
+    /* Most often this shows a live entry above a removed one, and the chunk's links stay cold. */
+    const uint64_t bits = bits_of_chunk(slots, chunk);
+    if ((bits | (bits - 1)) == UINT64_MAX && tkwi_slots_live_entries(slots, chunk) == 0) {
+        drop_chunk(slots, slots->chunks[chunk].slot, chunk);
     }
 }
 
-static inline uint32_t take_entries(tkwi_slots *slots, uint32_t chunk, uint64_t *indices) {
-    const uint32_t *const entries = &slots->entries[(size_t)chunk * TKWI_CHUNK];
-    uint64_t live = tkwi_slots_live_entries(slots, chunk);
-    uint32_t count = 0;
-    if (live == UINT64_MAX) {
-        for (; count < TKWI_CHUNK; count++) {
-            indices[count] = entries[count];
-        }
-    } else {
-        for (; live != 0; live &= live - 1) {
-            indices[count++] = entries[tkwi_lowest_bit(live)];
-        }
-    }
-    drop_chunk(slots, chunk);
+static inline uint32_t copy_chunk(const tkwi_slots *slots, uint32_t slot, uint32_t chunk,
+                                  uint32_t *indices) {
+    return tkwi_copy_entries(&slots->entries[(size_t)chunk * TKWI_CHUNK],
+                             live_entries(slots, slot, chunk), indices);
+}
+
+uint32_t tkwi_slots_take_chunk(tkwi_slots *slots, uint32_t slot, uint32_t *indices) {
+    const uint32_t chunk = slots->lists[slot].oldest;
+    const uint32_t count = copy_chunk(slots, slot, chunk, indices);
+    drop_chunk(slots, slot, chunk);
     return count;
-}
-
-uint32_t tkwi_slots_take_chunk(tkwi_slots *slots, uint32_t slot, uint64_t *indices) {
-    return take_entries(slots, slots->chunks[tkwi_slots_newest_chunk(slots, slot)].next, indices);
 }
 
 uint32_t tkwi_slots_peek(const tkwi_slots *slots, uint32_t slot, uint32_t *indices,
                          uint32_t enough) {
-    memcpy(indices, &slots->entries[(size_t)slot * TKWI_CELL], TKWI_CELL * sizeof *indices);
-    uint32_t count = tkwi_cell_length(slots->bits[slot] & ~TKWI_HAS_CHUNKS);
-    if (!tkwi_slots_has_chunks(slots, slot)) {
-        return count;
-    }
-    const uint32_t newest = tkwi_slots_newest_chunk(slots, slot);
-    uint32_t chunk = newest;
-    do {
+    uint32_t count = tkwi_slots_copy_cell(slots, slot, indices);
+    uint32_t chunk = slots->lists[slot].oldest;
+    for (uint32_t left = slots->lists[slot].count; left != 0 && count < enough; left--) {
+        count += copy_chunk(slots, slot, chunk, indices + count);
         chunk = slots->chunks[chunk].next;
-        const uint32_t *const entries = &slots->entries[(size_t)chunk * TKWI_CHUNK];
-        const uint32_t length = length_of_chunk(slots, slot, chunk);
-        tkwi_prefetch(&slots->bits[(size_t)chunk * CELLS_PER_CHUNK]);
-        for (uint32_t done = 0; done < length; done += TKWI_CELL) {
-            memcpy(indices + count + done, entries + done, TKWI_CELL * sizeof *indices);
-        }
-        count += length;
-    } while (chunk != newest && count < enough);
+    }
     return count;
 }
 
@@ -117,13 +99,14 @@ static uint32_t find_sparse_chunk(tkwi_slots *slots) {
 static TKWI_OUT_OF_LINE void merge_sparse_chunk(tkwi_slots *slots) {
     const uint32_t chunk = find_sparse_chunk(slots);
     const uint32_t slot = slots->chunks[chunk].slot;
-    uint64_t indices[TKWI_CHUNK];
-    const uint32_t count = take_entries(slots, chunk, indices);
+    uint32_t indices[TKWI_CHUNK];
+    const uint32_t count = copy_chunk(slots, slot, chunk, indices);
+    drop_chunk(slots, slot, chunk);
     for (uint32_t i = 0; i < count; i++) {
         tkwi_prefetch(&slots->records[indices[i]].where);
     }
     for (uint32_t i = 0; i < count; i++) {
-        slots->records[indices[i]].where = tkwi_slots_append(slots, slot, (uint32_t)indices[i]);
+        slots->records[indices[i]].where = tkwi_slots_append(slots, slot, indices[i]);
     }
 }
 
@@ -142,18 +125,16 @@ uint32_t tkwi_slots_extend(tkwi_slots *slots, uint32_t slot) {
     const uint32_t chunk = slots->free_chunk;
     slots->free_chunk = slots->chunks[chunk].next;
     memset(&slots->bits[(size_t)chunk * CELLS_PER_CHUNK], UINT8_MAX, TKWI_CHUNK / 8);
-    if (!tkwi_slots_has_chunks(slots, slot)) {
-        slots->chunks[chunk] = (tkwi_chunk){.next = chunk, .previous = chunk, .slot = slot};
+    slots->chunks[chunk] = (tkwi_chunk){.slot = slot};
+    if (slots->lists[slot].count++ == 0) {
+        slots->lists[slot].oldest = chunk;
         slots->bits[slot] |= TKWI_HAS_CHUNKS;
         slots->slots_with_chunks++;
     } else {
         const uint32_t newest = tkwi_slots_newest_chunk(slots, slot);
-        const uint32_t oldest = slots->chunks[newest].next;
-        slots->chunks[chunk] = (tkwi_chunk){.next = oldest, .previous = newest, .slot = slot};
+        slots->chunks[chunk].previous = newest;
         slots->chunks[newest].next = chunk;
-        slots->chunks[oldest].previous = chunk;
     }
-    slots->chunk_counts[slot]++;
     return chunk * TKWI_CHUNK;
 }
 

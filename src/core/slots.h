@@ -1,6 +1,6 @@
 /* The wheel's slots, which hold record indices in arrays: unlike lists through the records, those
  * can be prefetched. A slot has a cell of its own for its first 15 entries, so a small wheel
- * allocates nothing, and a ring of 64-entry chunks for the rest.
+ * allocates nothing, and a list of 64-entry chunks for the rest.
  *
  * Every position has a bit. The bits of a million timers fit in the second-level cache, so removing
  * a timer clears one and costs no second miss. A chunk's bits are all set beforehand, so appending
@@ -11,13 +11,15 @@
 
 #include "core/record.h"
 
+#include <string.h>
+
 #define TKWI_CELL 16
 #define TKWI_CHUNK 64
 #define TKWI_HAS_CHUNKS UINT32_C(0x8000) /* the bit of a cell's last position, which is unused */
 #define TKWI_SLOTS_PER_HINT 64
 #define TKWI_NO_SLOT UINT32_MAX
 
-/* A slot's chunks form a ring: the oldest follows the newest. */
+/* The links at the ends of a list mean nothing. */
 typedef struct {
     uint32_t next;
     uint32_t previous;
@@ -25,11 +27,16 @@ typedef struct {
 } tkwi_chunk;
 
 typedef struct {
+    uint32_t oldest;
+    uint32_t count;
+} tkwi_chunk_list;
+
+typedef struct {
     uint32_t *entries; /* by position: the cells, then the chunks */
     uint16_t *bits;    /* 16 positions each, so a slot is empty if `bits[slot]` is 0 */
     uint32_t *cursors; /* past the newest entry in a slot's chunks; 0 if it has none */
     bool *hints;       /* false only if a whole run of slots is empty */
-    uint32_t *chunk_counts;
+    tkwi_chunk_list *lists;
     tkwi_chunk *chunks;
     tkwi_record *records;
     uint32_t timers; /* kept by the wheel: those in slots, and the paused and running ones */
@@ -51,11 +58,10 @@ void tkwi_slots_drop_if_empty(tkwi_slots *slots, uint32_t chunk);
 /* A bit for each entry of a chunk in use. */
 uint64_t tkwi_slots_live_entries(const tkwi_slots *slots, uint32_t chunk);
 
-/* Removes a slot's oldest chunk, and gives its entries in order. */
-uint32_t tkwi_slots_take_chunk(tkwi_slots *slots, uint32_t slot, uint64_t *indices);
+/* Removes a slot's oldest chunk, and gives its entries. It may write TKWI_CHUNK. */
+uint32_t tkwi_slots_take_chunk(tkwi_slots *slots, uint32_t slot, uint32_t *indices);
 
-/* For prefetching: a slot's oldest entries, with some that were removed. It stops once it has
- * `enough`, and may write TKWI_CHUNK more. */
+/* Copies a slot's oldest entries. It stops once it has `enough`, and may write TKWI_CHUNK more. */
 uint32_t tkwi_slots_peek(const tkwi_slots *slots, uint32_t slot, uint32_t *indices,
                          uint32_t enough);
 
@@ -74,18 +80,12 @@ static inline uint32_t tkwi_slots_newest_chunk(const tkwi_slots *slots, uint32_t
     return (slots->cursors[slot] - 1) / TKWI_CHUNK;
 }
 
-/* How many of a cell's positions lie up to its last entry. */
-static inline uint32_t tkwi_cell_length(uint32_t bits) {
-    return tkwi_bit_length(bits * 2 + 1) - 1;
-}
-
 /* Takes the next position of a slot, unless that needs a new chunk. */
 TKWI_INLINE bool tkwi_slots_take_position(tkwi_slots *slots, size_t slot, uint32_t *position) {
     const uint32_t bits = slots->bits[slot];
-    if (bits < TKWI_HAS_CHUNKS / 2) {
-        const uint32_t length = tkwi_cell_length(bits);
-        *position = (uint32_t)slot * TKWI_CELL + length;
-        slots->bits[slot] = (uint16_t)(bits | UINT32_C(1) << length);
+    if (bits < TKWI_HAS_CHUNKS - 1) {
+        *position = (uint32_t)slot * TKWI_CELL + tkwi_lowest_bit(bits + 1);
+        slots->bits[slot] = (uint16_t)(bits | (bits + 1));
         slots->hints[slot / TKWI_SLOTS_PER_HINT] = true;
         return true;
     }
@@ -118,15 +118,43 @@ TKWI_INLINE void tkwi_slots_remove(tkwi_slots *slots, uint32_t position) {
     }
 }
 
-/* Empties a slot's cell, and gives its entries in order. They are older than the chunks'. */
-TKWI_INLINE uint32_t tkwi_slots_take_cell(tkwi_slots *slots, uint32_t slot, uint64_t *indices) {
-    const uint32_t *const entries = &slots->entries[(size_t)slot * TKWI_CELL];
+/* Copies the entries whose bits are set, in order. It writes up to a whole number of cells. */
+TKWI_INLINE uint32_t tkwi_copy_entries(const uint32_t *entries, uint64_t live, uint32_t *indices) {
     uint32_t count = 0;
-    for (uint32_t live = slots->bits[slot] & ~TKWI_HAS_CHUNKS; live != 0; live &= live - 1) {
+    if (TKWI_LIKELY((live & (live + 1)) == 0)) {
+        const uint32_t length = live == UINT64_MAX ? TKWI_CHUNK : tkwi_lowest_bit(live + 1);
+        do {
+            memcpy(indices + count, entries + count, TKWI_CELL * sizeof *indices);
+            count += TKWI_CELL;
+        } while (live > UINT16_MAX && count < length);
+        return length;
+    }
+    for (; live != 0; live &= live - 1) {
         indices[count++] = entries[tkwi_lowest_bit(live)];
     }
+    return count;
+}
+
+TKWI_INLINE uint32_t tkwi_slots_copy_cell(const tkwi_slots *slots, size_t slot, uint32_t *indices) {
+    return tkwi_copy_entries(&slots->entries[slot * TKWI_CELL],
+                             slots->bits[slot] & (TKWI_HAS_CHUNKS - 1), indices);
+}
+
+/* Empties a slot's cell, and gives its entries. They are older than the chunks'. */
+TKWI_INLINE uint32_t tkwi_slots_take_cell(tkwi_slots *slots, size_t slot, uint32_t *indices) {
+    const uint32_t count = tkwi_slots_copy_cell(slots, slot, indices);
     slots->bits[slot] &= TKWI_HAS_CHUNKS;
     return count;
+}
+
+/* Prefetches all that taking a chunk will read. Any number up to the highest chunk will do. */
+TKWI_INLINE void tkwi_slots_prefetch_chunk(const tkwi_slots *slots, size_t chunk) {
+    tkwi_prefetch(&slots->chunks[chunk]);
+    tkwi_prefetch(&slots->bits[chunk * TKWI_CHUNK / TKWI_CELL]);
+#pragma GCC unroll 4
+    for (size_t entry = 0; entry < TKWI_CHUNK; entry += TKWI_CELL) {
+        tkwi_prefetch_early(&slots->entries[chunk * TKWI_CHUNK + entry]);
+    }
 }
 
 #endif

@@ -72,7 +72,7 @@ static void carve_slots(arena *from, tkwi_levels *levels, uint32_t timers, uint3
     slots->hints = carve_plain(from, count / TKWI_SLOTS_PER_HINT + 8, sizeof(bool));
     slots->bits = carve_plain(from, chunks * TKWI_CHUNK / TKWI_CELL, sizeof(uint16_t));
     slots->cursors = carve_plain(from, count, sizeof(uint32_t));
-    slots->chunk_counts = carve_plain(from, count, sizeof(uint32_t));
+    slots->lists = carve_plain(from, count, sizeof(tkwi_chunk_list));
     slots->chunks = carve_plain(from, chunks, sizeof(tkwi_chunk));
     slots->entries =
         carve(from, (array){.count = chunks * TKWI_CHUNK, .size = sizeof(uint32_t), .huge = true});
@@ -92,8 +92,8 @@ static void carve_timers(arena *from, tkwi_wheel *wheel, const tkw_config *confi
     }
     wheel->items = carve_plain(from, most, sizeof(uint64_t));
     wheel->visit_items = carve_plain(from, most, sizeof(uint64_t));
-    wheel->spare_items = carve_plain(from, most, sizeof(uint64_t));
-    wheel->upcoming = carve_plain(from, TKWI_MOST_UPCOMING + TKWI_CHUNK, sizeof(uint32_t));
+    wheel->scratch = carve_plain(from, (uint64_t)most + TKWI_CHUNK, sizeof(uint64_t));
+    wheel->upcoming = carve_plain(from, TKWI_MOST_UPCOMING + 3 * TKWI_CHUNK, sizeof(uint32_t));
     carve_slots(from, &wheel->levels, most, config->groups);
     wheel->levels.slots.records = wheel->tables.records;
 }

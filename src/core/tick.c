@@ -110,7 +110,12 @@ static TKWI_OUT_OF_LINE tkw_status run_plain_tick(tkwi_wheel *wheel) {
     const tkw_ticks plain_until = wheel->plain_until;
     tkwi_begin_callbacks(wheel);
     wheel->tick_open = true;
-    (void)tkwi_run_pass(wheel, 1);
+    if (wheel->levels.slots.bits[tkwi_near_slot(wheel->levels.now, 0)] == 1 &&
+        wheel->levels.slots.timers <= TKWI_FITS_IN_CACHE) {
+        tkwi_run_pass_of_one(wheel);
+    } else {
+        (void)tkwi_run_pass(wheel, 1);
+    }
     if (TKWI_UNLIKELY(
             tkwi_intake_has_work(wheel) ||
             tkwi_slots_occupied(&wheel->levels.slots, tkwi_near_slot(wheel->levels.now, 0)))) {

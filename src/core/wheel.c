@@ -128,6 +128,6 @@ tkw_ticks tkw_now(const tkw_wheel *handle) {
 }
 
 void tkwi_wheel_renumber(tkwi_wheel *wheel) {
-    wheel->next_place = tkwi_renumber_places(
-        wheel->tables.records, tkwi_pool_touched(&wheel->timer_pool), wheel->spare_items);
+    wheel->next_place = tkwi_renumber_places(wheel->tables.records,
+                                             tkwi_pool_touched(&wheel->timer_pool), wheel->scratch);
 }

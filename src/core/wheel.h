@@ -1,6 +1,6 @@
 /* The wheel's state, and what the core's files ask of each other.
  *
- * A timer's way: set.c, intake.c, levels.c, pass.c, and at last end.c. */
+ * A timer's way: set.c, intake.c, levels.c, pass.c, call.c, and at last end.c. */
 #ifndef TICKWHEEL_CORE_WHEEL_H
 #define TICKWHEEL_CORE_WHEEL_H
 
@@ -15,6 +15,9 @@
 
 /* Records that stand by to replace those whose generations are used up. */
 #define TKWI_SPARE_RECORDS 65536
+
+/* With no more timers than this, prefetching the next tick is only a cost. */
+#define TKWI_FITS_IN_CACHE 8192
 
 /* How many of the next tick's records are prefetched: about half of a second-level cache. */
 #define TKWI_MOST_UPCOMING 6000
@@ -124,8 +127,8 @@ struct tkwi_wheel {
     uint64_t key_collisions;
     uint64_t *items; /* of the pass, or the notices, in progress */
     uint64_t *visit_items;
-    uint64_t *spare_items; /* never in use across a callback */
-    uint32_t *upcoming;    /* the next tick's, to prefetch */
+    void *scratch;      /* as large as `items`, and never in use across a callback */
+    uint32_t *upcoming; /* the next tick's, to prefetch */
 
     alignas(TKWI_CACHE_LINE) tkwi_pool timer_pool;
     alignas(TKWI_CACHE_LINE) tkwi_pool scope_pool;
@@ -379,11 +382,11 @@ static inline bool tkwi_intake_has_work(const tkwi_wheel *wheel) {
  * nothing, because all that the slots held had been put off. */
 bool tkwi_run_pass(tkwi_wheel *wheel, uint32_t groups);
 
+/* The same for group 0, if its slot holds just the first entry of its cell. */
+void tkwi_run_pass_of_one(tkwi_wheel *wheel);
+
 /* Makes what is still due in those groups due on the next tick. */
 void tkwi_carry_over(tkwi_wheel *wheel, uint32_t groups);
-
-/* When the running timer would be due if it returned this, or TKW_NEVER if it would end. */
-tkw_ticks tkwi_due_after_call(const tkwi_wheel *wheel, uint64_t word, tkw_ticks returned);
 
 /* ---- end.c ---- */
 

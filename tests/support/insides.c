@@ -95,14 +95,13 @@ static const char *check_records(const tkwi_wheel *wheel, census *seen) {
 
 static const char *check_chunks(const tkwi_slots *slots, uint32_t slot, uint32_t *entries) {
     const uint32_t newest = tkwi_slots_newest_chunk(slots, slot);
-    REQUIRE(slots->cursors[slot] != 0 && slots->chunk_counts[slot] != 0);
-    uint32_t chunk = newest;
-    for (uint32_t left = slots->chunk_counts[slot]; left-- > 0;) {
+    REQUIRE(slots->cursors[slot] != 0 && slots->lists[slot].count != 0);
+    uint32_t chunk = slots->lists[slot].oldest;
+    for (uint32_t left = slots->lists[slot].count; left-- > 0; chunk = slots->chunks[chunk].next) {
         REQUIRE(slots->chunks[chunk].slot == slot && tkwi_slots_live_entries(slots, chunk) != 0);
-        REQUIRE(slots->chunks[slots->chunks[chunk].next].previous == chunk);
-        *entries += tkwi_bit_count(tkwi_slots_live_entries(slots, chunk));
-        chunk = slots->chunks[chunk].next;
         REQUIRE((chunk == newest) == (left == 0));
+        REQUIRE(left == 0 || slots->chunks[slots->chunks[chunk].next].previous == chunk);
+        *entries += tkwi_bit_count(tkwi_slots_live_entries(slots, chunk));
     }
     return NULL;
 }
@@ -118,14 +117,14 @@ static const char *check_slots(tkwi_levels *levels, const census *seen) {
          slot = tkwi_slots_find(slots, slot + 1, end)) {
         entries += tkwi_bit_count(slots->bits[slot] & ~TKWI_HAS_CHUNKS);
         if (!tkwi_slots_has_chunks(slots, slot)) {
-            REQUIRE(slots->cursors[slot] == 0 && slots->chunk_counts[slot] == 0);
+            REQUIRE(slots->cursors[slot] == 0 && slots->lists[slot].count == 0);
             continue;
         }
         const char *const fault = check_chunks(slots, slot, &entries);
         if (fault != NULL) {
             return fault;
         }
-        chunks += slots->chunk_counts[slot];
+        chunks += slots->lists[slot].count;
         with_chunks++;
     }
     REQUIRE(entries == seen->filed);
@@ -216,7 +215,7 @@ uint32_t insides_far_chunks(tkw_wheel *handle) {
     uint32_t chunks = 0;
     for (uint32_t slot = tkwi_slots_find(slots, 0, TKWI_FIRST_NEAR_SLOT); slot != TKWI_NO_SLOT;
          slot = tkwi_slots_find(slots, slot + 1, TKWI_FIRST_NEAR_SLOT)) {
-        chunks += slots->chunk_counts[slot];
+        chunks += slots->lists[slot].count;
     }
     return chunks;
 }
