@@ -28,7 +28,7 @@ clean: ## remove the build directory
 	rm -rf $(BUILD)
 
 help: ## show this list
-	@grep -hE '^[a-z-]+:.* ## ' Makefile tools/make/*.mk | sort | \
+	@grep -hE '^[a-z0-9-]+:.* ## ' Makefile tools/make/*.mk | sort | \
 	    sed -E 's/:.* ## /\t/' | awk -F '\t' '{ printf "  make %-14s %s\n", $$1, $$2 }'
 	@echo
 	@echo '  Options: CC CXX CFLAGS LDFLAGS BUILD=DIR PREFIX DESTDIR URCU=0 V=1 WERROR=1'
