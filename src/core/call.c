@@ -27,12 +27,13 @@ tkw_ticks tkwi_due_after_call(const tkwi_wheel *wheel, uint64_t word, tkw_ticks 
     return due_after_call(wheel, wheel->running, word, returned);
 }
 
-/* Ends a RUNNING timer, and gives its notice at once. */
+/* Ends a timer whose call has returned, and gives its notice at once. */
 static void end_after_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, uint64_t word) {
     /* Only a cause can have come in since, and only a notice needs to know it. */
     if ((word & TKWI_NOTIFY) == 0 || !tkwi_swap_word(record, &word, tkwi_freed(word))) {
         tkwi_publish_word(record, tkwi_freed(word));
     }
+    tkwi_show_quick_call(&wheel->quick_call, 0);
     wheel->levels.slots.timers--;
     if ((word & TKWI_SCOPED) != 0) {
         tkwi_scope_leave(wheel, index);
@@ -55,10 +56,11 @@ bool tkwi_finish_call(tkwi_wheel *wheel, uint32_t index, uint64_t word, tkw_tick
     if (wheel->in_call.any) {
         wheel->in_call = (tkwi_changes_in_call){0};
     }
-    if (due == TKW_NEVER || !tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
+    if (due == TKW_NEVER || !tkwi_swap_phase(record, &word, TKWI_ARMED)) {
         end_after_call(wheel, record, index, word);
         return false;
     }
+    tkwi_show_quick_call(&wheel->quick_call, 0);
     if ((word & TKWI_COUNTED) != 0) {
         wheel->tables.sides[index].calls_left--;
     }

@@ -8,7 +8,7 @@
 /* A timer that has left the pass is skipped. */
 bool tkwi_call_in_general(tkwi_wheel *wheel, uint32_t index, tkw_call *call);
 
-/* `word` is the one that the call began with. */
+/* Settles a call that has returned. */
 bool tkwi_finish_call(tkwi_wheel *wheel, uint32_t index, uint64_t word, tkw_ticks returned);
 
 /* When the running timer would be due if it returned this, or TKW_NEVER if it would end. */
@@ -29,24 +29,31 @@ TKWI_INLINE tkw_ticks tkwi_make_call(tkwi_wheel *wheel, const tkwi_record *recor
     return returned;
 }
 
-/* The short way of tkwi_call_in_general, for a timer with no flag, scope or count. */
+/* Makes a quick call if it can: see claims.h. */
 TKWI_INLINE bool tkwi_call(tkwi_wheel *wheel, tkwi_record *record, uint32_t index, tkw_call *call) {
     uint64_t word = tkwi_load_word(record);
-    if (TKWI_UNLIKELY(!tkwi_is_plain_and_armed(word) || record->where != TKWI_IN_PASS ||
-                      !tkwi_swap_word(record, &word, word + TKWI_ARMED_TO_RUNNING))) {
+    if (TKWI_UNLIKELY(!tkwi_is_quick(word) || record->where != TKWI_IN_PASS)) {
+        return tkwi_call_in_general(wheel, index, call);
+    }
+    tkwi_show_quick_call(&wheel->quick_call, tkwi_quick_call_of(index, word ^ TKWI_TURN));
+    if (TKWI_UNLIKELY(!tkwi_swap_word(record, &word, word ^ TKWI_TURN))) {
+        tkwi_show_quick_call(&wheel->quick_call, 0);
         return tkwi_call_in_general(wheel, index, call);
     }
     const tkw_ticks returned = tkwi_make_call(wheel, record, index, word, call);
-    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
-    uint64_t running = word + TKWI_ARMED_TO_RUNNING;
-    if (TKWI_UNLIKELY(wheel->in_call.any)) {
-        return tkwi_finish_call(wheel, index, running, returned);
+    word = tkwi_load_word(record);
+    if (TKWI_UNLIKELY(wheel->in_call.any || (word & TKWI_WATCHED) != 0)) {
+        return tkwi_finish_call(wheel, index, word, returned);
     }
-    if (step - 1 < TKW_MAX_DELAY && tkwi_swap_word(record, &running, word)) {
+    /* A cancel that comes in from here on marks the timer, and the next intake frees it. */
+    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(wheel, index, word);
+    if (step - 1 < TKW_MAX_DELAY) {
+        tkwi_show_quick_call(&wheel->quick_call, 0);
         tkwi_add_ticks(record, step);
         return true;
     }
     tkwi_publish_word(record, tkwi_freed(word));
+    tkwi_show_quick_call(&wheel->quick_call, 0);
     wheel->levels.slots.timers--;
     tkwi_recycle(wheel, index, tkwi_freed(word));
     return false;

@@ -135,8 +135,8 @@ tkw_status tkwi_apply_change(tkwi_wheel *wheel, const tkwi_change *change) {
     if (change->verb == TKWI_POSTPONE && change->ticks == 0) {
         return TKW_OK;
     }
-    return tkwi_phase_of(word) == TKWI_RUNNING ? change_running(wheel, word, change)
-                                               : change_armed(wheel, word, change);
+    return tkwi_index_of(change->key) == wheel->running ? change_running(wheel, word, change)
+                                                        : change_armed(wheel, word, change);
 }
 
 tkw_status tkwi_send_change(tkw_wheel *handle, const tkwi_change *change) {
@@ -209,7 +209,8 @@ tkw_status tkw_reset(tkw_wheel *handle, tkw_timer timer, tkw_ticks delay) {
     const tkw_ticks now = wheel->levels.now;
     if (TKWI_UNLIKELY(!tkwi_is_filed(record) || delay < tkwi_due_of(record, now) - now ||
                       !tkwi_has_place(wheel))) {
-        return reset_and_move(wheel, index, delay);
+        return index == wheel->running ? change_timer(handle, timer, delay, TKWI_RESET)
+                                       : reset_and_move(wheel, index, delay);
     }
     tkwi_set_place(record, wheel->next_place++);
     tkwi_add_ticks(record, now + delay);

@@ -3,6 +3,11 @@
  * A timer's word settles call against cancel: the owner swaps it from ARMED to RUNNING only while
  * it has no cause, and a cancel swaps a cause in and reads the phase in the same step.
  *
+ * That takes a second swap to re-arm the timer, so one with no flag, scope or count gets a quick
+ * call instead. The owner flips the word's TURN bit, and shows the index and the new turn in
+ * `quick_call` from before that swap until the call is settled. A cancel first swaps WATCHED in,
+ * which rules out another quick call, and so can compare the two words at its leisure.
+ *
  * A close cannot visit its timers, so it meets the owner halfway. Before it claims a scoped
  * timer, the owner announces it and then reads the scope. A closer closes the scope and then reads
  * the announcement. All four steps are seq_cst, so at least one sees the other. A closer that sees
@@ -18,6 +23,7 @@ typedef struct {
     tkwi_side *sides;
     tkwi_scope *scopes;
     _Atomic(uint64_t) *announced; /* the key of the last scoped timer that came up for a call */
+    _Atomic(uint64_t) *quick_call;
 } tkwi_tables;
 
 static inline uint64_t tkwi_load_word(const tkwi_record *record) {
@@ -99,15 +105,40 @@ static inline uint64_t tkwi_live_word(const tkwi_tables *tables, uint64_t key) {
     return 0;
 }
 
+static inline uint64_t tkwi_quick_call_of(uint32_t index, uint64_t word) {
+    return (uint64_t)index << 32 | (word & TKWI_TURN);
+}
+
+static inline void tkwi_show_quick_call(_Atomic(uint64_t) *quick_call, uint64_t call) {
+    /* Releases the last quick call, and the freeing of a timer that it ended, to tkwi_is_in_call.
+     */
+    atomic_store_explicit(quick_call, call, memory_order_release);
+}
+
+/* For a word that is not quick. The answer holds only if the generation is the same afterwards. */
+static inline bool tkwi_is_in_call(const tkwi_tables *tables, uint32_t index, uint64_t word) {
+    /* Acquires from tkwi_show_quick_call. */
+    return tkwi_phase_of(word) == TKWI_RUNNING ||
+           ((word & TKWI_WATCHED) != 0 &&
+            atomic_load_explicit(tables->quick_call, memory_order_acquire) ==
+                tkwi_quick_call_of(index, word));
+}
+
 /* Ends the key's timer, unless it or its scope ended first, and answers as tkw_cancel does. */
 static inline tkw_status tkwi_claim_end(const tkwi_tables *tables, uint64_t key, tkw_end cause) {
     const uint32_t index = tkwi_index_of(key);
     tkwi_record *const record = &tables->records[index];
     uint64_t word = tkwi_load_word(record);
     while (tkwi_word_matches(word, key)) {
-        const bool running = tkwi_phase_of(word) == TKWI_RUNNING;
+        if (tkwi_is_quick(word)) {
+            (void)tkwi_swap_word(record, &word, word | TKWI_WATCHED);
+            word = tkwi_load_word(record);
+            continue;
+        }
+        const bool running = tkwi_is_in_call(tables, index, word);
         if (tkwi_cause_of(word) != TKW_END_NONE) {
-            return running ? TKW_RUNNING : TKW_GONE;
+            return running && tkwi_word_matches(tkwi_load_word(record), key) ? TKW_RUNNING
+                                                                             : TKW_GONE;
         }
         /* The closer may be stopped before it reaches this timer, so finish its work. */
         const bool closed = (word & TKWI_SCOPED) != 0 && tkwi_scope_has_closed(tables, index, word);
@@ -117,6 +148,17 @@ static inline tkw_status tkwi_claim_end(const tkwi_tables *tables, uint64_t key,
         }
     }
     return TKW_GONE;
+}
+
+/* The owner changes the phase of an applied timer, unless it has a cause. `*word` is brought up to
+ * date but for that change. */
+static inline bool tkwi_swap_phase(tkwi_record *record, uint64_t *word, tkwi_phase phase) {
+    while (tkwi_cause_of(*word) == TKW_END_NONE) {
+        if (tkwi_swap_word(record, word, tkwi_with_phase(*word, phase))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The owner takes an ARMED timer for a call. If it cannot, the timer has a cause. */
@@ -133,7 +175,7 @@ static inline bool tkwi_claim_call(const tkwi_tables *tables, uint32_t index, ui
             return false;
         }
     }
-    return tkwi_swap_word(&tables->records[index], &word, tkwi_with_phase(word, TKWI_RUNNING));
+    return tkwi_swap_phase(&tables->records[index], &word, TKWI_RUNNING);
 }
 
 /* Keeps the announced timer from starting if it is in this closed scope. True if it is running. */

@@ -21,7 +21,8 @@ void tkwi_dispose(tkwi_wheel *wheel, uint32_t index, uint64_t word) {
 void tkwi_reap(tkwi_wheel *wheel, uint32_t index) {
     const tkwi_record *const record = &wheel->tables.records[index];
     const uint64_t word = tkwi_load_word(record);
-    if (tkwi_phase_of(word) != TKWI_ARMED || tkwi_cause_of(word) == TKW_END_NONE) {
+    if (tkwi_phase_of(word) != TKWI_ARMED || tkwi_cause_of(word) == TKW_END_NONE ||
+        index == wheel->running) {
         return;
     }
     tkwi_unfile(wheel, record);
@@ -32,7 +33,26 @@ void tkwi_reap(tkwi_wheel *wheel, uint32_t index) {
     tkwi_dispose(wheel, index, word);
 }
 
+/* For the owner. With no scope, notice or call in progress, one swap both claims and frees it. */
+TKWI_INLINE bool end_at_once(tkwi_wheel *wheel, uint64_t key) {
+    const uint32_t index = tkwi_index_of(key);
+    tkwi_record *const record = &wheel->tables.records[index];
+    tkwi_prefetch(&record->where);
+    uint64_t word = tkwi_load_word(record);
+    if (TKWI_UNLIKELY(!tkwi_is_live_and_armed(word, key, TKWI_SCOPED | TKWI_NOTIFY) ||
+                      index == wheel->running || !tkwi_swap_word(record, &word, tkwi_freed(key)))) {
+        return false;
+    }
+    wheel->levels.slots.timers--;
+    tkwi_unfile(wheel, record);
+    tkwi_recycle(wheel, index, tkwi_freed(key));
+    return true;
+}
+
 tkw_status tkwi_end_timer(tkwi_wheel *wheel, uint64_t key, tkw_end cause) {
+    if (end_at_once(wheel, key)) {
+        return TKW_OK;
+    }
     const tkw_status status = tkwi_claim_end(&wheel->tables, key, cause);
     tkwi_reap(wheel, tkwi_index_of(key));
     return status;
@@ -94,19 +114,9 @@ static TKWI_OUT_OF_LINE tkw_status cancel_in_general(tkw_wheel *handle, tkw_time
 tkw_status tkw_cancel(tkw_wheel *handle, tkw_timer timer) {
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
     if (TKWI_LIKELY(handle != NULL && tkwi_owns(handle) &&
-                    tkwi_queue_is_empty(&wheel->plain_calls))) {
-        const uint64_t key = tkwi_timer_key(wheel, timer);
-        tkwi_record *const record = &wheel->tables.records[tkwi_index_of(key)];
-        tkwi_prefetch(&record->where);
-        uint64_t word = tkwi_load_word(record);
-        /* With no scope and no notice, one swap both claims and frees it. */
-        if (TKWI_LIKELY(tkwi_is_live_and_armed(word, key, TKWI_SCOPED | TKWI_NOTIFY) &&
-                        tkwi_swap_word(record, &word, tkwi_freed(key)))) {
-            wheel->levels.slots.timers--;
-            tkwi_unfile(wheel, record);
-            tkwi_recycle(wheel, tkwi_index_of(key), tkwi_freed(key));
-            return TKW_OK;
-        }
+                    tkwi_queue_is_empty(&wheel->plain_calls) &&
+                    end_at_once(wheel, tkwi_timer_key(wheel, timer)))) {
+        return TKW_OK;
     }
     return cancel_in_general(handle, timer);
 }

@@ -14,7 +14,7 @@ static tkw_info describe(const tkwi_wheel *wheel, uint32_t index, uint64_t word)
                      .calls_left =
                          (word & TKWI_COUNTED) != 0 ? wheel->tables.sides[index].calls_left : 0,
                      .arg = record->arg};
-    if (tkwi_phase_of(word) == TKWI_RUNNING) {
+    if (index == wheel->running) {
         const tkw_ticks due = tkwi_due_after_call(wheel, word, TKW_CONTINUE);
         info.remaining = due == TKW_NEVER ? 0 : due - now;
         info.paused = wheel->in_call.paused || tkwi_scope_holds(wheel, index, word);

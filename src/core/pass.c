@@ -7,6 +7,7 @@
 
 enum {
     BLOCK = TKWI_CHUNK,
+    RECENT_PASSES = 16,
     MORE_THAN_CALLS = 24 /* prefetches, when the next tick has more timers than this one */
 };
 
@@ -87,30 +88,33 @@ TKWI_INLINE void call_block(tkwi_wheel *wheel, const uint64_t *item, uint32_t co
     file_rearmed(wheel, rearmed, rearmed_end);
 }
 
-/* Lists the next tick's timers of a group in `upcoming`, followed by a block of zeros. */
-static uint32_t list_upcoming(tkwi_wheel *wheel, uint32_t group, uint32_t calls) {
+/* Lists a coming slot's timers in `upcoming`. Old ones follow. */
+static uint32_t list_upcoming(tkwi_wheel *wheel, uint32_t slot, uint32_t calls) {
     const uint32_t count =
-        tkwi_slots_peek(&wheel->levels.slots, tkwi_near_slot(wheel->levels.now + 1, group),
-                        wheel->upcoming, calls < TKWI_MOST_UPCOMING ? calls + MORE_THAN_CALLS : 0);
-    memset(wheel->upcoming + count, 0, BLOCK * sizeof *wheel->upcoming);
+        tkwi_slots_peek(&wheel->levels.slots, slot, wheel->upcoming,
+                        calls < TKWI_MOST_UPCOMING ? calls + MORE_THAN_CALLS : 0);
     for (uint32_t i = calls; i < count && i < calls + MORE_THAN_CALLS; i++) {
         prefetch_for_call(&wheel->tables.records[wheel->upcoming[i]]);
     }
     return count;
 }
 
-/* A pass prefetches the next tick's records, and the entries of the tick after that. One that is
+/* A pass prefetches a coming tick's records, and the entries of the tick after that. One that is
  * too large for the cache prefetches its own next block instead. */
 static TKWI_OUT_OF_LINE void call_and_prefetch(tkwi_wheel *wheel, uint32_t count, uint32_t group) {
     const tkwi_slots *const slots = &wheel->levels.slots;
-    const uint32_t after_next = tkwi_near_slot(wheel->levels.now + 2, group);
+    /* A short pass is over before a miss is, so it looks further. An average keeps that steady. */
+    wheel->recent_calls += count - wheel->recent_calls / RECENT_PASSES;
+    const tkw_ticks coming =
+        wheel->levels.now + (wheel->recent_calls < RECENT_PASSES * BLOCK ? 3 : 1);
+    const uint32_t after_next = tkwi_near_slot(coming + 1, group);
     uint32_t chunk = slots->lists[after_next].oldest;
     uint32_t chunks_left = slots->lists[after_next].count;
     tkwi_prefetch(&slots->entries[(size_t)after_next * TKWI_CELL]);
     if (chunks_left != 0) {
         tkwi_slots_prefetch_chunk(slots, chunk);
     }
-    const uint32_t upcoming = list_upcoming(wheel, group, count);
+    const uint32_t upcoming = list_upcoming(wheel, tkwi_near_slot(coming, group), count);
     for (uint32_t done = 0; done < count; done += BLOCK) {
         const uint32_t *later = wheel->upcoming + done;
         if (done >= upcoming) {

@@ -59,6 +59,7 @@ tkw_wheel *tkw_create(const tkw_config *config) {
     wheel->timer_salt = salt & TKWI_GENERATION_MASK;
     wheel->scope_salt = scramble(salt) & TKWI_SCOPE_GENERATION_MASK;
     wheel->tables.announced = &wheel->announced;
+    wheel->tables.quick_call = &wheel->quick_call;
     wheel->max_passes = chosen.max_passes;
     wheel->user = chosen.user;
     wheel->clock = chosen.clock;

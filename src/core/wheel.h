@@ -99,6 +99,7 @@ struct tkwi_wheel {
     alignas(TKWI_CACHE_LINE) _Atomic(uint64_t) shared_now;
     tkwi_sleeper sleeper;
     alignas(TKWI_CACHE_LINE) _Atomic(uint64_t) announced;
+    _Atomic(uint64_t) quick_call;
 
     /* Written by every thread. */
     alignas(TKWI_CACHE_LINE) tkwi_queue plain_calls;
@@ -123,6 +124,7 @@ struct tkwi_wheel {
     tkw_ticks advance_end;
     tkw_ticks horizon;
     uint64_t calls;
+    uint64_t recent_calls; /* a decaying sum over passes */
     uint64_t carried_over;
     uint64_t key_collisions;
     uint64_t *items; /* of the pass, or the notices, in progress */
@@ -402,7 +404,7 @@ static inline void tkwi_recycle(tkwi_wheel *wheel, uint32_t index, uint64_t free
 /* Frees a timer that has a cause and is in no slot or scope, or queues its notice. */
 void tkwi_dispose(tkwi_wheel *wheel, uint32_t index, uint64_t word);
 
-/* Disposes of an ARMED timer that has a cause. Any other is left alone. */
+/* Disposes of an ARMED timer that has a cause and is not in its call. Any other is left alone. */
 void tkwi_reap(tkwi_wheel *wheel, uint32_t index);
 
 /* tkw_cancel for the owner, with any cause. */

@@ -1,6 +1,6 @@
 /* The atomic words of timers and scopes, and the handles that name them.
  *
- *   timer word   generation 35 | period 15 | flags 5 | group 3 | cause 3 | phase 3
+ *   timer word   generation 35 | period 13 | flags 7 | group 3 | cause 3 | phase 3
  *   timer key    generation 35 | index 29
  *   scope word   generation 32 | state 32
  *   scope key    generation 32 | index 32
@@ -14,8 +14,8 @@
 /* Where a timer is in its life. Only the owner moves it on once it is set. */
 typedef enum {
     TKWI_FREE,
-    TKWI_ARMED,   /* applied: in a slot, in a pass, or paused */
-    TKWI_RUNNING, /* in its call */
+    TKWI_ARMED,   /* applied: in a slot, in a pass, paused, or in a quick call */
+    TKWI_RUNNING, /* in any other call */
     TKWI_QUEUED,  /* set, and on its way through the queue */
     TKWI_BATCHED, /* set, in a batch that is not applied yet */
     TKWI_ENDED    /* waits for its notice */
@@ -30,8 +30,10 @@ typedef enum {
 #define TKWI_SCOPED (UINT64_C(1) << 11)
 #define TKWI_COUNTED (UINT64_C(1) << 12)
 #define TKWI_STARTS_PAUSED (UINT64_C(1) << 13)
-#define TKWI_PERIOD_SHIFT 14
-#define TKWI_LONG_PERIOD UINT32_C(0x7fff) /* this or more: the period is beside the record */
+#define TKWI_TURN (UINT64_C(1) << 14) /* with WATCHED: see claims.h */
+#define TKWI_WATCHED (UINT64_C(1) << 15)
+#define TKWI_PERIOD_SHIFT 16
+#define TKWI_LONG_PERIOD UINT32_C(0x1fff) /* this or more: the period is beside the record */
 #define TKWI_INDEX_BITS 29
 #define TKWI_NEXT_GENERATION (UINT64_C(1) << TKWI_INDEX_BITS)
 #define TKWI_GENERATION_MASK (~(TKWI_NEXT_GENERATION - 1))
@@ -79,11 +81,10 @@ static inline bool tkwi_is_live_and_armed(uint64_t word, uint64_t key, uint64_t 
            ((key & TKWI_GENERATION_MASK) | TKWI_ARMED);
 }
 
-#define TKWI_ARMED_TO_RUNNING (TKWI_RUNNING - TKWI_ARMED)
-
-static inline bool tkwi_is_plain_and_armed(uint64_t word) {
+/* Whether the timer is alive and may have a quick call. */
+static inline bool tkwi_is_quick(uint64_t word) {
     return (word & (TKWI_PHASE_MASK | TKWI_CAUSE_MASK | TKWI_ONCE_PER_ADVANCE | TKWI_NOTIFY |
-                    TKWI_SCOPED | TKWI_COUNTED)) == TKWI_ARMED;
+                    TKWI_SCOPED | TKWI_COUNTED | TKWI_WATCHED)) == TKWI_ARMED;
 }
 
 /* The word of the same record once it is free. It is 0 when the generations are used up. */

@@ -56,7 +56,8 @@ static const char *check_applied(const tkwi_wheel *wheel, uint32_t index, uint64
     REQUIRE(tkwi_place_of(record) < wheel->next_place);
     REQUIRE(tkwi_group_of(word) < wheel->levels.groups);
     REQUIRE((word & TKWI_COUNTED) == 0 || wheel->tables.sides[index].calls_left != 0);
-    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) == (index == wheel->running));
+    const bool in_quick_call = atomic_load(&wheel->quick_call) == tkwi_quick_call_of(index, word);
+    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) + in_quick_call == (index == wheel->running));
     if (index == wheel->running) {
         REQUIRE(record->where == TKWI_IN_PASS);
         return NULL;
