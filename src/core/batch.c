@@ -1,15 +1,21 @@
 /* Batches: recorded on any thread, handed over in one push, and applied by key. */
-#include "core/wheel.h"
+#include "core/scouts.h"
 
-tkwi_command *tkwi_command_take(tkwi_wheel *wheel) {
+tkwi_command *tkwi_command_take(tkwi_wheel *wheel, tkwi_purse *purse) {
     tkwi_pool *const pool = &wheel->command_pool;
-    const uint32_t index =
-        tkwi_owns(&wheel->handle) ? tkwi_pool_take_as_owner(pool) : tkwi_pool_take(pool);
+    uint32_t index = 0;
+    if (purse != NULL && purse < wheel->purses + wheel->command_purses) {
+        index = tkwi_pocket_take(&purse->commands, pool);
+        tkwi_prefetch(&wheel->commands[tkwi_pocket_upcoming(&purse->commands)]);
+    }
+    if (index == 0) {
+        index = tkwi_owns(&wheel->handle) ? tkwi_pool_take_as_owner(pool) : tkwi_pool_take(pool);
+        tkwi_prefetch(&wheel->commands[tkwi_pool_upcoming(pool)]);
+    }
     if (index == 0) {
         (void)tkwi_refuse(wheel);
         return NULL;
     }
-    tkwi_prefetch(&wheel->commands[tkwi_pool_upcoming(pool)]);
     return &wheel->commands[index];
 }
 
@@ -19,10 +25,17 @@ void tkwi_command_give(tkwi_wheel *wheel, const tkwi_command *command) {
 
 tkw_wheel *tkw_batch_begin(tkw_wheel *handle, uint64_t key) {
     tkwi_wheel *const wheel = tkwi_wheel_behind(handle);
-    tkwi_command *const command = wheel == NULL || wheel->dying ? NULL : tkwi_command_take(wheel);
-    if (command == NULL) {
+    if (wheel == NULL || wheel->dying) {
         return NULL;
     }
+    const uint32_t habit = (uint32_t)(tkwi_thread_id() * UINT64_C(0x9e3779b97f4a7c15) >> 48);
+    tkwi_purse *const purse = tkwi_purse_borrow(wheel->purses, wheel->purse_count, habit);
+    tkwi_command *const command = tkwi_command_take(wheel, purse);
+    if (command == NULL) {
+        tkwi_purse_return(purse);
+        return NULL;
+    }
+    command->batch.purse = purse;
     command->handle.wheel = wheel;
     command->batch.key = key;
     command->batch.first = NULL;
@@ -35,6 +48,7 @@ tkw_status tkw_batch_submit(tkw_wheel *batch) {
     if (wheel == NULL || !tkwi_is_batch(batch)) {
         return TKW_INVALID;
     }
+    tkwi_purse_return(tkwi_purse_of(batch));
     batch->wheel = NULL;
     tkwi_queue_push(&wheel->batches, &((tkwi_command *)batch)->node);
     tkwi_wake_for(wheel, 0);
@@ -99,14 +113,17 @@ static tkwi_node *sort_by_key(tkwi_node *rest) {
 }
 
 void tkwi_apply_batches(tkwi_wheel *wheel, tkwi_node *submitted) {
-    for (tkwi_node *next = sort_by_key(submitted); next != NULL;) {
+    tkwi_node *next = sort_by_key(submitted);
+    tkwi_scouts scouts = {.next_batch = next};
+    while (next != NULL) {
         const tkwi_command *const command = tkwi_command_of(next);
+        tkwi_scouts_leave(&scouts, next);
         next = tkwi_node_next(next);
         if (next != NULL) {
             wheel->key_collisions += key_of(next) == command->batch.key ? 1 : 0;
             tkwi_prefetch(tkwi_command_of(next)->batch.first);
         }
-        tkwi_apply_calls(wheel, command->batch.first);
+        tkwi_apply_calls(wheel, command->batch.first, &scouts);
         tkwi_command_give(wheel, command);
     }
 }

@@ -141,7 +141,7 @@ tkw_status tkwi_apply_change(tkwi_wheel *wheel, const tkwi_change *change) {
 
 tkw_status tkwi_send_change(tkw_wheel *handle, const tkwi_change *change) {
     tkwi_wheel *const wheel = handle->wheel;
-    tkwi_command *const command = tkwi_command_take(wheel);
+    tkwi_command *const command = tkwi_command_take(wheel, tkwi_purse_of(handle));
     if (command == NULL) {
         return TKW_FULL;
     }

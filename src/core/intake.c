@@ -1,10 +1,5 @@
 /* The owner's inbox: what other threads have queued, submitted, cancelled and closed. */
-#include "core/wheel.h"
-
-static bool is_command(const tkwi_wheel *wheel, const tkwi_node *node) {
-    /* The commands come after the records in the wheel's one mapping. */
-    return (const char *)node >= (const char *)wheel->commands;
-}
+#include "core/scouts.h"
 
 static void apply_command(tkwi_wheel *wheel, const tkwi_command *command) {
     const tkw_status status = tkwi_apply_change(wheel, &command->change);
@@ -14,20 +9,53 @@ static void apply_command(tkwi_wheel *wheel, const tkwi_command *command) {
     tkwi_command_give(wheel, command);
 }
 
-void tkwi_apply_calls(tkwi_wheel *wheel, tkwi_node *first) {
-    for (tkwi_node *next = first; next != NULL;) {
-        tkwi_node *const node = next;
-        next = tkwi_node_next(node);
-        if (is_command(wheel, node)) {
-            apply_command(wheel, tkwi_command_of(node));
-        } else {
-            tkwi_apply_set(wheel, (tkwi_record *)((char *)node - offsetof(tkwi_record, node)));
+/* With the node's own reads in the cache, prefetches the scope that they lead to. */
+static void prefetch_scope(const tkwi_wheel *wheel, tkwi_node *node) {
+    const tkwi_tables *const tables = &wheel->tables;
+    if (!tkwi_is_command(wheel, node)) {
+        tkwi_prefetch(tkwi_scope_of(wheel, (uint32_t)(tkwi_record_of(node) - tables->records)));
+        return;
+    }
+    const tkwi_change *const change = &tkwi_command_of(node)->change;
+    if (change->verb < TKWI_SCOPE_PAUSE) {
+        tkwi_prefetch(tkwi_scope_of(wheel, tkwi_index_of(change->key)));
+    }
+}
+
+void tkwi_apply_calls(tkwi_wheel *wheel, tkwi_node *first, tkwi_scouts *scouts) {
+    tkwi_node *next = first;
+    while (next != NULL) {
+        tkwi_node *nodes[TKWI_MOST_SETS_AT_ONCE];
+        uint32_t count = 0;
+        const bool has_scopes = tkwi_has_scopes(wheel);
+        for (; next != NULL && count < TKWI_MOST_SETS_AT_ONCE; next = tkwi_node_next(next)) {
+            nodes[count++] = next;
+            if (has_scopes) {
+                prefetch_scope(wheel, next);
+            }
+            /* The processor itself prefetches records that follow each other. */
+            if (scouts != NULL &&
+                (uintptr_t)tkwi_node_next(next) - (uintptr_t)next != sizeof(tkwi_record)) {
+                tkwi_scouts_step(scouts, wheel);
+            }
+        }
+        for (uint32_t done = 0; done < count;) {
+            uint32_t sets = 0;
+            while (done + sets < count && !tkwi_is_command(wheel, nodes[done + sets])) {
+                sets++;
+            }
+            if (sets != 0) {
+                tkwi_apply_sets(wheel, nodes + done, sets);
+                done += sets;
+            } else {
+                apply_command(wheel, tkwi_command_of(nodes[done++]));
+            }
         }
     }
 }
 
 void tkwi_apply_plain_calls(tkwi_wheel *wheel) {
-    tkwi_apply_calls(wheel, tkwi_queue_take_in_order(&wheel->plain_calls));
+    tkwi_apply_calls(wheel, tkwi_queue_take_in_order(&wheel->plain_calls), NULL);
 }
 
 static void reap_marked(void *wheel, uint32_t index) {

@@ -99,6 +99,21 @@ static uint32_t list_upcoming(tkwi_wheel *wheel, uint32_t slot, uint32_t calls) 
     return count;
 }
 
+/* A scoped call reads its scope, and unlinks from its neighbours if it is the last. */
+static void prefetch_scopes(const tkwi_wheel *wheel, const uint64_t *items, uint32_t count) {
+    const tkwi_side *const sides = wheel->tables.sides;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t index = tkwi_item_index(items[i]);
+        const tkwi_record *const record = &wheel->tables.records[index];
+        const uint64_t word = tkwi_load_word(record);
+        if ((word & TKWI_SCOPED) != 0 && tkwi_is_in_pass(record, word)) {
+            tkwi_prefetch(tkwi_scope_of(wheel, index));
+            tkwi_prefetch(&sides[sides[index].previous]);
+            tkwi_prefetch(&sides[tkwi_load_side(&sides[index].next)]);
+        }
+    }
+}
+
 /* A pass prefetches a coming tick's records, and the entries of the tick after that. One that is
  * too large for the cache prefetches its own next block instead. */
 static TKWI_OUT_OF_LINE void call_and_prefetch(tkwi_wheel *wheel, uint32_t count, uint32_t group) {
@@ -123,7 +138,11 @@ static TKWI_OUT_OF_LINE void call_and_prefetch(tkwi_wheel *wheel, uint32_t count
                 wheel->upcoming[i] = tkwi_item_index(wheel->items[done + BLOCK + i]);
             }
         }
-        call_block(wheel, wheel->items + done, count - done < BLOCK ? count - done : BLOCK, later);
+        const uint32_t calls = count - done < BLOCK ? count - done : BLOCK;
+        if (tkwi_has_scopes(wheel)) {
+            prefetch_scopes(wheel, wheel->items + done, calls);
+        }
+        call_block(wheel, wheel->items + done, calls, later);
         if (chunks_left > 1) {
             chunks_left--;
             chunk = slots->chunks[chunk].next;

@@ -98,6 +98,10 @@ uint32_t tkwi_pool_take(tkwi_pool *pool) {
     return take_some(pool, &index, 1) != 0 ? index : 0;
 }
 
+uint32_t tkwi_pool_take_many(tkwi_pool *pool, uint32_t *indices, uint32_t most) {
+    return take_some(pool, indices, most);
+}
+
 uint32_t tkwi_pool_upcoming(const tkwi_pool *pool) {
     const uint32_t cell = (uint32_t)atomic_load_explicit(&pool->head, memory_order_relaxed);
     if (cell % TKWI_POOL_BLOCK + LOOKAHEAD >= LINK_CELL) {
@@ -107,7 +111,7 @@ uint32_t tkwi_pool_upcoming(const tkwi_pool *pool) {
 }
 
 void tkwi_pool_refill(tkwi_pool *pool) {
-    pool->stashed = take_some(pool, pool->stash, HALF_STASH);
+    pool->stashed = tkwi_pool_take_many(pool, pool->stash, HALF_STASH);
 }
 
 static uint32_t empty_block(tkwi_pool *pool) {

@@ -50,6 +50,9 @@ void tkwi_pool_init(tkwi_pool *pool, _Atomic(uint32_t) *cells, uint32_t capacity
 /* Any thread. 0 only if at least `capacity` are out. What the last user wrote is visible. */
 uint32_t tkwi_pool_take(tkwi_pool *pool);
 
+/* The same for up to `most`, which it stacks with the oldest last. Gives how many. */
+uint32_t tkwi_pool_take_many(tkwi_pool *pool, uint32_t *indices, uint32_t most);
+
 /* Any thread. A guess at an index that will be taken soon, or 0. */
 uint32_t tkwi_pool_upcoming(const tkwi_pool *pool);
 

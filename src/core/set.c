@@ -111,14 +111,22 @@ TKWI_INLINE tkw_status set_directly(tkwi_wheel *wheel, const tkw_spec *spec, tkw
     return TKW_OK;
 }
 
-static tkw_status send_set(tkw_wheel *handle, const tkw_spec *spec, tkw_ticks due,
-                           tkw_ticks present, tkw_timer *out) {
+TKWI_INLINE tkw_status send_set(tkw_wheel *handle, const tkw_spec *spec, tkw_ticks due,
+                                tkw_ticks present, tkw_timer *out) {
     tkwi_wheel *const wheel = handle->wheel;
-    const uint32_t index = tkwi_pool_take(&wheel->timer_pool);
+    tkwi_pool *const pool = &wheel->timer_pool;
+    tkwi_purse *const purse = tkwi_purse_of(handle);
+    const uint32_t index =
+        purse != NULL ? tkwi_pocket_take(&purse->timers, pool) : tkwi_pool_take(pool);
     if (index == 0) {
         return tkwi_refuse(wheel);
     }
-    tkwi_prefetch_record(&wheel->tables.records[tkwi_pool_upcoming(&wheel->timer_pool)]);
+    const uint32_t upcoming =
+        purse != NULL ? tkwi_pocket_upcoming(&purse->timers) : tkwi_pool_upcoming(pool);
+    tkwi_prefetch_record(&wheel->tables.records[upcoming]);
+    if (spec->scope.id != 0) {
+        tkwi_prefetch(&wheel->tables.sides[upcoming]);
+    }
     tkwi_record *const record = &wheel->tables.records[index];
     record->timing = due;
     const bool batched = tkwi_is_batch(handle);
@@ -172,24 +180,40 @@ static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_s
     return status;
 }
 
-void tkwi_apply_set(tkwi_wheel *wheel, tkwi_record *record) {
-    const uint32_t index = (uint32_t)(record - wheel->tables.records);
-    const tkw_ticks due = record->timing;
+/* Gives a set its place and arms it, or disposes of it if it has ended. */
+TKWI_INLINE bool arm(tkwi_wheel *wheel, tkwi_record *record, uint32_t index) {
     tkwi_set_place(record, tkwi_take_place(wheel));
     uint64_t word = tkwi_load_word(record);
     if ((word & TKWI_SCOPED) != 0 && tkwi_scope_has_closed(&wheel->tables, index, word)) {
         (void)tkwi_claim_end(&wheel->tables, tkwi_key_of(word, index), TKW_END_SCOPE_CLOSED);
         word = tkwi_load_word(record);
     }
-    /* A cancel is the only change that can come between. */
-    if (tkwi_cause_of(word) != TKW_END_NONE ||
-        !tkwi_swap_word(record, &word, tkwi_with_phase(word, TKWI_ARMED))) {
+    if (TKWI_UNLIKELY(!tkwi_swap_phase(record, &word, TKWI_ARMED))) {
         tkwi_dispose(wheel, index, word);
-        return;
+        return false;
     }
-    const bool has_set_at =
-        wheel->set_at != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0;
-    admit(wheel, record, index, word, due, has_set_at ? wheel->set_at[index] : 0);
+    return true;
+}
+
+/* All are armed before any is filed, because a swap would wait for the cache misses of that. */
+void tkwi_apply_sets(tkwi_wheel *wheel, tkwi_node *const *nodes, uint32_t count) {
+    tkwi_record *const records = wheel->tables.records;
+    uint32_t indices[TKWI_MOST_SETS_AT_ONCE];
+    tkw_ticks due[TKWI_MOST_SETS_AT_ONCE];
+    uint32_t armed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        tkwi_record *const record = tkwi_record_of(nodes[i]);
+        indices[armed] = (uint32_t)(record - records);
+        due[armed] = record->timing;
+        armed += arm(wheel, record, indices[armed]) ? 1 : 0;
+    }
+    for (uint32_t i = 0; i < armed; i++) {
+        const uint32_t index = indices[i];
+        const uint64_t word = tkwi_load_word(&records[index]);
+        const bool has_set_at =
+            (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0 && wheel->set_at != NULL;
+        admit(wheel, &records[index], index, word, due[i], has_set_at ? wheel->set_at[index] : 0);
+    }
 }
 
 tkw_status tkw_set(tkw_wheel *handle, const tkw_spec *spec, tkw_timer *out) {
@@ -218,6 +242,19 @@ static TKWI_OUT_OF_LINE tkw_timer set_simply(tkw_wheel *handle, tkw_ticks delay,
     return timer;
 }
 
+static TKWI_OUT_OF_LINE tkw_timer after_in_general(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn,
+                                                   void *arg) {
+    const tkwi_wheel *const wheel = tkwi_wheel_behind(handle);
+    if (wheel == NULL || tkwi_owns(handle) || wheel->no_shortcuts || fn == NULL ||
+        delay > TKW_MAX_DELAY) {
+        return set_simply(handle, delay, fn, arg, 0);
+    }
+    const tkw_ticks now = tkwi_shared_now(wheel);
+    tkw_timer timer = {0};
+    (void)send_set(handle, &(tkw_spec){.fn = fn, .arg = arg}, now + delay, now, &timer);
+    return timer;
+}
+
 /* The commonest call has a short way that calls nothing, and so saves no registers. */
 tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
@@ -227,7 +264,7 @@ tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
             wheel->timer_pool.stashed == 0 || !tkwi_has_place(wheel) ||
             !tkwi_slots_take_position(&wheel->levels.slots,
                                       tkwi_slot_after(wheel->levels.now, delay, 0), &position))) {
-        return set_simply(handle, delay, fn, arg, 0);
+        return after_in_general(handle, delay, fn, arg);
     }
     tkwi_pool *const pool = &wheel->timer_pool;
     const uint32_t index = pool->stash[--pool->stashed];

@@ -79,7 +79,7 @@ static void carve_slots(arena *from, tkwi_levels *levels, uint32_t timers, uint3
 }
 
 static void carve_timers(arena *from, tkwi_wheel *wheel, const tkw_config *config) {
-    const uint32_t capacity = config->max_timers;
+    const uint32_t capacity = config->max_timers + wheel->purse_count * TKWI_POCKET;
     const uint32_t most = tkwi_pool_size(capacity);
     carve_pool(from, &wheel->timer_pool, capacity, TKWI_SPARE_RECORDS);
     wheel->last_timer = wheel->timer_pool.last_index;
@@ -99,12 +99,18 @@ static void carve_timers(arena *from, tkwi_wheel *wheel, const tkw_config *confi
 }
 
 static void carve_arrays(arena *from, tkwi_wheel *wheel, const tkw_config *config) {
+    wheel->purse_count = tkwi_purses_for(config->max_timers);
+    const uint32_t command_purses = tkwi_purses_for(config->max_commands);
+    wheel->command_purses =
+        command_purses < wheel->purse_count ? command_purses : wheel->purse_count;
+    wheel->purses = carve_plain(from, wheel->purse_count, sizeof(tkwi_purse));
     carve_timers(from, wheel, config);
     carve_pool(from, &wheel->scope_pool, config->max_scopes, TKWI_SPARE_RECORDS);
     wheel->last_scope = wheel->scope_pool.last_index;
     carve_dirty(from, &wheel->closed_scopes, wheel->last_scope);
     wheel->tables.scopes = carve_indexed(from, config->max_scopes, sizeof(tkwi_scope));
-    carve_pool(from, &wheel->command_pool, config->max_commands, 0);
+    carve_pool(from, &wheel->command_pool,
+               config->max_commands + wheel->command_purses * TKWI_POCKET, 0);
     wheel->commands =
         carve_plain(from, (uint64_t)wheel->command_pool.last_index + 1, sizeof(tkwi_command));
 }

@@ -7,7 +7,7 @@
 #include "core/claims.h"
 #include "core/dirty.h"
 #include "core/levels.h"
-#include "core/pool.h"
+#include "core/purse.h"
 #include "core/sleeper.h"
 #include "platform/thread.h"
 
@@ -59,6 +59,7 @@ typedef struct {
             uint64_t key;
             tkwi_node *first;
             tkwi_node *last;
+            tkwi_purse *purse; /* or NULL */
         } batch;
     };
 } tkwi_command;
@@ -85,6 +86,9 @@ struct tkwi_wheel {
     bool no_shortcuts; /* it has hooks, or is dying */
     bool dying;
     tkwi_command *commands;
+    tkwi_purse *purses;
+    uint32_t purse_count;
+    uint32_t command_purses; /* the first so many may hold commands too */
     uint32_t *long_periods;
     tkw_ticks *set_at; /* with a clock: the present at a set that may start frozen */
     uint64_t first_timer_word;
@@ -300,7 +304,9 @@ void tkwi_storage_release(tkwi_wheel *wheel);
 
 /* ---- set.c ---- */
 
-void tkwi_apply_set(tkwi_wheel *wheel, tkwi_record *record);
+#define TKWI_MOST_SETS_AT_ONCE 32
+
+void tkwi_apply_sets(tkwi_wheel *wheel, tkwi_node *const *nodes, uint32_t count);
 
 /* ---- change.c ---- */
 
@@ -315,6 +321,10 @@ void tkwi_stop_clock(tkwi_wheel *wheel, tkwi_record *record, tkw_ticks present, 
 void tkwi_start_clock(tkwi_wheel *wheel, uint32_t index, tkw_ticks present);
 
 /* ---- scope.c ---- */
+
+static inline bool tkwi_has_scopes(const tkwi_wheel *wheel) {
+    return tkwi_pool_touched(&wheel->scope_pool) != 0;
+}
 
 void tkwi_scope_join(tkwi_wheel *wheel, uint32_t index);
 void tkwi_scope_leave(tkwi_wheel *wheel, uint32_t index);
@@ -343,8 +353,22 @@ static inline tkwi_command *tkwi_command_of(tkwi_node *node) {
     return (tkwi_command *)((char *)node - offsetof(tkwi_command, node));
 }
 
-/* Any thread. NULL, and counted as refused, if there is no room. */
-tkwi_command *tkwi_command_take(tkwi_wheel *wheel);
+static inline tkwi_record *tkwi_record_of(tkwi_node *node) {
+    return (tkwi_record *)((char *)node - offsetof(tkwi_record, node));
+}
+
+static inline bool tkwi_is_command(const tkwi_wheel *wheel, const tkwi_node *node) {
+    /* The commands come after the records in the wheel's one mapping. */
+    return (const char *)node >= (const char *)wheel->commands;
+}
+
+/* The batch's, or NULL. */
+static inline tkwi_purse *tkwi_purse_of(const tkw_wheel *handle) {
+    return tkwi_is_batch(handle) ? ((const tkwi_command *)handle)->batch.purse : NULL;
+}
+
+/* Any thread. `purse` may be NULL. NULL, and counted as refused, if there is no room. */
+tkwi_command *tkwi_command_take(tkwi_wheel *wheel, tkwi_purse *purse);
 void tkwi_command_give(tkwi_wheel *wheel, const tkwi_command *command);
 
 /* `submitted` is in submission order. */
@@ -352,8 +376,10 @@ void tkwi_apply_batches(tkwi_wheel *wheel, tkwi_node *submitted);
 
 /* ---- intake.c ---- */
 
-/* Applies a list of sets and changes, and frees the changes. */
-void tkwi_apply_calls(tkwi_wheel *wheel, tkwi_node *first);
+typedef struct tkwi_scouts tkwi_scouts;
+
+/* Applies a list of sets and changes, and frees the changes. `scouts` may be NULL. */
+void tkwi_apply_calls(tkwi_wheel *wheel, tkwi_node *first, tkwi_scouts *scouts);
 void tkwi_apply_plain_calls(tkwi_wheel *wheel);
 
 /* Comes before each of the owner's own calls. */

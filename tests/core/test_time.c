@@ -124,7 +124,8 @@ static void far_ticks_are_exact_and_cheap(void **state) {
 
 static void long_periods_do_not_drift(void **state) {
     rig *r = *state;
-    const tkw_ticks periods[] = {255, 256, 65534, 65535, 65536, 65537, 1 << 24, TKW_MAX_PERIOD};
+    const tkw_ticks periods[] = {255,   256,   8190,  8191,    8192,          65534,
+                                 65535, 65536, 65537, 1 << 24, TKW_MAX_PERIOD};
     for (size_t i = 0; i < COUNT_OF(periods); i++) {
         uint64_t calls = 0;
         const tkw_spec spec = {.fn = rig_count_call, .arg = &calls, .period = periods[i]};

@@ -260,6 +260,42 @@ static void the_largest_wheel_can_be_made(void **state) {
     assert_log_at(r, 1, "A@1");
 }
 
+/* Open batches each keep a few free timers and commands at hand, which nobody else can reach. */
+static void idle_batches_take_nothing_from_the_capacity(void **state) {
+    enum {
+        LARGE = 200000,
+        IDLE = 100
+    };
+    rig *r = *state;
+    CONFIGURE(r, .max_timers = LARGE, .max_commands = LARGE);
+    uint64_t calls = 0;
+    tkw_wheel *batches[IDLE];
+    for (size_t i = 0; i < IDLE; i++) {
+        batches[i] = tkw_batch_begin(r->wheel, i);
+        assert_int_not_equal(tkw_after(batches[i], 2, rig_count_call, &calls).id, 0);
+    }
+    const tkw_timer target = tkw_after(batches[0], 2, rig_count_call, &calls);
+    uint64_t timers = IDLE + 1;
+    while (tkw_after(batches[IDLE - 1], 2, rig_count_call, &calls).id != 0) {
+        timers++;
+    }
+    uint64_t commands = IDLE;
+    while (tkw_reset(batches[IDLE - 1], target, 2) == TKW_OK) {
+        commands++;
+    }
+    assert_true(timers >= LARGE && commands >= LARGE);
+    for (size_t i = 0; i < IDLE; i++) {
+        for (; tkw_after(batches[i], 2, rig_count_call, &calls).id != 0; timers++) {
+        }
+        for (; tkw_reset(batches[i], target, 2) == TKW_OK; commands++) {
+        }
+        assert_ok(tkw_batch_submit(batches[i]));
+    }
+    assert_true(timers <= LARGE + SLACK && commands <= LARGE + SLACK);
+    assert_ok(tkw_advance(r->wheel, 2));
+    assert_int_equal(calls, timers);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ROUTE(a_full_wheel_loses_no_timer_and_recovers_as_they_fire),
@@ -273,6 +309,7 @@ int main(void) {
         ON_EVERY_ROUTE(batches_fill_and_recover),
         ON_OWNER(sets_cancels_closes_and_ticks_need_no_command),
         ON_OWNER(threads_that_race_for_the_last_room_share_all_of_it),
+        ON_OWNER(idle_batches_take_nothing_from_the_capacity),
         ON_OWNER(the_largest_wheel_can_be_made),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,7 +24,8 @@ static uint32_t fill(tkw_wheel *wheel, tkw_timer *handles, uint32_t most, uint32
 }
 
 enum {
-    MOST_TIMERS = CAST_TIMERS + TKWI_POOL_STASH
+    MOST_TIMERS =
+        CAST_TIMERS + TKWI_POOL_STASH + CAST_TIMERS / TKWI_CAPACITY_PER_PURSE * TKWI_POCKET
 };
 
 typedef struct {

@@ -191,6 +191,9 @@ const char *insides_check(tkw_wheel *handle) {
     census seen = {0};
     REQUIRE(wheel->levels.now == tkwi_shared_now(wheel));
     REQUIRE(wheel->running != 0 || !wheel->in_call.any);
+    for (uint32_t purse = 0; purse < wheel->purse_count; purse++) {
+        seen.taken += wheel->purses[purse].timers.count;
+    }
     const char *fault = check_records(wheel, &seen);
     fault = fault != NULL ? fault : check_slots(&wheel->levels, &seen);
     fault = fault != NULL ? fault : check_scopes(wheel, &seen);

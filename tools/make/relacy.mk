@@ -13,7 +13,8 @@ RELACY_FLAGS := -O2 -g -fno-pie -U_FORTIFY_SOURCE -D_GNU_SOURCE -DTKW_URCU=0 -Ii
     -Itests -MD -MP
 
 # A tiny pool passes through its blocks within a few calls.
-RELACY_STAND_INS := -Itests/relacy/include -DTKWI_POOL_BLOCK=4 -DTKWI_POOL_STASH=4
+RELACY_STAND_INS := -Itests/relacy/include -DTKWI_POOL_BLOCK=4 -DTKWI_POOL_STASH=4 \
+    -DTKWI_POCKET=2 -DTKWI_CAPACITY_PER_PURSE=8
 
 $(RELACY_BUILD)/src/%.o: src/%.c tools/make/relacy.mk
 	$(call say,CC,$<)
