@@ -110,8 +110,7 @@ static inline uint64_t tkwi_quick_call_of(uint32_t index, uint64_t word) {
 }
 
 static inline void tkwi_show_quick_call(_Atomic(uint64_t) *quick_call, uint64_t call) {
-    /* Releases the last quick call, and the freeing of a timer that it ended, to tkwi_is_in_call.
-     */
+    /* Releases the last quick call, and the freeing of its timer, to tkwi_is_in_call. */
     atomic_store_explicit(quick_call, call, memory_order_release);
 }
 

@@ -121,7 +121,7 @@ static TKWI_OUT_OF_LINE void call_and_prefetch(tkwi_wheel *wheel, uint32_t count
     /* A short pass is over before a miss is, so it looks further. An average keeps that steady. */
     wheel->recent_calls += count - wheel->recent_calls / RECENT_PASSES;
     const tkw_ticks coming =
-        wheel->levels.now + (wheel->recent_calls < RECENT_PASSES * BLOCK ? 3 : 1);
+        wheel->levels.now + (wheel->recent_calls / RECENT_PASSES < BLOCK ? 3 : 1);
     const uint32_t after_next = tkwi_near_slot(coming + 1, group);
     uint32_t chunk = slots->lists[after_next].oldest;
     uint32_t chunks_left = slots->lists[after_next].count;

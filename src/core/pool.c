@@ -149,7 +149,7 @@ void tkwi_pool_spill(tkwi_pool *pool) {
             write_cell(&cells[cell], pool->stash[i++]);
         }
     }
-    memcpy(pool->stash, pool->stash + HALF_STASH, HALF_STASH * sizeof pool->stash[0]);
+    memmove(pool->stash, pool->stash + HALF_STASH, HALF_STASH * sizeof pool->stash[0]);
     pool->stashed = HALF_STASH;
 }
 

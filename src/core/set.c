@@ -283,5 +283,8 @@ tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
 }
 
 tkw_timer tkw_every(tkw_wheel *handle, tkw_ticks period, tkw_fn *fn, void *arg) {
-    return period == 0 ? (tkw_timer){0} : set_simply(handle, 0, fn, arg, period);
+    if (period == 0) {
+        return (tkw_timer){0};
+    }
+    return set_simply(handle, 0, fn, arg, period);
 }

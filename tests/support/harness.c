@@ -5,11 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void harness_require(bool holds, const char *what) {
-    if (!holds) {
-        (void)fprintf(stderr, "the test cannot go on without %s\n", what);
-        abort();
-    }
+void harness_give_up(const char *what) {
+    (void)fprintf(stderr, "the test cannot go on without %s\n", what);
+    abort();
 }
 
 pthread_t harness_start(harness_thread_fn *fn, void *arg) {

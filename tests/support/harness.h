@@ -21,8 +21,14 @@
 
 typedef void *harness_thread_fn(void *arg);
 
+_Noreturn void harness_give_up(const char *what);
+
 /* For what a test relies on and does not test. Unlike an assertion, it works on any thread. */
-void harness_require(bool holds, const char *what);
+static inline void harness_require(bool holds, const char *what) {
+    if (!holds) {
+        harness_give_up(what);
+    }
+}
 
 pthread_t harness_start(harness_thread_fn *fn, void *arg);
 void harness_join(pthread_t thread);
