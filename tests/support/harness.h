@@ -21,7 +21,7 @@
 
 typedef void *harness_thread_fn(void *arg);
 
-_Noreturn void harness_give_up(const char *what);
+__attribute__((noreturn)) void harness_give_up(const char *what);
 
 /* For what a test relies on and does not test. Unlike an assertion, it works on any thread. */
 static inline void harness_require(bool holds, const char *what) {
