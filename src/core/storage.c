@@ -23,11 +23,17 @@ typedef struct {
 static void *carve(arena *from, array shape) {
     const uint64_t bytes = (shape.count + shape.spares) * shape.size;
     const uint64_t offset = from->used;
-    from->used += (bytes + PAGE - 1) / PAGE * PAGE;
+    const uint64_t end = offset + (bytes + PAGE - 1) / PAGE * PAGE;
+    /* The wheel itself starts the mapping. */
+    const bool guarded = TKWI_GUARD_ARRAYS && offset != 0;
+    from->used = end + (guarded ? PAGE : 0);
     if (from->base == NULL) {
         return NULL;
     }
-    char *const start = from->base + offset;
+    char *const start = from->base + (guarded ? end - bytes : offset);
+    if (guarded) {
+        tkwi_memory_guard(from->base + end, PAGE);
+    }
     if (shape.huge && !from->prefault) {
         tkwi_memory_expect_random_access(start, (size_t)(shape.count * shape.size));
     }

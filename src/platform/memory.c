@@ -50,6 +50,10 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes) {
 #endif
 }
 
+void tkwi_memory_guard(void *pages, size_t bytes) {
+    (void)mprotect(pages, bytes, PROT_NONE);
+}
+
 void tkwi_memory_expect_full_use(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
     (void)madvise(memory, bytes, MADV_HUGEPAGE);

@@ -5,6 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* ASan cannot tell the arrays of one mapping apart, so there each ends at a page that faults. */
+#if defined(__SANITIZE_ADDRESS__)
+#define TKWI_GUARD_ARRAYS true
+#elif defined(__has_feature)
+#define TKWI_GUARD_ARRAYS __has_feature(address_sanitizer)
+#else
+#define TKWI_GUARD_ARRAYS false
+#endif
+
 /* Zeroed, page-aligned memory, or NULL. With `prefault` it is committed now. */
 void *tkwi_memory_reserve(size_t bytes, bool prefault);
 
@@ -21,6 +30,9 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes);
 
 /* Commits zeroed memory that no other thread uses yet. */
 void tkwi_memory_commit(void *memory, size_t bytes);
+
+/* Makes any access to these whole pages fault. */
+void tkwi_memory_guard(void *pages, size_t bytes);
 
 /* Asks for huge pages throughout. */
 void tkwi_memory_expect_full_use(void *memory, size_t bytes);
