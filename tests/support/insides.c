@@ -214,6 +214,10 @@ void insides_skip_places(tkw_wheel *handle, uint64_t places) {
     handle->wheel->next_place += places;
 }
 
+bool insides_has_purse(const tkw_wheel *batch) {
+    return tkwi_purse_of(batch) != NULL;
+}
+
 uint32_t insides_far_chunks(tkw_wheel *handle) {
     tkwi_slots *const slots = &handle->wheel->levels.slots;
     uint32_t chunks = 0;

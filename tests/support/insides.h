@@ -15,6 +15,8 @@ void insides_start_near_wraps(tkw_wheel *handle, uint32_t uses_left, uint32_t pl
 /* As if this many timers had been set and had ended. */
 void insides_skip_places(tkw_wheel *handle, uint64_t places);
 
+bool insides_has_purse(const tkw_wheel *batch);
+
 /* Chunks of 64 slot entries: those above the lowest level, and all that were ever used. */
 uint32_t insides_far_chunks(tkw_wheel *handle);
 uint32_t insides_touched_chunks(tkw_wheel *handle);

@@ -4,9 +4,11 @@
  * the test makes the rival calls, and then goes on. */
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/pool.h"
 #include "support/rig.h"
 
 typedef struct stall stall;
@@ -16,6 +18,7 @@ struct stall {
     tkw_wheel *wheel;
     stalled_fn *call;
     tkw_spec spec;
+    tkwi_pool *pool;
     void *page;
     size_t page_size;
     sem_t stopped, released;
@@ -150,12 +153,54 @@ static void a_batched_set_just_before_a_batched_close_has_its_notice_first(void 
     check_set_before_batched_close(*state, true);
 }
 
+/* ---- A take from a pool that stalls as it notes its index: read, but not yet claimed ---- */
+
+static tkw_status take_onto_page(stall *s) {
+    return tkwi_pool_take_many(s->pool, s->page, 1) == 1 ? TKW_OK : TKW_FULL;
+}
+
+static uint32_t next_cell(const tkwi_pool *pool) {
+    return (uint32_t)atomic_load(&pool->head);
+}
+
+static void a_take_that_the_pool_lapped_gets_an_index_of_its_own(void **state) {
+    (void)state;
+    enum {
+        CAPACITY = 1000
+    };
+    tkwi_pool pool = {0};
+    tkwi_pool_init(&pool, harness_calloc(tkwi_pool_cells(CAPACITY), sizeof *pool.cells), CAPACITY,
+                   0);
+    uint32_t all[CAPACITY];
+    assert_int_equal(tkwi_pool_take_many(&pool, all, CAPACITY), CAPACITY);
+    for (uint32_t i = 0; i < CAPACITY; i++) {
+        tkwi_pool_give(&pool, all[i]);
+    }
+    uint32_t *const taken =
+        mmap(NULL, sizeof *taken, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(taken != MAP_FAILED);
+    stall s = {.pool = &pool, .call = take_onto_page};
+    stall_at(&s, taken);
+
+    const uint32_t stalled_at = next_cell(&pool);
+    const uint32_t kept = tkwi_pool_take(&pool);
+    for (uint32_t steps = 0; next_cell(&pool) != stalled_at; steps++) {
+        assert_true(steps < 10 * CAPACITY);
+        tkwi_pool_give(&pool, tkwi_pool_take(&pool));
+    }
+    finish_stall(&s);
+    assert_int_not_equal(*taken, kept);
+    assert_int_equal(munmap(taken, s.page_size), 0);
+    free(pool.cells);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_OWNER(a_set_that_its_own_tick_overtook_fires_on_the_next),
         ON_EVERY_ROUTE(a_set_that_a_close_overtook_wakes_the_owner_for_its_notice),
         ON_OWNER(a_plain_set_just_before_a_batched_close_has_its_notice_first),
         ON_OWNER(a_batched_set_just_before_a_batched_close_has_its_notice_first),
+        cmocka_unit_test(a_take_that_the_pool_lapped_gets_an_index_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
