@@ -82,11 +82,12 @@ static void places_that_are_far_apart_still_sort(void **state) {
         tkw_timer timers[5000];
         for (uintptr_t number = 0; number < crowd; number++) {
             insides_skip_places(wheel, number % 3 == 1 ? gaps[i % COUNT_OF(gaps)] : 0);
-            timers[number] = tkw_after(wheel, 10, answer_roll, (void *)number);
+            timers[number] = tkw_after(wheel, roll.tick, answer_roll, (void *)number);
+            assert_ok(tkw_pause(wheel, timers[number]));
         }
         /* 7919 is prime, so this files each of them once, in a scrambled order. */
         for (uintptr_t step = crowd; step-- > 0;) {
-            assert_ok(tkw_postpone(wheel, timers[step * 7919 % crowd], 40));
+            assert_ok(tkw_resume(wheel, timers[step * 7919 % crowd]));
         }
         assert_ok(tkw_advance(wheel, roll.tick));
         assert_int_equal(roll.next, crowd);
@@ -95,11 +96,33 @@ static void places_that_are_far_apart_still_sort(void **state) {
     }
 }
 
+/* The longest list of upcoming timers, whose end ASan watches. */
+static void a_pass_just_under_the_prefetch_limit_may_come_before_a_larger_one(void **state) {
+    (void)state;
+    enum {
+        FIRST = 5999,
+        BOTH = 14000
+    };
+    roll_call roll = {.tick = 1};
+    tkw_wheel *const wheel = tkw_create(&(tkw_config){.max_timers = BOTH, .user = &roll});
+    for (uintptr_t number = 0; number < BOTH; number++) {
+        (void)tkw_after(wheel, number < FIRST ? 1 : 2, answer_roll, (void *)number);
+    }
+    assert_ok(tkw_tick(wheel));
+    assert_int_equal(roll.next, FIRST);
+    roll.tick = 2;
+    assert_ok(tkw_tick(wheel));
+    assert_int_equal(roll.next, BOTH);
+    assert_false(roll.wrong);
+    assert_ok(tkw_destroy(wheel));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_on_a_far_tick_moves_down_in_small_shares),
         cmocka_unit_test(one_survivor_in_each_chunk_does_not_pin_the_storage),
         cmocka_unit_test(places_that_are_far_apart_still_sort),
+        cmocka_unit_test(a_pass_just_under_the_prefetch_limit_may_come_before_a_larger_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
