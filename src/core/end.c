@@ -34,23 +34,29 @@ void tkwi_reap(tkwi_wheel *wheel, uint32_t index) {
 }
 
 /* For the owner. With no scope, notice or call in progress, one swap both claims and frees it. */
-TKWI_INLINE bool end_at_once(tkwi_wheel *wheel, uint64_t key) {
+TKWI_INLINE bool end_at_once(tkwi_wheel *wheel, uint64_t key, bool outside_callbacks) {
     const uint32_t index = tkwi_index_of(key);
     tkwi_record *const record = &wheel->tables.records[index];
     tkwi_prefetch(&record->where);
     uint64_t word = tkwi_load_word(record);
     if (TKWI_UNLIKELY(!tkwi_is_live_and_armed(word, key, TKWI_SCOPED | TKWI_NOTIFY) ||
-                      index == wheel->running || !tkwi_swap_word(record, &word, tkwi_freed(key)))) {
+                      (!outside_callbacks && index == wheel->running) ||
+                      !tkwi_swap_word(record, &word, tkwi_freed(key)))) {
         return false;
     }
     wheel->levels.slots.timers--;
-    tkwi_unfile(wheel, record);
+    if (outside_callbacks) {
+        wheel->plain_until = 0; /* the short tick does not settle */
+        tkwi_slots_remove_later(&wheel->levels.slots, record->where);
+    } else {
+        tkwi_unfile(wheel, record);
+    }
     tkwi_recycle(wheel, index, tkwi_freed(key));
     return true;
 }
 
 tkw_status tkwi_end_timer(tkwi_wheel *wheel, uint64_t key, tkw_end cause) {
-    if (end_at_once(wheel, key)) {
+    if (end_at_once(wheel, key, false)) {
         return TKW_OK;
     }
     const tkw_status status = tkwi_claim_end(&wheel->tables, key, cause);
@@ -113,9 +119,9 @@ static TKWI_OUT_OF_LINE tkw_status cancel_in_general(tkw_wheel *handle, tkw_time
 
 tkw_status tkw_cancel(tkw_wheel *handle, tkw_timer timer) {
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
-    if (TKWI_LIKELY(handle != NULL && tkwi_owns(handle) &&
+    if (TKWI_LIKELY(handle != NULL && tkwi_owns(handle) && !wheel->busy &&
                     tkwi_queue_is_empty(&wheel->plain_calls) &&
-                    end_at_once(wheel, tkwi_timer_key(wheel, timer)))) {
+                    end_at_once(wheel, tkwi_timer_key(wheel, timer), true))) {
         return TKW_OK;
     }
     return cancel_in_general(handle, timer);

@@ -4,6 +4,7 @@
 static tkw_ticks next_wake(tkwi_wheel *wheel) {
     tkwi_catch_up_fully(wheel);
     tkwi_levels *const levels = &wheel->levels;
+    tkwi_slots_settle(&levels->slots);
     /* Inside a pass, the timers that it has taken are in no slot. */
     if (wheel->tick_open && (wheel->busy || tkwi_levels_groups_due(levels, levels->now) != 0)) {
         return levels->now;

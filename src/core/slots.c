@@ -59,6 +59,16 @@ void tkwi_slots_drop_if_empty(tkwi_slots *slots, uint32_t chunk) {
     }
 }
 
+void tkwi_slots_remove_leaving(tkwi_slots *slots) {
+    const uint32_t count = slots->leaving_count;
+    slots->leaving_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (slots->leaving[i] < TKWI_IN_PASS) {
+            tkwi_slots_remove(slots, slots->leaving[i]);
+        }
+    }
+}
+
 static inline uint32_t copy_chunk(const tkwi_slots *slots, uint32_t slot, uint32_t chunk,
                                   uint32_t *indices) {
     return tkwi_copy_entries(&slots->entries[(size_t)chunk * TKWI_CHUNK],
@@ -115,6 +125,8 @@ uint32_t tkwi_slots_extend(tkwi_slots *slots, uint32_t slot) {
         if (slots->touched_chunks < chunks_allowed(slots->timers, slots->slots_with_chunks)) {
             slots->free_chunk = slots->first_chunk + slots->touched_chunks++;
             slots->chunks[slots->free_chunk].next = 0;
+        } else if (slots->leaving_count != 0) {
+            tkwi_slots_remove_leaving(slots);
         } else {
             merge_sparse_chunk(slots);
             if (slots->cursors[slot] % TKWI_CHUNK != 0) {

@@ -18,6 +18,7 @@
 #define TKWI_HAS_CHUNKS UINT32_C(0x8000) /* the bit of a cell's last position, which is unused */
 #define TKWI_SLOTS_PER_HINT 64
 #define TKWI_NO_SLOT UINT32_MAX
+#define TKWI_MOST_LEAVING 64
 
 /* The links at the ends of a list mean nothing. */
 typedef struct {
@@ -45,6 +46,8 @@ typedef struct {
     uint32_t free_chunk;
     uint32_t slots_with_chunks;
     uint32_t merge_hand; /* where the search for a sparse chunk goes on */
+    uint32_t leaving_count;
+    uint32_t leaving[TKWI_MOST_LEAVING]; /* positions that wait for tkwi_slots_settle */
 } tkwi_slots;
 
 /* The most chunks that are ever in use. */
@@ -54,6 +57,8 @@ uint32_t tkwi_slots_chunks_needed(uint32_t timers, uint32_t slot_count);
 uint32_t tkwi_slots_extend(tkwi_slots *slots, uint32_t slot);
 
 void tkwi_slots_drop_if_empty(tkwi_slots *slots, uint32_t chunk);
+
+void tkwi_slots_remove_leaving(tkwi_slots *slots);
 
 /* A bit for each entry of a chunk in use. */
 uint64_t tkwi_slots_live_entries(const tkwi_slots *slots, uint32_t chunk);
@@ -115,6 +120,21 @@ TKWI_INLINE void tkwi_slots_remove(tkwi_slots *slots, uint32_t position) {
     if ((uint16_t)(bits | (bits - 1)) == UINT16_MAX &&
         position / TKWI_CHUNK >= slots->first_chunk) {
         tkwi_slots_drop_if_empty(slots, position / TKWI_CHUNK);
+    }
+}
+
+/* A removal's cache miss depends on the record's, so it is cheaper among many. Settle before any
+ * slot is read. `where` need not be a position. */
+TKWI_INLINE void tkwi_slots_remove_later(tkwi_slots *slots, uint32_t where) {
+    slots->leaving[slots->leaving_count] = where;
+    if (TKWI_UNLIKELY(++slots->leaving_count == TKWI_MOST_LEAVING)) {
+        tkwi_slots_remove_leaving(slots);
+    }
+}
+
+TKWI_INLINE void tkwi_slots_settle(tkwi_slots *slots) {
+    if (TKWI_UNLIKELY(slots->leaving_count != 0)) {
+        tkwi_slots_remove_leaving(slots);
     }
 }
 

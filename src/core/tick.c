@@ -57,6 +57,7 @@ TKWI_INLINE void close_tick(tkwi_wheel *wheel) {
 /* From here callbacks may run, and the owner is awake. */
 TKWI_INLINE void enter(tkwi_wheel *wheel) {
     tkwi_begin_callbacks(wheel);
+    tkwi_slots_settle(&wheel->levels.slots);
     if (wheel->wake != NULL) {
         tkwi_sleeper_get_up(&wheel->sleeper);
     }

@@ -128,6 +128,9 @@ static const char *check_slots(tkwi_levels *levels, const census *seen) {
         chunks += slots->lists[slot].count;
         with_chunks++;
     }
+    for (uint32_t i = 0; i < slots->leaving_count; i++) {
+        entries -= slots->leaving[i] < TKWI_IN_PASS ? 1 : 0;
+    }
     REQUIRE(entries == seen->filed);
     REQUIRE(with_chunks == slots->slots_with_chunks);
     for (uint32_t chunk = slots->free_chunk; chunk != 0; chunk = slots->chunks[chunk].next) {
@@ -191,6 +194,7 @@ const char *insides_check(tkw_wheel *handle) {
     census seen = {0};
     REQUIRE(wheel->levels.now == tkwi_shared_now(wheel));
     REQUIRE(wheel->running != 0 || !wheel->in_call.any);
+    REQUIRE(wheel->levels.slots.leaving_count == 0 || (wheel->running | wheel->plain_until) == 0);
     for (uint32_t purse = 0; purse < wheel->purse_count; purse++) {
         seen.taken += wheel->purses[purse].timers.count;
     }
