@@ -275,6 +275,7 @@ tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
     record->where = position;
     tkwi_set_place(record, wheel->next_place++);
     tkwi_add_ticks(record, wheel->levels.now + delay);
+    tkwi_prefetch(&wheel->levels.slots.entries[position] + 2); /* the slot's next line, in time */
     wheel->levels.slots.entries[position] = index;
     wheel->levels.slots.timers++;
     const uint64_t word = first_word(wheel, record);
