@@ -71,7 +71,7 @@ def draw_panel(panel: Panel, x: float, y: float, width: float, height: float) ->
         above = math.log10(max(nanoseconds, 0.1)) - panel.decades[0]
         return bottom - (bottom - top) * above / (len(panel.decades) - 1)
 
-    parts = [text(left, y + 16, panel.title, f'fill="{INK}" font-size="13" font-weight="bold"')]
+    parts = [text(x + 8, y + 16, panel.title, f'fill="{INK}" font-size="13" font-weight="bold"')]
     for decade in panel.decades:
         level = up(10.0**decade)
         value, unit = time_unit(10.0**decade)

@@ -42,6 +42,8 @@ class Reading:
     theirs: str
 
     def ratio(self) -> str:
+        if self.target.scale is Scale.LOWER and self.value < 1:
+            return number(1 / self.value) + "x higher"
         return number(self.value) + self.target.scale.value
 
     def meets(self, limit: float) -> bool:
