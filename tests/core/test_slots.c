@@ -70,6 +70,30 @@ static void one_survivor_in_each_chunk_does_not_pin_the_storage(void **state) {
     }
 }
 
+/* A cancel leaves its entry for a while, and by then the record may be another timer's. */
+static void merging_does_not_move_a_cancelled_entry(void **state) {
+    (void)state;
+    enum {
+        SURVIVORS = 200,
+        SETS = 200000
+    };
+    tkw_wheel *const wheel = tkw_create(&(tkw_config){.max_timers = 2 * SURVIVORS});
+    tkw_timer survivors[SURVIVORS] = {{0}};
+    uint64_t seed = 1;
+    for (uint32_t set = 0; set < SETS; set++) {
+        const tkw_timer timer = tkw_after(wheel, 100, answer_roll, NULL);
+        if (harness_random(&seed, 32) == 0) {
+            tkw_timer *const replaced = &survivors[harness_random(&seed, SURVIVORS)];
+            (void)tkw_cancel(wheel, *replaced);
+            *replaced = timer;
+            assert_no_fault(insides_check(wheel));
+        } else {
+            assert_ok(tkw_cancel(wheel, timer));
+        }
+    }
+    assert_ok(tkw_destroy(wheel));
+}
+
 static void places_that_are_far_apart_still_sort(void **state) {
     (void)state;
     const uintptr_t crowds[] = {2, 3, 20, 25, 200, 5000};
@@ -121,6 +145,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_on_a_far_tick_moves_down_in_small_shares),
         cmocka_unit_test(one_survivor_in_each_chunk_does_not_pin_the_storage),
+        cmocka_unit_test(merging_does_not_move_a_cancelled_entry),
         cmocka_unit_test(places_that_are_far_apart_still_sort),
         cmocka_unit_test(a_pass_just_under_the_prefetch_limit_may_come_before_a_larger_one),
     };
