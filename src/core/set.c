@@ -217,7 +217,7 @@ void tkwi_apply_sets(tkwi_wheel *wheel, tkwi_node *const *nodes, uint32_t count)
 }
 
 tkw_status tkw_set(tkw_wheel *handle, const tkw_spec *spec, tkw_timer *out) {
-    tkw_timer unwanted;
+    tkw_timer unwanted = {0};
     out = out != NULL ? out : &unwanted;
     tkwi_wheel *const wheel = (tkwi_wheel *)handle;
     tkw_status status;
