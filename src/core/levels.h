@@ -14,9 +14,10 @@
 #define TKWI_FAR_BITS 8
 #define TKWI_FAR_SLOTS (UINT32_C(2) << TKWI_FAR_BITS)
 #define TKWI_FAR_LEVELS 4
-#define TKWI_NEVER_DISTANT                                                                         \
-    (UINT64_C(1) << (TKWI_NEAR_BITS + TKWI_FAR_BITS)) /* a delay up to this */
 #define TKWI_FIRST_NEAR_SLOT (TKWI_FAR_LEVELS * TKWI_FAR_SLOTS)
+
+/* A delay up to this is never beyond the first far level. */
+#define TKWI_NEVER_DISTANT (UINT64_C(1) << (TKWI_NEAR_BITS + TKWI_FAR_BITS))
 
 typedef struct {
     tkw_ticks now;

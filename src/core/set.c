@@ -157,14 +157,13 @@ static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_s
         tkwi_ticks_until(spec->at, present) > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
-    if (wheel->dying || (spec->scope.id != 0 &&
-                         !tkwi_scope_is_open(&wheel->tables, tkwi_scope_key(wheel, spec->scope)))) {
+    const bool scoped = spec->scope.id != 0;
+    const uint64_t scope_key = tkwi_scope_key(wheel, spec->scope);
+    if (wheel->dying || (scoped && !tkwi_scope_is_open(&wheel->tables, scope_key))) {
         return TKW_GONE;
     }
     const tkw_ticks due = first_due(spec, present);
-    const uint64_t notifies_in = (spec->flags & TKW_NOTIFY_END) != 0 && spec->scope.id != 0
-                                     ? tkwi_scope_key(wheel, spec->scope)
-                                     : 0;
+    const bool notifies_in_scope = scoped && (spec->flags & TKW_NOTIFY_END) != 0;
     if (tkwi_owns(handle)) {
         tkwi_catch_up(wheel);
         status = set_directly(wheel, spec, due, present, out);
@@ -173,9 +172,8 @@ static TKWI_OUT_OF_LINE tkw_status set_in_general(tkw_wheel *handle, const tkw_s
     }
     if (wheel->wake != NULL && status == TKW_OK && !tkwi_is_batch(handle)) {
         /* A close that overtook this set may have had its intake, and the notice is due now. */
-        tkwi_wake_for(wheel, notifies_in != 0 && !tkwi_scope_is_open(&wheel->tables, notifies_in)
-                                 ? 0
-                                 : tkwi_later(due, tkwi_shared_now(wheel) + 1));
+        const bool overtaken = notifies_in_scope && !tkwi_scope_is_open(&wheel->tables, scope_key);
+        tkwi_wake_for(wheel, overtaken ? 0 : tkwi_later(due, tkwi_shared_now(wheel) + 1));
     }
     return status;
 }
@@ -280,7 +278,7 @@ tkw_timer tkw_after(tkw_wheel *handle, tkw_ticks delay, tkw_fn *fn, void *arg) {
     wheel->levels.slots.timers++;
     const uint64_t word = first_word(wheel, record);
     tkwi_publish_word(record, word | TKWI_ARMED);
-    return (tkw_timer){(word | index) ^ wheel->timer_salt};
+    return tkwi_timer_handle(wheel, word, index);
 }
 
 tkw_timer tkw_every(tkw_wheel *handle, tkw_ticks period, tkw_fn *fn, void *arg) {

@@ -2,10 +2,10 @@
  * can be prefetched. A slot has a cell of its own for its first 15 entries, so a small wheel
  * allocates nothing, and a list of 64-entry chunks for the rest.
  *
- * Every position has a bit. The bits of a million timers fit in the second-level cache, so removing
- * a timer clears one and costs no second miss. A chunk's bits are all set beforehand, so appending
- * touches none. A chunk is freed with its last entry, and sparse ones are merged before the storage
- * grows, so holes never need a tick. */
+ * Every position has a bit, and removing a timer clears just that: the bits of a million timers fit
+ * in the second-level cache. A chunk's bits are all set beforehand, so appending touches none. A
+ * chunk is freed with its last entry, and sparse ones are merged before the storage grows, so holes
+ * never need a tick. */
 #ifndef TICKWHEEL_CORE_SLOTS_H
 #define TICKWHEEL_CORE_SLOTS_H
 
@@ -75,10 +75,6 @@ uint32_t tkwi_slots_find(tkwi_slots *slots, uint32_t from, uint32_t end);
 
 static inline bool tkwi_slots_occupied(const tkwi_slots *slots, uint32_t slot) {
     return slots->bits[slot] != 0;
-}
-
-static inline bool tkwi_slots_has_chunks(const tkwi_slots *slots, uint32_t slot) {
-    return slots->bits[slot] >= TKWI_HAS_CHUNKS;
 }
 
 static inline uint32_t tkwi_slots_newest_chunk(const tkwi_slots *slots, uint32_t slot) {

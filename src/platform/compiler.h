@@ -26,11 +26,6 @@ TKWI_INLINE uint32_t tkwi_lowest_bit(uint64_t bits) {
     return (uint32_t)__builtin_ctzll(bits);
 }
 
-/* `bits` must not be 0. */
-TKWI_INLINE uint32_t tkwi_bit_length(uint64_t bits) {
-    return 64 - (uint32_t)__builtin_clzll(bits);
-}
-
 TKWI_INLINE uint32_t tkwi_bit_count(uint64_t bits) {
     return (uint32_t)__builtin_popcountll(bits);
 }

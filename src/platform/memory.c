@@ -36,18 +36,11 @@ void tkwi_memory_release(void *memory, size_t bytes) {
 }
 
 void tkwi_memory_expect_random_access(void *array, size_t bytes) {
-#ifdef MADV_HUGEPAGE
     const uintptr_t earliest = (uintptr_t)array + HUGE_PAGE / 2;
     const size_t small = HUGE_PAGE / 2 + (HUGE_PAGE - earliest % HUGE_PAGE) % HUGE_PAGE;
     if (bytes >= small + HUGE_PAGE) {
-        /* Only advice: a kernel that refuses it still gives small pages. */
-        (void)madvise((char *)array + small, (bytes - small) / HUGE_PAGE * HUGE_PAGE,
-                      MADV_HUGEPAGE);
+        tkwi_memory_expect_full_use((char *)array + small, (bytes - small) / HUGE_PAGE * HUGE_PAGE);
     }
-#else
-    (void)array;
-    (void)bytes;
-#endif
 }
 
 void tkwi_memory_guard(void *pages, size_t bytes) {
@@ -56,6 +49,7 @@ void tkwi_memory_guard(void *pages, size_t bytes) {
 
 void tkwi_memory_expect_full_use(void *memory, size_t bytes) {
 #ifdef MADV_HUGEPAGE
+    /* Only advice: a kernel that refuses it still gives small pages. */
     (void)madvise(memory, bytes, MADV_HUGEPAGE);
 #else
     (void)memory;

@@ -117,7 +117,7 @@ static const char *check_slots(tkwi_levels *levels, const census *seen) {
     for (uint32_t slot = tkwi_slots_find(slots, 0, end); slot != TKWI_NO_SLOT;
          slot = tkwi_slots_find(slots, slot + 1, end)) {
         entries += tkwi_bit_count(slots->bits[slot] & ~TKWI_HAS_CHUNKS);
-        if (!tkwi_slots_has_chunks(slots, slot)) {
+        if ((slots->bits[slot] & TKWI_HAS_CHUNKS) == 0) {
             REQUIRE(slots->cursors[slot] == 0 && slots->lists[slot].count == 0);
             continue;
         }
