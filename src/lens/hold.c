@@ -104,6 +104,8 @@ static tkw_status book_with_wheel(lens_record *lens, tkw_wheel *route, const tkw
 
 static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
                           tkw_lens *out) {
+    static const tkw_lens_spec plain = {0};
+    spec = spec != NULL ? spec : &plain;
     const bool is_direct = route == set->wheel && lens_set_is_mine(set);
     if (is_direct) {
         tkwi_lens_read_news(set);
@@ -135,30 +137,21 @@ static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_sp
     return TKW_OK;
 }
 
-static tkw_status refuse_acquire(tkw_lens *out) {
+static void clear(tkw_lens *out) {
     if (out != NULL) {
         *out = (tkw_lens){0};
     }
-    return TKW_INVALID;
-}
-
-static tkw_status acquire_or_clear(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
-                                   tkw_lens *out) {
-    static const tkw_lens_spec plain = {0};
-    if (out != NULL) {
-        *out = (tkw_lens){0};
-    }
-    return acquire(set, route, spec != NULL ? spec : &plain, out);
 }
 
 tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec, tkw_lens *out) {
-    return set != NULL ? acquire_or_clear(set, set->wheel, spec, out) : refuse_acquire(out);
+    clear(out);
+    return set != NULL ? acquire(set, set->wheel, spec, out) : TKW_INVALID;
 }
 
 tkw_status tkw_lens_acquire_in(tkw_lens_set *set, tkw_wheel *batch, const tkw_lens_spec *spec,
                                tkw_lens *out) {
-    const bool is_valid = set != NULL && leads_to(set, batch);
-    return is_valid ? acquire_or_clear(set, batch, spec, out) : refuse_acquire(out);
+    clear(out);
+    return set != NULL && leads_to(set, batch) ? acquire(set, batch, spec, out) : TKW_INVALID;
 }
 
 tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens) {
