@@ -96,7 +96,7 @@ static void merging_does_not_move_a_cancelled_entry(void **state) {
 
 static void places_that_are_far_apart_still_sort(void **state) {
     (void)state;
-    const uintptr_t crowds[] = {2, 3, 20, 25, 200, 5000};
+    const uintptr_t crowds[] = {2, 3, 20, 25, 40, 41, 200, 5000};
     const uint64_t gaps[] = {
         1, 1000, 1000000, UINT64_C(1) << 31, (UINT64_C(1) << 32) - 2, UINT64_C(1) << 40};
     for (size_t i = 0; i < COUNT_OF(crowds) * COUNT_OF(gaps); i++) {

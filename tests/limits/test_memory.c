@@ -133,9 +133,11 @@ static void check_crowds(crowd_fn *crowd) {
 static void crowd_one_tick(tkw_wheel *wheel, tkw_timer *timers, uint32_t size) {
     for (uintptr_t i = 0; i < size; i++) {
         timers[i] = tkw_after(wheel, 1, check_rank, (void *)i);
+        assert_ok(tkw_pause(wheel, timers[i]));
     }
     for (uint32_t i = size; i > 0; i--) { /* backwards, so that the tick has to sort */
         assert_ok(tkw_postpone(wheel, timers[i - 1], 70000));
+        assert_ok(tkw_resume(wheel, timers[i - 1]));
     }
     assert_ok(tkw_advance(wheel, 70001));
 }
