@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "support/insides.h"
-#include "support/testing.h"
+#include "support/rig.h"
 
 /* ---- A cancel while the owner is held in a call ---- */
 
@@ -26,12 +26,6 @@ static void *cancel_all_around(void *arg) {
     return NULL;
 }
 
-static tkw_ticks on_neighbour(void *calls, const tkw_call *call) {
-    (void)call;
-    ++*(tkw_ticks *)calls;
-    return TKW_CONTINUE;
-}
-
 static tkw_ticks on_held(void *arg, const tkw_call *call) {
     standoff *s = arg;
     s->calls_held++;
@@ -48,12 +42,12 @@ static void only_the_timer_in_its_call_answers_running(void **state) {
     /* Calls alternate between two turns. */
     for (tkw_ticks cancel_on = 1; cancel_on <= 3; cancel_on++) {
         standoff s = {.wheel = tkw_create(NULL), .cancel_on = cancel_on};
-        s.before = tkw_every(s.wheel, 1, on_neighbour, &s.calls_before);
+        s.before = tkw_every(s.wheel, 1, rig_count_call, &s.calls_before);
         /* The held timer gets this one's record. */
         s.stale = tkw_every(s.wheel, 1, on_held, &s);
         assert_ok(tkw_cancel(s.wheel, s.stale));
         s.held = tkw_every(s.wheel, 1, on_held, &s);
-        s.after = tkw_every(s.wheel, 1, on_neighbour, &s.calls_after);
+        s.after = tkw_every(s.wheel, 1, rig_count_call, &s.calls_after);
         assert_ok(tkw_advance(s.wheel, cancel_on));
 
         assert_int_equal(s.of_stale, TKW_GONE);
