@@ -20,7 +20,9 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, check=False)
 
 
-def made_up(row: str, contender: str, ns: float, size: int = MILLION, ticks: str = "") -> dict:
+def made_up(
+    row: str, contender: str, ns: float, size: int = MILLION, ticks: str = ""
+) -> dict[str, str | float]:
     role = {"tickwheel": "ours", "countdown": "naive"}.get(contender, "rival")
     label = f"role={role} result=ns checksum=1" + (f" tick_ns={ticks}" if ticks else "")
     return {"name": f"{row}/{contender}/{size}", "label": label, "ns": ns}
@@ -89,7 +91,7 @@ class Benchmark(Case):
 
 
 class Report(Case):
-    def show(self, *runs: dict) -> str:
+    def show(self, *runs: dict[str, str | float]) -> str:
         names = dict.fromkeys(("processor", "tickwheel", "build"), "")
         context = {"num_cpus": 2, "caches": [], **names}
         self.json.write_text(json.dumps({"context": context, "benchmarks": runs}))

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 OURS = "tickwheel"
 MILLION = 1_000_000
@@ -68,10 +69,10 @@ class Results:
 
     def best_rival(self, row: str, size: int) -> Cell | None:
         rivals = [cell for cell in self.entrants(row, size) if cell.role == "rival"]
-        return min(rivals, key=Cell.figure, default=None)
+        return min(rivals, key=Cell.figure) if rivals else None
 
 
-def parse(document: dict) -> Results:
+def parse(document: dict[str, Any]) -> Results:
     context = document["context"]
     results = Results(
         context={key: value.strip() for key, value in context.items() if isinstance(value, str)},
