@@ -16,7 +16,8 @@ extern "C" {
 /* ---- What a timer does when it fires ---- */
 
 enum {
-    BENCH_HOLD_SPAN = 4096
+    BENCH_HOLD_SPAN = 4096,
+    BENCH_JOB_ENTITIES = 8192 /* in a job of `life`, so 64 of them act */
 };
 
 typedef enum {
@@ -81,6 +82,7 @@ typedef struct {
 /* Zeroed memory for a contender's arrays, committed and on huge pages unless `weighing`.
  * It ends the program if there is none. */
 void *bench_allocate(const bench_setup *setup, size_t count, size_t size);
+void *bench_commit(size_t count, size_t size); /* the same, always committed */
 void bench_release(void *memory);
 
 typedef enum {
@@ -93,6 +95,20 @@ typedef enum {
 typedef struct bench_timers bench_timers;
 
 typedef void bench_set_fn(bench_timers *timers, uint32_t id, uint32_t delay);
+
+/* The game of the `life` rows on one library's timers. life/game.h has all but the timers. */
+typedef struct life_world life_world;
+
+typedef struct {
+    life_world *(*create)(uint32_t entities, bench_tally *tally); /* NULL on failure */
+    void (*destroy)(life_world *world);
+    /* One job: this tick's acts among these entities. Returns its sets, resets and closes. */
+    uint32_t (*act)(life_world *world, uint32_t first, uint32_t end);
+    void (*tick)(life_world *world);
+    uint64_t (*checksum)(const life_world *world);
+    bool alone;      /* it takes part on one thread */
+    bool on_threads; /* jobs may run on several threads at once */
+} bench_life_engine;
 
 typedef struct {
     const char *name;
@@ -119,6 +135,7 @@ typedef struct {
     void (*close_scope)(bench_timers *timers, uint32_t scope);
     /* How many calls found no room. Any fails the run. */
     uint64_t (*refusals)(bench_timers *timers);
+    const bench_life_engine *life;
 } bench_contender;
 
 extern const bench_contender bench_extra;

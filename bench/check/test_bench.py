@@ -64,7 +64,7 @@ class Benchmark(Case):
         late = run(PROGRAM, "--tiny", "--sizes", "2k", "--extra", LATE, "--json", self.json,
                    "--contenders", "wheel,late")  # fmt: skip
         self.assertEqual(late.returncode, 1)
-        rows = {line.split()[0] for line in late.stdout.splitlines()}
+        rows = {line.split()[0] for line in late.stdout.splitlines()} - {"life"}
         self.assertGreaterEqual(len(rows), 12)
         for row in rows:
             self.assertIn(f": {row}, 2000 timers: late ", late.stderr)

@@ -1,11 +1,6 @@
 /* The naive way that most games start with: an array of timers, each counted down every tick. */
+#include "contenders/countdown.h"
 #include "contenders/contenders.h"
-
-typedef struct {
-    bench_callback_fn *fn;
-    void *arg;
-    uint32_t remaining; /* 0 unless it is pending */
-} countdown;
 
 struct bench_timers {
     bench_tally *tally;
@@ -38,12 +33,7 @@ static void cancel(bench_timers *self, uint32_t id) {
 }
 
 static void tick(bench_timers *self) {
-    const countdown *const end = self->all + self->count;
-    for (countdown *timer = self->all; timer != end; timer++) {
-        if (__builtin_expect(timer->remaining != 0 && --timer->remaining == 0, 0)) {
-            timer->remaining = timer->fn(timer->arg, self->tally);
-        }
-    }
+    countdown_tick(self->all, self->count, self->tally);
 }
 
 const bench_contender bench_countdown = {
@@ -58,4 +48,5 @@ const bench_contender bench_countdown = {
     .reset = reset,
     .cancel = cancel,
     .tick = tick,
+    .life = &life_on_countdown,
 };

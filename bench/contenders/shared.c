@@ -45,6 +45,11 @@ void *bench_allocate(const bench_setup *setup, size_t count, size_t size) {
     return header + HEADER_BYTES;
 }
 
+void *bench_commit(size_t count, size_t size) {
+    const bench_setup committed = {0};
+    return bench_allocate(&committed, count, size);
+}
+
 void bench_release(void *memory) {
     mapping whole;
     memcpy(&whole, (char *)memory - HEADER_BYTES, sizeof whole);

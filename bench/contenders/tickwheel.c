@@ -36,14 +36,13 @@ static bench_timers *create(const bench_setup *setup) {
         return NULL;
     }
     /* The handles are the caller's, so they are committed before a weighing starts. */
-    const bench_setup committed = {0};
     bench_timers *const self = bench_allocate(setup, 1, sizeof *self);
     self->wheel = wheel;
     if (setup->cancels) {
-        self->handles = bench_allocate(&committed, setup->timers, sizeof *self->handles);
+        self->handles = bench_commit(setup->timers, sizeof *self->handles);
     }
     if (setup->scopes != 0) {
-        self->scopes = bench_allocate(&committed, setup->scopes, sizeof *self->scopes);
+        self->scopes = bench_commit(setup->scopes, sizeof *self->scopes);
     }
     return self;
 }
@@ -131,4 +130,11 @@ const bench_contender bench_tickwheel = {
     .set_in_scope = set_in_scope,
     .close_scope = close_scope,
     .refusals = refusals,
+    .life = &life_on_tickwheel,
+};
+
+const bench_contender bench_batched = {
+    .name = "batched",
+    .role = BENCH_OURS,
+    .life = &life_on_batches,
 };

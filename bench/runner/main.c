@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    MOST_PRINTED = 3 /* figures on a line */
+};
+
 typedef struct {
     bool quiet;
     size_t failures;
@@ -34,9 +38,12 @@ static void run_job(void *arg, const bench_job *job, bench_result *result) {
         fprintf(stderr, "tickwheel-bench: %s, %" PRIu32 " timers: %s %s\n", job->row->name,
                 job->timers, job->contender->name, result->failure);
     } else if (!self->quiet) {
-        printf("%-13s %9" PRIu32 "  %-12s %016" PRIx64 " %10.1f %s\n", job->row->name, job->timers,
-               job->contender->name, result->checksum, result->figures[0].value,
-               result->figures[0].name);
+        printf("%-13s %9" PRIu32 "  %-12s %016" PRIx64, job->row->name, job->timers,
+               job->contender->name, result->checksum);
+        for (uint32_t i = 0; i < result->figure_count && i < MOST_PRINTED; i++) {
+            printf(" %10.1f %s", result->figures[i].value, result->figures[i].name);
+        }
+        puts("");
         (void)fflush(stdout);
     }
 }

@@ -18,8 +18,7 @@ enum {
 static const char separators[] = ", ";
 
 static const bench_contender *const built_in[] = {
-    &bench_tickwheel,    &bench_wheel,
-    &bench_locked_wheel, &bench_heap,
+    &bench_tickwheel, &bench_batched,          &bench_wheel,       &bench_locked_wheel, &bench_heap,
 #ifdef BENCH_HAS_libev
     &bench_libev,
 #endif
@@ -29,8 +28,7 @@ static const bench_contender *const built_in[] = {
 #ifdef BENCH_HAS_libevent
     &bench_libevent,
 #endif
-    &bench_countdown,    &bench_vector_countdown,
-    &bench_sorted_list,
+    &bench_countdown, &bench_vector_countdown, &bench_sorted_list,
 };
 
 static _Noreturn void refuse(const char *option, const char *value, const char *reason) {

@@ -14,7 +14,12 @@ static bool takes_part(const bench_job *job) {
     const bool too_many =
         (contender->most_timers != 0 && job->timers > contender->most_timers) ||
         (contender->scans && row->most_scanned != 0 && job->timers > row->most_scanned);
-    return !too_many && (job->timers != 0 || row->sizes[0] == 0) &&
+    if (row->life) {
+        const bench_life_engine *const engine = contender->life;
+        return !too_many && job->timers != 0 && engine != NULL &&
+               (row->on_threads ? engine->on_threads : engine->alone);
+    }
+    return !too_many && contender->create != NULL && (job->timers != 0 || row->sizes[0] == 0) &&
            (row->producers == 0 || contender->set_batch != NULL) &&
            (!row->ours_only || contender->role == BENCH_OURS);
 }

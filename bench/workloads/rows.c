@@ -1,6 +1,8 @@
 #include "workloads/workloads.h"
 
 static const uint32_t every_size[] = {1000, 10000, 100000, 1000000, 10000000};
+static const uint32_t to_million[] = {1000, 10000, 100000, 1000000};
+static const uint32_t large[] = {100000, 1000000};
 static const uint32_t million[] = {1000000};
 static const uint32_t millions[] = {1000000, 10000000};
 static const uint32_t none_and_million[] = {0, 1000000};
@@ -10,6 +12,9 @@ static const uint32_t none[] = {0};
 #define PRODUCERS(count) bench_producers, AT(million), .producers = (count)
 
 const bench_row bench_rows[] = {
+    {"life", "a game's entities, with scopes", bench_life, AT(to_million), .life = true},
+    {"life-threads", "the same, with the jobs on every core", bench_life, AT(large), .life = true,
+     .on_threads = true},
     {"hold", "every call sets its timer again", bench_hold, AT(every_size)},
     {"drain", "tick until all have fired", bench_drain, AT(every_size), .most_scanned = 10000},
     {"set", "fill an empty wheel", bench_set, AT(every_size)},

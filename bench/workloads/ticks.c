@@ -2,7 +2,6 @@
 #include "workloads/trial.h"
 
 enum {
-    LEAST_TIMED_BY_TICK = 100000, /* with fewer timers, reading the clock would outweigh a tick */
     PERIOD_TICKS = 512,
     BURST_TICK = 70000, /* two levels up in a wheel of 256 slots */
     IDLE_DELAY = 1 << 28,
@@ -57,7 +56,7 @@ void bench_hold(const bench_job *job, bench_result *result) {
     }
     /* Every timer fires before the clock starts, so no slot is still in the order of the sets. */
     bench_tick(&trial, BENCH_HOLD_SPAN);
-    if (job->timers >= LEAST_TIMED_BY_TICK || job->least_ns == 0) {
+    if (job->timers >= BENCH_LEAST_TIMED_BY_TICK || job->least_ns == 0) {
         time_each_tick(&trial);
     } else {
         time_ticks(&trial, BENCH_HOLD_TICKS);

@@ -2,6 +2,16 @@
 
 #include <time.h>
 
+#if __has_include(<valgrind/callgrind.h>)
+#include <valgrind/callgrind.h>
+#else
+#define CALLGRIND_TOGGLE_COLLECT
+#endif
+
+void bench_toggle_profile(void) {
+    CALLGRIND_TOGGLE_COLLECT;
+}
+
 uint64_t bench_now_ns(void) {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC_RAW, &now);
@@ -36,11 +46,13 @@ void bench_finish(bench_trial *trial) {
 }
 
 void bench_start_clock(bench_trial *trial) {
+    bench_toggle_profile();
     trial->started_ns = bench_now_ns();
 }
 
 void bench_stop_clock(bench_trial *trial, uint64_t operations) {
     trial->result->timed_ns += bench_now_ns() - trial->started_ns;
+    bench_toggle_profile();
     trial->result->operations += operations;
 }
 
@@ -69,8 +81,7 @@ void bench_expect_calls(bench_trial *trial, uint64_t calls) {
 }
 
 uint32_t *bench_numbers(uint32_t count) {
-    const bench_setup committed = {0};
-    return bench_allocate(&committed, count, sizeof(uint32_t));
+    return bench_commit(count, sizeof(uint32_t));
 }
 
 uint32_t bench_uniform(bench_trial *trial, uint32_t span) {

@@ -7,7 +7,8 @@
 enum {
     BENCH_DRAIN_SPAN = 65536,
     BENCH_SCOPE_TIMERS = 4,
-    BENCH_LARGE = 1000000 /* from this size, the work is long enough to do once */
+    BENCH_LEAST_TIMED_BY_TICK = 100000, /* with fewer timers, the clock would outweigh a tick */
+    BENCH_LARGE = 1000000               /* from this size, the work is long enough to do once */
 };
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
 
 /* Real time, whatever the event loops are told. */
 uint64_t bench_now_ns(void);
+
+/* Starts or stops the count of callgrind, when it is run with --collect-atstart=no. */
+void bench_toggle_profile(void);
 
 /* Makes the contender's instance. On failure it says so in the result. */
 bool bench_open(bench_trial *trial, const bench_job *job, bench_setup setup, bench_result *result);

@@ -46,6 +46,8 @@ struct bench_row {
     uint32_t size_count;
     uint32_t most_scanned; /* the largest size for a contender that scans; 0: any */
     uint32_t producers;
+    bool life;
+    bool on_threads;
     bool batched;
     bool paced;
     bool ours_only;
@@ -58,7 +60,7 @@ extern const size_t bench_row_count;
 bench_workload_fn bench_set, bench_cancel, bench_reset, bench_scoped_set, bench_scope_close;
 bench_workload_fn bench_drain, bench_hold, bench_periods, bench_churn, bench_empty_tick,
     bench_burst;
-bench_workload_fn bench_producers;
+bench_workload_fn bench_producers, bench_life;
 bench_workload_fn bench_memory, bench_scoped_memory, bench_empty_memory;
 
 #endif

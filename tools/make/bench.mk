@@ -16,7 +16,7 @@ BENCH_LOOPS := $(if $(filter bench% $(BENCH),$(MAKECMDGOALS)),\
 BENCH_LOOP_LIBS := $(patsubst lib%,-l%,$(BENCH_LOOPS:libevent=libevent_core))
 
 BENCH_SOURCES := $(BENCH_LOOPS:%=bench/contenders/%.c) $(filter-out bench/contenders/lib%,\
-    $(wildcard bench/contenders/*.c bench/workloads/*.c bench/runner/*.c bench/runner/*.cpp))
+    $(wildcard $(patsubst %,bench/%/*.c,contenders life workloads runner) bench/runner/*.cpp))
 BENCH_OBJECTS := $(call objects_of,$(BENCH_SOURCES))
 
 $(BENCH_OBJECTS): PART_CFLAGS = -Ibench
