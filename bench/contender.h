@@ -136,6 +136,7 @@ typedef struct {
     /* How many calls found no room. Any fails the run. */
     uint64_t (*refusals)(bench_timers *timers);
     const bench_life_engine *life;
+    uint32_t variant; /* 0, but for the variants in workloads/workloads.h */
 } bench_contender;
 
 extern const bench_contender bench_extra;

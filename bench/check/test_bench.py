@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM, LATE = sys.argv[1:3]
 REPORT = [sys.executable, "-B", str(ROOT / "tools/bench_report")]
+PAGES = ("docs/performance.md", "docs/benchmark-tables.md", "README.md")
 MILLION = 1_000_000
 
 
@@ -23,7 +24,7 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 def made_up(
     row: str, contender: str, ns: float, size: int = MILLION, ticks: str = ""
 ) -> dict[str, str | float]:
-    role = {"tickwheel": "ours", "countdown": "naive"}.get(contender, "rival")
+    role = {"wheel": "rival", "heap": "rival", "countdown": "naive"}.get(contender, "ours")
     label = f"role={role} result=ns checksum=1" + (f" tick_ns={ticks}" if ticks else "")
     return {"name": f"{row}/{contender}/{size}", "label": label, "ns": ns}
 
@@ -42,20 +43,30 @@ class Benchmark(Case):
         tiny = run(PROGRAM, "--tiny", "--quiet", "--json", self.json)
         self.assertEqual(tiny.returncode, 0, tiny.stderr)
         print(tiny.stdout, end="")
-        self.page.write_bytes((ROOT / "docs/performance.md").read_bytes())
-        written = run(*REPORT, "page", self.json, self.page)
+        pages = (self.page, self.directory / "tables.md", self.directory / "readme.md")
+        for page, source in zip(pages, PAGES):
+            page.write_bytes((ROOT / source).read_bytes())
+        written = run(*REPORT, "page", self.json, *pages)
         self.assertEqual(written.returncode, 0, written.stderr)
-        first = self.page.read_text(encoding="utf-8")
-        self.assertRegex(first, r"\| hold +\| +500 \|")
+        first = "".join(page.read_text(encoding="utf-8") for page in pages)
+        for line in (
+            r"\| hold +\| +500 \|",
+            r"\| +500 \|( +[^|]+\d[^|]+\|){6}\n",
+            r"\| batched, on every core: ticks alone +\| .*x\) \|",
+            r"\| hooked +\| +500 \|( .*x\) \|){3}",
+            r"\| ease, 500 +\| actions, two to a parallel .*x an action",
+            r"\| the worker +\| +500 \| +9,000 \|",
+        ):
+            self.assertRegex(first, line)
         charts = list((self.directory / "charts").iterdir())
         self.assertEqual(len(charts), 3)
         for chart in charts:
             self.assertIn(f"(charts/{chart.name})", first)
             self.assertTrue(ElementTree.parse(chart).findall("{*}polyline"))
-        run(*REPORT, "page", self.json, self.page)
-        self.assertEqual(self.page.read_text(encoding="utf-8"), first)
+        run(*REPORT, "page", self.json, *pages)
+        self.assertEqual("".join(page.read_text(encoding="utf-8") for page in pages), first)
 
-        unclosed = "<!-- bench:ratios -->\nprose\n<!-- bench:costs -->\n<!-- /bench -->\n"
+        unclosed = "<!-- bench:life -->\nprose\n<!-- bench:costs -->\n<!-- /bench -->\n"
         self.page.write_text(unclosed)
         self.assertEqual(run(*REPORT, "page", self.json, self.page).returncode, 1)
         self.assertEqual(self.page.read_text(), unclosed)
@@ -64,12 +75,20 @@ class Benchmark(Case):
         late = run(PROGRAM, "--tiny", "--sizes", "2k", "--extra", LATE, "--json", self.json,
                    "--contenders", "wheel,late")  # fmt: skip
         self.assertEqual(late.returncode, 1)
-        rows = {line.split()[0] for line in late.stdout.splitlines()} - {"life"}
-        self.assertGreaterEqual(len(rows), 12)
+        rows = {line.split()[0] for line in late.stdout.splitlines()}
+        self.assertGreaterEqual(len(rows), 13)
+        self.assertIn("life", rows)
         for row in rows:
             self.assertIn(f": {row}, 2000 timers: late ", late.stderr)
         self.assertNotIn("wheel ", late.stderr)
         self.assertEqual(run(*REPORT, "show", self.json).returncode, 1)
+
+    def test_life_is_one_game_with_several_jobs_on_one_thread_or_more(self) -> None:
+        played = run(PROGRAM, "--tiny", "--rows", "life,life-threads", "--sizes", "20k",
+                     "--contenders", "tickwheel,batched,wheel,mutex-wheel")  # fmt: skip
+        self.assertEqual(played.returncode, 0, played.stderr)
+        checksums = [line.split()[3] for line in played.stdout.splitlines()[:-1]]
+        self.assertEqual(checksums, checksums[:1] * 5)
 
     def test_a_bad_option_is_named_in_one_line(self) -> None:
         for option, value in (
@@ -106,20 +125,35 @@ class Report(Case):
             made_up("drain", "heap", 50),
             made_up("drain", "countdown", 2),
         )
-        self.assertIn("50.0 ns (heap) | 5.00x as fast | 4x: holds | 10x: not met |", shown)
+        self.assertIn("50.0 ns (heap) | 5.00x as fast |", shown)
 
-    def test_a_missed_must_is_shown(self) -> None:
+    def test_a_loss_is_shown(self) -> None:
         shown = self.show(made_up("set", "tickwheel", 16), made_up("set", "wheel", 4))
-        self.assertIn("4.00x their time | 3x: MISSED | 1x: not met |", shown)
+        self.assertIn("| set | 1M | 1M | 16.0 ns | 4.00 ns (wheel) | 4.00x their time |", shown)
+
+    def test_life_is_set_against_the_classic_wheels_whole_time(self) -> None:
+        shown = self.show(
+            made_up("life", "tickwheel", 200),
+            {**made_up("life", "batched", 50), "serial_ns": 25},
+            made_up("life", "wheel", 100),
+        )
+        self.assertIn("| 1M | 100 ns | 200 ns (0.50x) | 50.0 ns (2.00x) | 25.0 ns (4.00x) |", shown)
+
+    def test_a_kind_of_timer_is_set_against_a_plain_one(self) -> None:
+        shown = self.show(
+            {**made_up("kinds", "plain", 1), "set_ns": 10, "reset_ns": 20, "call_ns": 40},
+            {**made_up("kinds", "scoped", 1), "set_ns": 30, "reset_ns": 30, "call_ns": 30},
+        )
+        self.assertIn("| 1M | 30.0 ns (3.00x) | 30.0 ns (1.50x) | 30.0 ns (0.75x) |", shown)
 
     def test_the_worst_tick_is_the_worst_median(self) -> None:
         series = ("10,900,10,30", "10,10,10,30", "900,10,10,30")
         shown = self.show(*(made_up("hold", "tickwheel", 1, ticks=ticks) for ticks in series))
-        self.assertIn("30.0 ns | 15.0 ns (our mean) | 2.00x our mean | 3x: holds |", shown)
+        self.assertIn("| tickwheel | 15.0 ns | 30.0 ns | 2.00x |", shown)
 
     def test_a_part_of_a_run_leaves_the_page_alone(self) -> None:
         self.show(made_up("set", "tickwheel", 16))
-        before = "<!-- bench:ratios -->\nfigures\n<!-- /bench -->\n"
+        before = "<!-- bench:life -->\nfigures\n<!-- /bench -->\n"
         self.page.write_text(before)
         self.assertIn("needs a whole run", run(*REPORT, "page", self.json, self.page).stderr)
         self.assertEqual(self.page.read_text(), before)

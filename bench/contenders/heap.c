@@ -119,6 +119,7 @@ static void tick(bench_timers *self) {
 
 const bench_contender bench_heap = {
     .name = "heap",
+    .most_timers = 1000000,
     .create = create,
     .destroy = destroy,
     .set = set,

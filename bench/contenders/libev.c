@@ -79,6 +79,7 @@ static void destroy(bench_timers *self) {
 
 const bench_contender bench_libev = {
     .name = "libev",
+    .most_timers = 1000000,
     .slow = true,
     .create = create,
     .destroy = destroy,

@@ -41,7 +41,7 @@ static _Noreturn void help(const bench_options *options) {
          "  --rows LIST        only these rows; 'plain' means every plain-N, and so on\n"
          "  --contenders LIST  only these contenders\n"
          "  --sizes LIST       these numbers of timers, such as 1000,50k,1M\n"
-         "  --runs N           runs of each (default 5; fewer for the slowest)\n"
+         "  --runs N           runs of each (default 1 to 5, by how long they take)\n"
          "  --extra FILE.so    add a contender from outside the tree (see bench/contender.h)\n"
          "  --json FILE        write the results, for tools/bench_report\n"
          "  --tiny             everything once at a tiny size, for the checksums\n"
@@ -80,6 +80,11 @@ static const bench_contender *find_contender(const bench_options *options, const
     return NULL;
 }
 
+static bool is_whole(const bench_life_engine *life) {
+    return life->create != NULL && life->destroy != NULL && life->act != NULL &&
+           life->tick != NULL && life->checksum != NULL;
+}
+
 static void load_extra(bench_options *options, const char *path) {
     /* Given a bare name, dlopen would search the system's directories. */
     char *const full_path = realpath(path, NULL);
@@ -95,7 +100,8 @@ static void load_extra(bench_options *options, const char *path) {
     if (extra->create == NULL || extra->destroy == NULL || extra->set == NULL ||
         extra->reset == NULL || extra->cancel == NULL || extra->tick == NULL ||
         (extra->open_scope != NULL &&
-         (extra->set_in_scope == NULL || extra->close_scope == NULL))) {
+         (extra->set_in_scope == NULL || extra->close_scope == NULL)) ||
+        (extra->life != NULL && !is_whole(extra->life))) {
         refuse("--extra", path, "it lacks a function that bench/contender.h requires");
     }
     if (extra->name == NULL || extra->name[0] == '\0' || strpbrk(extra->name, "/, ") != NULL ||
@@ -179,6 +185,9 @@ void bench_parse_options(int count, char **arguments, bench_options *options) {
     };
     *options = (bench_options){.contender_count = sizeof built_in / sizeof(bench_contender *)};
     memcpy(options->contenders, built_in, sizeof built_in);
+    for (size_t i = 0; i < bench_variant_count; i++) {
+        options->contenders[options->contender_count++] = &bench_variants[i];
+    }
     char *rows = NULL;
     char *contenders = NULL;
     for (int option = 0; (option = getopt_long(count, arguments, "", known, NULL)) != -1;) {

@@ -5,7 +5,7 @@
 #include "workloads/workloads.h"
 
 enum {
-    BENCH_MOST_CONTENDERS = 32,
+    BENCH_MOST_CONTENDERS = 48,
     BENCH_MOST_ROWS = 64,
     BENCH_USAGE_ERROR = 2
 };

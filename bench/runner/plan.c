@@ -1,12 +1,24 @@
 #include "runner/plan.h"
 
 enum {
-    USUAL_RUNS = 5,
-    FEWER_RUNS = 3,
-    HEADLINE_SIZE = 1000000,
+    USUAL_RUNS = 3,
+    MOST_RUNS = 5,
+    LARGE_SIZE = 1000000,
     TINY_SIZE = 500,
     LEAST_NS = 20000000
 };
+
+static bool can_run(const bench_row *row, const bench_contender *contender) {
+    if (row->variants != 0) {
+        return (row->variants & contender->variant) != 0;
+    }
+    if (row->life) {
+        const bench_life_engine *const engine = contender->life;
+        return engine != NULL && (row->on_threads ? engine->on_threads : engine->alone);
+    }
+    return contender->create != NULL && (row->producers == 0 || contender->set_batch != NULL) &&
+           (!row->ours_only || contender->role == BENCH_OURS);
+}
 
 static bool takes_part(const bench_job *job) {
     const bench_row *const row = job->row;
@@ -14,14 +26,7 @@ static bool takes_part(const bench_job *job) {
     const bool too_many =
         (contender->most_timers != 0 && job->timers > contender->most_timers) ||
         (contender->scans && row->most_scanned != 0 && job->timers > row->most_scanned);
-    if (row->life) {
-        const bench_life_engine *const engine = contender->life;
-        return !too_many && job->timers != 0 && engine != NULL &&
-               (row->on_threads ? engine->on_threads : engine->alone);
-    }
-    return !too_many && contender->create != NULL && (job->timers != 0 || row->sizes[0] == 0) &&
-           (row->producers == 0 || contender->set_batch != NULL) &&
-           (!row->ours_only || contender->role == BENCH_OURS);
+    return !too_many && (job->timers != 0 || row->sizes[0] == 0) && can_run(row, contender);
 }
 
 static uint32_t runs_of(const bench_options *options, const bench_job *job) {
@@ -34,19 +39,20 @@ static uint32_t runs_of(const bench_options *options, const bench_job *job) {
     if (options->tiny) {
         return 1;
     }
-    if (job->timers > HEADLINE_SIZE) {
-        return job->contender->role == BENCH_OURS ? FEWER_RUNS : 1;
+    const bench_row *const row = job->row;
+    /* A thread-safe rival is the yardstick only where there are threads. */
+    const bool aside = job->contender->role == BENCH_RIVAL && job->contender->set_batch != NULL &&
+                       row->producers == 0 && !row->on_threads;
+    if (job->contender->slow || aside || job->timers > LARGE_SIZE ||
+        (row->on_threads && job->timers == LARGE_SIZE)) {
+        return 1;
     }
-    if (!job->contender->slow) {
-        return USUAL_RUNS;
-    }
-    /* One run's worst tick is mostly noise, so hold keeps its runs. */
-    return job->timers == HEADLINE_SIZE && job->row->run != bench_hold ? 1 : FEWER_RUNS;
+    return row->headline && job->timers < LARGE_SIZE ? MOST_RUNS : USUAL_RUNS;
 }
 
 static size_t plan_contest(const bench_options *options, bench_job job, bench_job *jobs,
                            size_t count) {
-    const uint32_t most_runs = options->runs != 0 ? options->runs : USUAL_RUNS;
+    const uint32_t most_runs = options->runs != 0 ? options->runs : MOST_RUNS;
     for (uint32_t run = 0; run < most_runs; run++) {
         for (size_t i = 0; i < options->contender_count; i++) {
             job.contender = options->contenders[i];

@@ -38,11 +38,14 @@ void bench_close(bench_trial *trial) {
     trial->contender->destroy(trial->timers);
 }
 
-void bench_finish(bench_trial *trial) {
-    bench_result *const result = trial->result;
-    bench_close(trial);
+void bench_add_time_each(bench_result *result) {
     const uint64_t operations = result->operations != 0 ? result->operations : 1;
     bench_add_figure(result, "ns", (double)result->timed_ns / (double)operations);
+}
+
+void bench_finish(bench_trial *trial) {
+    bench_close(trial);
+    bench_add_time_each(trial->result);
 }
 
 void bench_start_clock(bench_trial *trial) {

@@ -32,7 +32,10 @@ void bench_toggle_profile(void);
 bool bench_open(bench_trial *trial, const bench_job *job, bench_setup setup, bench_result *result);
 void bench_close(bench_trial *trial);
 
-/* Closes, and gives the time for each operation as a figure. */
+/* Gives the time for each operation as a figure. */
+void bench_add_time_each(bench_result *result);
+
+/* Closes, and gives that figure. */
 void bench_finish(bench_trial *trial);
 
 void bench_start_clock(bench_trial *trial);

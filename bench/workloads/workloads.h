@@ -11,6 +11,28 @@ enum {
     BENCH_MOST_SIZES = 16
 };
 
+/* Some rows compare ways to use tickwheel. Their contenders are only names for these variants,
+ * and the workload holds the code. */
+typedef enum {
+    BENCH_PLAIN = 1 << 0,
+    BENCH_SCOPED = 1 << 1,
+    BENCH_COUNTED = 1 << 2,
+    BENCH_NOTIFYING = 1 << 3,
+    BENCH_GROUPED = 1 << 4,
+    BENCH_HOOKED = 1 << 5,
+    BENCH_LOOP_STEPS = 1 << 6,
+    BENCH_LOOP_SECONDS = 1 << 7,
+    BENCH_ACTION = 1 << 8,
+    BENCH_PAIRED = 1 << 9,
+    BENCH_POLLED_ARRAY = 1 << 10,
+    BENCH_POLLED_LIST = 1 << 11,
+    BENCH_FROM_OWNER = 1 << 12,
+    BENCH_FROM_WORKER = 1 << 13
+} bench_variant;
+
+extern const bench_contender bench_variants[];
+extern const size_t bench_variant_count;
+
 typedef struct bench_row bench_row;
 
 typedef struct {
@@ -46,12 +68,14 @@ struct bench_row {
     uint32_t size_count;
     uint32_t most_scanned; /* the largest size for a contender that scans; 0: any */
     uint32_t producers;
+    uint32_t variants; /* the only contenders that take part; 0: the libraries do */
     bool life;
     bool on_threads;
     bool batched;
     bool paced;
     bool ours_only;
-    bool exact; /* it gives the same figure every time, so one run is enough */
+    bool headline; /* it gets more runs where they are cheap */
+    bool exact;    /* it gives the same figure every time, so one run is enough */
 };
 
 extern const bench_row bench_rows[];
@@ -60,7 +84,8 @@ extern const size_t bench_row_count;
 bench_workload_fn bench_set, bench_cancel, bench_reset, bench_scoped_set, bench_scope_close;
 bench_workload_fn bench_drain, bench_hold, bench_periods, bench_churn, bench_empty_tick,
     bench_burst;
-bench_workload_fn bench_producers, bench_life;
+bench_workload_fn bench_producers, bench_life, bench_kinds, bench_wake_ups;
+bench_workload_fn bench_repeat, bench_long_waits, bench_waiting, bench_ease, bench_empty_frame;
 bench_workload_fn bench_memory, bench_scoped_memory, bench_empty_memory;
 
 #endif

@@ -12,15 +12,7 @@ from results import ReportError, Results, load
 
 
 def show(results: Results) -> None:
-    parts = (
-        tables.costs,
-        tables.ticks,
-        tables.producers,
-        tables.memory,
-        tables.summary,
-        tables.ratios,
-        tables.machine,
-    )
+    parts = [tables.summary, *page.PARTS.values()]
     for text in filter(None, (part(results) for part in parts)):
         print(f"\n{text}")
 

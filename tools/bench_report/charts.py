@@ -5,30 +5,35 @@ from __future__ import annotations
 import math
 from itertools import cycle
 
-from results import MILLION, OURS, Results
+from results import BATCHED, MILLION, MUTEX, OURS, Results
 from svg import Line, Panel, Pen, chart, decades_of
 from wording import count, duration
 
-OUR_PEN = Pen("#d1242f", 3)
+OUR_PENS = {OURS: Pen("#d1242f", 3), BATCHED: Pen("#d1242f", 2, dashed=True)}
 RIVAL_COLOURS = ("#0969da", "#1a7f37", "#bf8700", "#8250df", "#7d4e00", "#1b9aaa", "#1f2328")
 NAIVE_COLOURS = ("#57606a", "#a3abb5", "#bf6fa8")
-LEFT_OUT = ("mutex-wheel",)  # on one thread it is the wheel and a constant
+LEFT_OUT = (MUTEX,)  # on one thread it is the wheel and a constant
 TICKS_A_POINT = 4
+HEADLINE_ROWS = {"life": "life: a game's entities", "hold": "hold: fire, and set again"}
+OTHER_ROWS = ("drain", "periods", "set", "cancel", "reset", "churn", "scoped-set", "scope-close")
+CHARTED_ROWS = (*HEADLINE_ROWS, *OTHER_ROWS)
 
 
 def pens(results: Results) -> dict[str, Pen]:
+    """A contender has the same pen in every chart."""
     rival = cycle(Pen(colour) for colour in RIVAL_COLOURS)
     naive = cycle(Pen(colour, dashed=True) for colour in NAIVE_COLOURS)
-    roles = {cell.contender: cell.role for cell in results.cells.values()}
+    charted = (cell for cell in results.cells.values() if cell.row in CHARTED_ROWS)
+    roles = {cell.contender: cell.role for cell in charted}
     return {
-        name: OUR_PEN if name == OURS else next(naive if role == "naive" else rival)
+        name: OUR_PENS.get(name) or next(naive if role == "naive" else rival)
         for name, role in roles.items()
         if name not in LEFT_OUT
     }
 
 
 def cost_chart(results: Results, title: str, rows: dict[str, str], height: int) -> str:
-    legend = pens(results)
+    legend = {name: pen for name, pen in pens(results).items() if name in results.contenders(rows)}
     lines_by_row: dict[str, list[Line]] = {row: [] for row in rows}
     for row, lines in lines_by_row.items():
         for name, pen in legend.items():
@@ -41,8 +46,8 @@ def cost_chart(results: Results, title: str, rows: dict[str, str], height: int) 
     for row, lines in lines_by_row.items():
         marks = {math.log10(size): count(size) for size in results.sizes(row)}
         panels.append(Panel(rows[row], lines, marks, decades, dotted=True))
-    subtitle = "Time for each timer, against the number of timers. Lower is better; log scales."
-    columns = 2 if len(panels) == 2 else 3
+    subtitle = "Time for each operation, against entities or timers. Lower is better; log scales."
+    columns = 2 if len(panels) == 2 else 4
     return chart(title, subtitle, panels, columns=columns, panel_height=height, legend=legend)
 
 
@@ -75,10 +80,8 @@ def tick_chart(results: Results) -> str:
 
 def charts(results: Results) -> dict[str, str]:
     """By file name."""
-    firing = {"hold": "hold: fire, and set again", "drain": "drain: fire until none is left"}
-    others = ("set", "cancel", "reset", "periods", "churn", "scope-close")
     return {
-        "cost.svg": cost_chart(results, "What it costs to fire a timer", firing, 340),
-        "calls.svg": cost_chart(results, "The other rows", {row: row for row in others}, 270),
+        "cost.svg": cost_chart(results, "What a timer costs", HEADLINE_ROWS, 360),
+        "calls.svg": cost_chart(results, "The other rows", {row: row for row in OTHER_ROWS}, 270),
         "ticks.svg": tick_chart(results),
     }

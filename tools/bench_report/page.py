@@ -6,24 +6,34 @@ import re
 from pathlib import Path
 from typing import Callable
 
+import comparisons
 import tables
-from charts import charts
+import variants
+from charts import CHARTED_ROWS, charts
 from results import OURS, ReportError, Results
-from targets import TARGETS
 
 CHART_DIRECTORY = "charts"
 PART = re.compile(r"<!-- bench:(\S+) -->\n.*?<!-- /bench -->", re.DOTALL)
 PARTS: dict[str, Callable[[Results], str]] = {
-    "machine": tables.machine,
-    "ratios": tables.ratios,
-    "headline": tables.headline,
     "costs": tables.costs,
-    "ticks": tables.ticks,
     "producers": tables.producers,
+    "ticks": tables.ticks,
     "memory": tables.memory,
     "losses": tables.losses,
+    "kinds": variants.kinds,
+    "layers": variants.layers,
+    "wake-ups": variants.wake_ups,
+    "million": comparisons.at_a_million,
+    "life": comparisons.life,
+    "headline": comparisons.headline,
+    "machine": tables.machine,
 }
-NEEDED_ROWS = {target.row for target in TARGETS} | {"periods", "churn", "scope-close", "burst"}
+NEEDED_ROWS = {
+    *CHARTED_ROWS,
+    *(row for _, row, _, _ in comparisons.AT_A_MILLION),
+    *(row for row, _, _ in variants.LAYERS),
+    *("life-threads", "kinds", "wake-ups", "burst", "memory", "scoped-memory", "empty-memory"),
+}
 
 
 def filled(page: Path, results: Results) -> str:
@@ -43,7 +53,7 @@ def filled(page: Path, results: Results) -> str:
 
 def write(results: Results, pages: list[Path]) -> list[Path]:
     """The charts go beside the first page. Nothing is written unless all of it can be made."""
-    measured = {cell.row for cell in results.cells.values() if cell.contender == OURS}
+    measured = {cell.row for cell in results.cells.values() if cell.role == "ours"}
     if missing := sorted(NEEDED_ROWS - measured):
         raise ReportError(f"the page needs a whole run, and this one lacks {', '.join(missing)}")
     if not any(cell.tick_runs for cell in results.cells.values() if cell.contender == OURS):

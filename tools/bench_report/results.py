@@ -6,9 +6,11 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, Container
 
 OURS = "tickwheel"
+BATCHED = "batched"
+MUTEX = "mutex-wheel"
 MILLION = 1_000_000
 
 
@@ -61,8 +63,11 @@ class Results:
     def sizes(self, row: str) -> list[int]:
         return sorted(size for name, size in self.contests() if name == row)
 
-    def contenders(self) -> list[str]:
-        return list(dict.fromkeys(contender for _, _, contender in self.cells))
+    def contenders(self, rows: Container[str]) -> list[str]:
+        return list(dict.fromkeys(name for row, _, name in self.cells if row in rows))
+
+    def of_row(self, row: str) -> list[Cell]:
+        return [cell for cell in self.cells.values() if cell.row == row]
 
     def entrants(self, row: str, size: int) -> list[Cell]:
         return [cell for cell in self.cells.values() if (cell.row, cell.size) == (row, size)]
@@ -70,6 +75,14 @@ class Results:
     def best_rival(self, row: str, size: int) -> Cell | None:
         rivals = [cell for cell in self.entrants(row, size) if cell.role == "rival"]
         return min(rivals, key=Cell.figure) if rivals else None
+
+    def duels(self) -> list[tuple[Cell, Cell]]:
+        """Each of our cells that has a rival, with the best one."""
+        return [
+            (cell, rival)
+            for cell in self.cells.values()
+            if cell.role == "ours" and (rival := self.best_rival(cell.row, cell.size))
+        ]
 
 
 def parse(document: dict[str, Any]) -> Results:

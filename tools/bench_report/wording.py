@@ -42,3 +42,7 @@ def comparison(ours: float, theirs: float, figure: str) -> str:
     if ours <= theirs:
         return f"{number(theirs / ours)}x {better}"
     return f"{number(ours / theirs)}x {worse}"
+
+
+def with_ratio(nanoseconds: float, ratio: float) -> str:
+    return f"{duration(nanoseconds)} ({number(ratio)}x)"

@@ -16,7 +16,7 @@ BENCH_LOOPS := $(if $(filter bench% $(BENCH),$(MAKECMDGOALS)),\
 BENCH_LOOP_LIBS := $(patsubst lib%,-l%,$(BENCH_LOOPS:libevent=libevent_core))
 
 BENCH_SOURCES := $(BENCH_LOOPS:%=bench/contenders/%.c) $(filter-out bench/contenders/lib%,\
-    $(wildcard $(patsubst %,bench/%/*.c,contenders life workloads runner) bench/runner/*.cpp))
+    $(wildcard $(patsubst %,bench/%/*.c,contenders layers life workloads runner) bench/runner/*.cpp))
 BENCH_OBJECTS := $(call objects_of,$(BENCH_SOURCES))
 
 $(BENCH_OBJECTS): PART_CFLAGS = -Ibench
@@ -30,7 +30,7 @@ $(BUILD)/bench-loops: FORCE
 	@mkdir -p $(@D)
 	@echo $(BENCH_LOOPS) | cmp -s - $@ || echo $(BENCH_LOOPS) >$@
 
-.PHONY: bench bench-build bench-check bench-page bench-needs
+.PHONY: bench bench-build bench-check bench-frame bench-page bench-needs
 
 $(BUILD)/obj/bench/runner/google.o: | bench-needs
 bench-needs:
@@ -54,8 +54,18 @@ bench: $(BENCH) ## measure against other timers (ROWS= CONTENDERS= SIZES= RUNS= 
 	    $(call bench_option,sizes,$(SIZES)) $(call bench_option,runs,$(RUNS)) $(ARGS)
 	$(Q)$(BENCH_REPORT) show $(BENCH_JSON)
 
-bench-page: ## rewrite the figures and charts of docs/performance.md from the last `make bench`
-	$(Q)$(BENCH_REPORT) page $(BENCH_JSON) docs/performance.md README.md
+bench-page: ## rewrite the manual's figures and charts from the last `make bench`
+	$(Q)$(BENCH_REPORT) page $(BENCH_JSON) docs/performance.md docs/benchmark-tables.md README.md
+
+# The benchmark starts and stops the count, if it was built where valgrind's headers are.
+bench-frame: $(BENCH) ## count the instructions of an empty frame, with valgrind
+	$(Q)valgrind --quiet --tool=callgrind --collect-atstart=no \
+	    --callgrind-out-file=$(BUILD)/frame.callgrind $(BENCH) --tiny --rows empty-frame \
+	    >$(BUILD)/frame.txt
+	$(Q)awk '$$1 == "empty-frame" { frames = $$7 } $$1 == "summary:" { count = $$2 } \
+	    END { if (!count) { print "nothing was counted: rebuild with valgrind installed"; exit 1 } \
+	          printf "an empty frame: %.0f instructions\n", count / frames }' \
+	    $(BUILD)/frame.txt $(BUILD)/frame.callgrind
 
 $(BUILD)/bench-late.so: bench/check/late.c bench/contender.h $(SETTINGS)
 	$(call say,CC,$<)
