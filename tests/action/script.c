@@ -38,7 +38,7 @@ typedef struct {
     bool has_begun;
     bool needs_tick;   /* something in it is due, and no tick was open */
     bool is_put_off;   /* and that is a step that takes no time */
-    uint32_t progress; /* a child, a round, or a routine's or property's stage */
+    uint32_t progress; /* a child, a round, or a routine's or property's action_fixture */
     tkw_ticks began;
     float from;
 } node_state;

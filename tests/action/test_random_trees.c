@@ -2,8 +2,8 @@
  * way to pause or cancel it: between any two ticks, and from any one of its callbacks.
  *
  * TICKWHEEL_TREES=N in the environment runs more seeds. */
+#include "action/fixture.h"
 #include "action/script.h"
-#include "action/stage.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ typedef struct {
 } role;
 
 typedef struct performance {
-    stage *stage;
+    action_fixture *fixture;
     const script *tree;
     bool starts_in_tick;
     disturbance plan;
@@ -45,18 +45,18 @@ typedef struct performance {
 } performance;
 
 static tkw_ticks clock_of(const performance *show) {
-    return tkw_now(show->stage->wheel) - show->start;
+    return tkw_now(show->fixture->wheel) - show->start;
 }
 
 static void disturb(performance *show) {
-    stage *s = show->stage;
+    action_fixture *f = show->fixture;
     if (show->plan.how == PAUSED) {
         show->resume_after = clock_of(show) + PAUSE_TICKS;
-        assert_ok(show->plan.by_scope ? tkw_scope_pause(s->wheel, show->scope)
-                                      : tkw_action_pause(s->actions, show->action));
+        assert_ok(show->plan.by_scope ? tkw_scope_pause(f->wheel, show->scope)
+                                      : tkw_action_pause(f->actions, show->action));
     } else if (show->plan.how == ENDED) {
-        assert_int_equal(show->plan.by_scope ? tkw_scope_close(s->wheel, show->scope)
-                                             : tkw_action_cancel(s->actions, show->action),
+        assert_int_equal(show->plan.by_scope ? tkw_scope_close(f->wheel, show->scope)
+                                             : tkw_action_cancel(f->actions, show->action),
                          show->plan.in_callback ? TKW_RUNNING : TKW_OK);
     }
 }
@@ -111,7 +111,7 @@ static tkw_yield on_resume(void *arg, tkw_routine *routine) {
 }
 
 static tkw_action build(performance *show, uint32_t id) {
-    const stage *s = show->stage;
+    const action_fixture *f = show->fixture;
     const script_node *node = &show->tree->nodes[id];
     role *own = &show->roles[id];
     *own = (role){show, id};
@@ -125,15 +125,15 @@ static tkw_action build(performance *show, uint32_t id) {
     case NODE_DELAY:
         return WAIT(node->amount);
     case NODE_CALL:
-        return tkw_action_call(s->actions, on_call, own);
+        return tkw_action_call(f->actions, on_call, own);
     case NODE_PROPERTY:
-        return tkw_action_property(s->actions, &property);
+        return tkw_action_property(f->actions, &property);
     case NODE_ROUTINE:
         return ROUTINE(on_resume, own);
     case NODE_SEQUENCE:
-        return tkw_action_sequence(s->actions, children, node->child_count);
+        return tkw_action_sequence(f->actions, children, node->child_count);
     case NODE_PARALLEL:
-        return tkw_action_parallel(s->actions, children, node->child_count);
+        return tkw_action_parallel(f->actions, children, node->child_count);
     case NODE_REPEAT:
         return REPEAT(node->amount, children[0]);
     default:
@@ -143,31 +143,31 @@ static tkw_action build(performance *show, uint32_t id) {
 
 /* Runs the tree up to `last_tick`, and then cancels what is left of it. */
 static void perform(performance *show) {
-    const stage *s = show->stage;
+    const action_fixture *f = show->fixture;
     role finisher = {show, 0};
     show->resume_after = TKW_NEVER;
     show->trace.count = 0;
     show->variables[0] = show->variables[1] = 0;
-    show->scope = tkw_scope_open(s->wheel, NULL);
+    show->scope = tkw_scope_open(f->wheel, NULL);
     show->action = build(show, show->tree->count - 1);
-    assert_ok(show->starts_in_tick ? tkw_tick_begin(s->wheel) : TKW_OK);
-    show->start = tkw_now(s->wheel);
+    assert_ok(show->starts_in_tick ? tkw_tick_begin(f->wheel) : TKW_OK);
+    show->start = tkw_now(f->wheel);
     const tkw_action_spec spec = {.on_finish = on_finish, .arg = &finisher, .scope = show->scope};
-    assert_ok(tkw_action_start(s->actions, show->action, &spec));
-    assert_ok(show->starts_in_tick ? tkw_tick_end(s->wheel) : TKW_OK);
+    assert_ok(tkw_action_start(f->actions, show->action, &spec));
+    assert_ok(show->starts_in_tick ? tkw_tick_end(f->wheel) : TKW_OK);
     while (clock_of(show) < show->last_tick) {
         if (!show->plan.in_callback && show->plan.point == clock_of(show)) {
             disturb(show);
         }
         if (show->resume_after == clock_of(show)) {
-            assert_ok(show->plan.by_scope ? tkw_scope_resume(s->wheel, show->scope)
-                                          : tkw_action_resume(s->actions, show->action));
+            assert_ok(show->plan.by_scope ? tkw_scope_resume(f->wheel, show->scope)
+                                          : tkw_action_resume(f->actions, show->action));
         }
-        assert_ok(tkw_tick(s->wheel));
+        assert_ok(tkw_tick(f->wheel));
     }
-    tkw_action_cancel(s->actions, show->action);
-    tkw_scope_close(s->wheel, show->scope);
-    assert_ok(tkw_sync(s->wheel));
+    tkw_action_cancel(f->actions, show->action);
+    tkw_scope_close(f->wheel, show->scope);
+    assert_ok(tkw_sync(f->wheel));
 }
 
 static void cut_short(script_trace *trace, tkw_ticks tick, tkw_end cause) {
@@ -245,7 +245,7 @@ static void check(performance *show, const script_trace *undisturbed, disturbanc
 }
 
 /* Gives the number of runs, or 0 for a tree too busy to try at every point. */
-static uint32_t check_tree(stage *s, uint64_t seed, bool starts_in_tick) {
+static uint32_t check_tree(action_fixture *f, uint64_t seed, bool starts_in_tick) {
     script tree;
     script_trace trace;
     script_make(&tree, seed);
@@ -253,7 +253,7 @@ static uint32_t check_tree(stage *s, uint64_t seed, bool starts_in_tick) {
     if (trace.count > SCRIPT_MAX_EVENTS) {
         return 0;
     }
-    performance show = {.stage = s, .tree = &tree, .starts_in_tick = starts_in_tick};
+    performance show = {.fixture = f, .tree = &tree, .starts_in_tick = starts_in_tick};
     check(&show, &trace, (disturbance){.how = UNDISTURBED}, seed);
     const bool ends = trace.count > 0 && trace.events[trace.count - 1].sight == SAW_FINISH;
     const uint32_t ticks = ends ? (uint32_t)trace.events[trace.count - 1].tick : SCRIPT_TICKS;
@@ -280,6 +280,6 @@ static void random_trees_match_the_interpreter(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {ON_STAGE(random_trees_match_the_interpreter)};
+    const struct CMUnitTest tests[] = {ACTION_TEST(random_trees_match_the_interpreter)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

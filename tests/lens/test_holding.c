@@ -1,89 +1,89 @@
 /* Lenses on the owner. */
-#include "lens/booth.h"
+#include "lens/fixture.h"
 
 #include <errno.h>
 
 static void lenses_are_counted_visited_in_order_and_finished_once(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     const tkw_lens first = ACQUIRE("A");
     const tkw_lens second = ACQUIRE("B");
     ACQUIRE("C");
-    assert_ok(tkw_lens_finish(b->set, second));
+    assert_ok(tkw_lens_finish(f->set, second));
     ACQUIRE("D");
-    assert_int_equal(tkw_lens_finish(b->set, second), TKW_GONE);
-    assert_false(tkw_lens_alive(b->set, second));
-    assert_null(tkw_lens_payload(b->set, second));
-    *(char *)tkw_lens_payload(b->set, first) = 'a';
-    assert_int_equal(tkw_lens_count(b->set), 3);
-    assert_string_equal(booth_letters(b), "aCD");
-    assert_log(b->rig, "+A@0 +B@0 +C@0 -B@0 +D@0");
+    assert_int_equal(tkw_lens_finish(f->set, second), TKW_GONE);
+    assert_false(tkw_lens_alive(f->set, second));
+    assert_null(tkw_lens_payload(f->set, second));
+    *(char *)tkw_lens_payload(f->set, first) = 'a';
+    assert_int_equal(tkw_lens_count(f->set), 3);
+    assert_string_equal(lens_letters(f), "aCD");
+    assert_log(f->rig, "+A@0 +B@0 +C@0 -B@0 +D@0");
 }
 
 static void on_finish_callbacks_run_once_in_the_order_added(void **state) {
-    booth *b = *state;
-    booth_callback x = {b, 'x'};
-    booth_callback y = {b, 'y'};
-    booth_callback z = {b, 'z'};
-    const tkw_lens lens = ACQUIRE("A", .on_finish = booth_log_finish, .arg = &x);
-    assert_ok(tkw_lens_on_finish(b->set, lens, booth_log_finish, &y));
-    assert_ok(tkw_lens_on_finish(b->set, lens, booth_log_finish, &z));
-    assert_ok(tkw_lens_finish(b->set, lens));
-    assert_int_equal(tkw_lens_finish(b->set, lens), TKW_GONE);
-    assert_log(b->rig, "+A@0 -A@0 x(A) y(A) z(A)");
-    assert_ok(tkw_lens_on_finish(b->set, lens, booth_log_finish, &x));
-    assert_log(b->rig, "x(?)");
+    lens_fixture *f = *state;
+    lens_label x = {f, 'x'};
+    lens_label y = {f, 'y'};
+    lens_label z = {f, 'z'};
+    const tkw_lens lens = ACQUIRE("A", .on_finish = lens_log_finish, .arg = &x);
+    assert_ok(tkw_lens_on_finish(f->set, lens, lens_log_finish, &y));
+    assert_ok(tkw_lens_on_finish(f->set, lens, lens_log_finish, &z));
+    assert_ok(tkw_lens_finish(f->set, lens));
+    assert_int_equal(tkw_lens_finish(f->set, lens), TKW_GONE);
+    assert_log(f->rig, "+A@0 -A@0 x(A) y(A) z(A)");
+    assert_ok(tkw_lens_on_finish(f->set, lens, lens_log_finish, &x));
+    assert_log(f->rig, "x(?)");
 }
 
 static void a_lens_expires_on_its_tick_unless_it_is_finished_first(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     ACQUIRE("A", .ticks = 5);
     ACQUIRE("B", .ticks = 5);
-    assert_ok(tkw_lens_finish(b->set, ACQUIRE("C", .ticks = 3)));
-    assert_log_at(b->rig, 4, "+A@0 +B@0 +C@0 -C@0");
-    assert_log_at(b->rig, 5, "-A:expired@5 -B:expired@5");
-    assert_false(tkw_lens_any(b->set));
+    assert_ok(tkw_lens_finish(f->set, ACQUIRE("C", .ticks = 3)));
+    assert_log_at(f->rig, 4, "+A@0 +B@0 +C@0 -C@0");
+    assert_log_at(f->rig, 5, "-A:expired@5 -B:expired@5");
+    assert_false(tkw_lens_any(f->set));
 }
 
 static void a_lens_pauses_and_ends_with_its_scope(void **state) {
-    booth *b = *state;
-    const tkw_scope entity = rig_open(b->rig, "S");
+    lens_fixture *f = *state;
+    const tkw_scope entity = rig_open(f->rig, "S");
     ACQUIRE("A", .scope = entity);
     ACQUIRE("B", .scope = entity, .ticks = 5);
-    assert_ok(tkw_scope_pause(b->wheel, entity));
-    assert_log_at(b->rig, 10, "+A@0 +B@0");
-    assert_ok(tkw_scope_resume(b->wheel, entity));
-    assert_log_at(b->rig, 20, "-B:expired@15");
-    assert_ok(tkw_scope_close(b->wheel, entity));
-    assert_ok(tkw_sync(b->wheel));
-    assert_log(b->rig, "-A:closed@20 ~S:closed@20");
-    assert_int_equal(tkw_lens_acquire(b->set, &(tkw_lens_spec){.scope = entity}, NULL), TKW_GONE);
+    assert_ok(tkw_scope_pause(f->wheel, entity));
+    assert_log_at(f->rig, 10, "+A@0 +B@0");
+    assert_ok(tkw_scope_resume(f->wheel, entity));
+    assert_log_at(f->rig, 20, "-B:expired@15");
+    assert_ok(tkw_scope_close(f->wheel, entity));
+    assert_ok(tkw_sync(f->wheel));
+    assert_log(f->rig, "-A:closed@20 ~S:closed@20");
+    assert_int_equal(tkw_lens_acquire(f->set, &(tkw_lens_spec){.scope = entity}, NULL), TKW_GONE);
 }
 
 typedef struct {
-    booth *booth;
+    lens_fixture *fixture;
     tkw_lens victim;
 } meddler;
 
 static bool meddle(void *arg, tkw_lens lens, void *payload) {
     const meddler *own = arg;
-    booth *b = own->booth;
-    tkw_lens_finish(b->set, lens);
-    tkw_lens_finish(b->set, own->victim);
+    lens_fixture *f = own->fixture;
+    tkw_lens_finish(f->set, lens);
+    tkw_lens_finish(f->set, own->victim);
     ACQUIRE("N");
-    rig_note(b->rig, (char[]){*(const char *)payload, '\0'});
-    rig_note(b->rig, booth_letters(b));
-    assert_int_equal(tkw_lens_set_destroy(b->set), TKW_BUSY);
+    rig_note(f->rig, (char[]){*(const char *)payload, '\0'});
+    rig_note(f->rig, lens_letters(f));
+    assert_int_equal(tkw_lens_set_destroy(f->set), TKW_BUSY);
     return true;
 }
 
 static void a_visitor_may_finish_acquire_and_visit(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     ACQUIRE("A");
-    meddler own = {b, ACQUIRE("B")};
+    meddler own = {f, ACQUIRE("B")};
     ACQUIRE("C");
-    rig_take_log(b->rig);
-    assert_ok(tkw_lens_visit(b->set, meddle, &own));
-    assert_log(b->rig, "-A@0 -B@0 +N@0 A CN -C@0 +N@0 C NN");
+    rig_take_log(f->rig);
+    assert_ok(tkw_lens_visit(f->set, meddle, &own));
+    assert_log(f->rig, "-A@0 -B@0 +N@0 A CN -C@0 +N@0 C NN");
 }
 
 static bool take_first(void *visits, tkw_lens lens, void *payload) {
@@ -92,11 +92,11 @@ static bool take_first(void *visits, tkw_lens lens, void *payload) {
 }
 
 static void a_visitor_may_stop_the_visit(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     ACQUIRE("A");
     ACQUIRE("B");
     int visits = 0;
-    assert_ok(tkw_lens_visit(b->set, take_first, &visits));
+    assert_ok(tkw_lens_visit(f->set, take_first, &visits));
     assert_int_equal(visits, 1);
 }
 
@@ -106,10 +106,10 @@ static void veto(void *changes, const tkw_lens_event *event) {
 }
 
 static void the_owner_may_finish_a_lens_as_it_arrives_and_needs_no_tick_for_room(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     int changes = 0;
     tkw_lens_set *set = tkw_lens_set_create(
-        b->wheel, &(tkw_lens_set_config){.max_lenses = 1, .on_change = veto, .arg = &changes});
+        f->wheel, &(tkw_lens_set_config){.max_lenses = 1, .on_change = veto, .arg = &changes});
     for (int i = 0; i < 1000; i++) {
         assert_ok(tkw_lens_acquire(set, NULL, NULL));
     }
@@ -120,20 +120,20 @@ static void the_owner_may_finish_a_lens_as_it_arrives_and_needs_no_tick_for_room
 }
 
 static void a_full_set_refuses_and_a_reused_payload_is_zero(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     tkw_lens lens = {0};
-    for (int i = 0; i < BOOTH_LENSES; i++) {
+    for (int i = 0; i < FIXTURE_LENSES; i++) {
         lens = ACQUIRE("A");
     }
     tkw_lens refused = lens;
-    assert_int_equal(tkw_lens_acquire(b->set, NULL, &refused), TKW_FULL);
+    assert_int_equal(tkw_lens_acquire(f->set, NULL, &refused), TKW_FULL);
     assert_int_equal(refused.id, 0);
-    assert_ok(tkw_lens_finish(b->set, lens));
-    assert_int_equal(*(char *)tkw_lens_payload(b->set, ACQUIRE(NULL)), 0);
+    assert_ok(tkw_lens_finish(f->set, lens));
+    assert_int_equal(*(char *)tkw_lens_payload(f->set, ACQUIRE(NULL)), 0);
 }
 
 static void bad_input_is_refused_and_changes_nothing(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     const tkw_lens none = {0};
     const tkw_lens_set_config bad[] = {{.payload_size = TKW_LENS_MAX_PAYLOAD + 1},
                                        {.max_lenses = UINT32_MAX},
@@ -141,68 +141,68 @@ static void bad_input_is_refused_and_changes_nothing(void **state) {
                                        {.group = TKW_MAX_GROUPS},
                                        {.reserved = {1}}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
-        assert_null(tkw_lens_set_create(b->wheel, &bad[i]));
+        assert_null(tkw_lens_set_create(f->wheel, &bad[i]));
         assert_int_equal(errno, EINVAL);
     }
     assert_null(tkw_lens_set_create(NULL, NULL));
-    assert_int_equal(tkw_lens_acquire(b->set, &(tkw_lens_spec){.ticks = UINT64_MAX}, NULL),
+    assert_int_equal(tkw_lens_acquire(f->set, &(tkw_lens_spec){.ticks = UINT64_MAX}, NULL),
                      TKW_RANGE);
-    assert_int_equal(tkw_lens_acquire(b->set, &(tkw_lens_spec){.reserved = {1}}, NULL),
+    assert_int_equal(tkw_lens_acquire(f->set, &(tkw_lens_spec){.reserved = {1}}, NULL),
                      TKW_INVALID);
     assert_int_equal(tkw_lens_acquire(NULL, NULL, NULL), TKW_INVALID);
-    assert_int_equal(tkw_lens_acquire_in(b->set, NULL, NULL, NULL), TKW_INVALID);
-    assert_int_equal(tkw_lens_finish_in(b->set, NULL, none), TKW_INVALID);
+    assert_int_equal(tkw_lens_acquire_in(f->set, NULL, NULL, NULL), TKW_INVALID);
+    assert_int_equal(tkw_lens_finish_in(f->set, NULL, none), TKW_INVALID);
     assert_int_equal(tkw_lens_finish(NULL, none), TKW_INVALID);
-    assert_int_equal(tkw_lens_finish(b->set, none), TKW_GONE);
-    assert_int_equal(tkw_lens_on_finish(b->set, none, NULL, NULL), TKW_INVALID);
-    assert_int_equal(tkw_lens_visit(b->set, NULL, NULL), TKW_INVALID);
+    assert_int_equal(tkw_lens_finish(f->set, none), TKW_GONE);
+    assert_int_equal(tkw_lens_on_finish(f->set, none, NULL, NULL), TKW_INVALID);
+    assert_int_equal(tkw_lens_visit(f->set, NULL, NULL), TKW_INVALID);
     assert_int_equal(tkw_lens_set_destroy(NULL), TKW_INVALID);
     assert_false(tkw_lens_any(NULL) || tkw_lens_alive(NULL, none));
-    assert_log_at(b->rig, 1, "");
+    assert_log_at(f->rig, 1, "");
 }
 
 static void destroying_the_set_ends_every_lens_and_nothing_comes_after(void **state) {
-    booth *b = *state;
-    booth_callback x = {b, 'x'};
+    lens_fixture *f = *state;
+    lens_label x = {f, 'x'};
     ACQUIRE("A", .ticks = 5);
-    const tkw_lens plain = ACQUIRE("B", .on_finish = booth_log_finish, .arg = &x);
-    tkw_wheel *batch = tkw_batch_begin(b->wheel, 0);
+    const tkw_lens plain = ACQUIRE("B", .on_finish = lens_log_finish, .arg = &x);
+    tkw_wheel *batch = tkw_batch_begin(f->wheel, 0);
     ACQUIRE_IN(batch, "C", .ticks = 5);
-    assert_ok(tkw_lens_finish_in(b->set, batch, plain));
-    assert_ok(tkw_lens_set_destroy(b->set));
-    b->set = NULL;
-    assert_log(b->rig, "+A@0 +B@0 -A:destroyed@0 -B:destroyed@0 x(B) +C@0 -C:destroyed@0");
-    assert_ok(tkw_sync(b->wheel));
+    assert_ok(tkw_lens_finish_in(f->set, batch, plain));
+    assert_ok(tkw_lens_set_destroy(f->set));
+    f->set = NULL;
+    assert_log(f->rig, "+A@0 +B@0 -A:destroyed@0 -B:destroyed@0 x(B) +C@0 -C:destroyed@0");
+    assert_ok(tkw_sync(f->wheel));
     assert_ok(tkw_batch_submit(batch));
-    assert_log_at(b->rig, 10, "");
-    assert_int_equal(rig_stats(b->rig).pending, 0);
+    assert_log_at(f->rig, 10, "");
+    assert_int_equal(rig_stats(f->rig).pending, 0);
 }
 
 static void the_wheel_may_be_destroyed_first(void **state) {
-    booth *b = *state;
+    lens_fixture *f = *state;
     ACQUIRE("A", .ticks = 5);
     const tkw_lens lens = ACQUIRE("B");
-    rig_destroy(b->rig);
-    assert_log(b->rig, "+A@0 +B@0 -A:destroyed@0 -B:destroyed@0");
-    assert_int_equal(tkw_lens_finish(b->set, lens), TKW_GONE);
-    assert_int_equal(tkw_lens_acquire(b->set, NULL, NULL), TKW_GONE);
-    assert_ok(tkw_lens_set_destroy(b->set));
-    b->set = NULL;
+    rig_destroy(f->rig);
+    assert_log(f->rig, "+A@0 +B@0 -A:destroyed@0 -B:destroyed@0");
+    assert_int_equal(tkw_lens_finish(f->set, lens), TKW_GONE);
+    assert_int_equal(tkw_lens_acquire(f->set, NULL, NULL), TKW_GONE);
+    assert_ok(tkw_lens_set_destroy(f->set));
+    f->set = NULL;
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        IN_BOOTH(lenses_are_counted_visited_in_order_and_finished_once),
-        IN_BOOTH(on_finish_callbacks_run_once_in_the_order_added),
-        IN_BOOTH(a_lens_expires_on_its_tick_unless_it_is_finished_first),
-        IN_BOOTH(a_lens_pauses_and_ends_with_its_scope),
-        IN_BOOTH(a_visitor_may_finish_acquire_and_visit),
-        IN_BOOTH(a_visitor_may_stop_the_visit),
-        IN_BOOTH(the_owner_may_finish_a_lens_as_it_arrives_and_needs_no_tick_for_room),
-        IN_BOOTH(a_full_set_refuses_and_a_reused_payload_is_zero),
-        IN_BOOTH(bad_input_is_refused_and_changes_nothing),
-        IN_BOOTH(destroying_the_set_ends_every_lens_and_nothing_comes_after),
-        IN_BOOTH(the_wheel_may_be_destroyed_first),
+        LENS_TEST(lenses_are_counted_visited_in_order_and_finished_once),
+        LENS_TEST(on_finish_callbacks_run_once_in_the_order_added),
+        LENS_TEST(a_lens_expires_on_its_tick_unless_it_is_finished_first),
+        LENS_TEST(a_lens_pauses_and_ends_with_its_scope),
+        LENS_TEST(a_visitor_may_finish_acquire_and_visit),
+        LENS_TEST(a_visitor_may_stop_the_visit),
+        LENS_TEST(the_owner_may_finish_a_lens_as_it_arrives_and_needs_no_tick_for_room),
+        LENS_TEST(a_full_set_refuses_and_a_reused_payload_is_zero),
+        LENS_TEST(bad_input_is_refused_and_changes_nothing),
+        LENS_TEST(destroying_the_set_ends_every_lens_and_nothing_comes_after),
+        LENS_TEST(the_wheel_may_be_destroyed_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
