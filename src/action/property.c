@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "action/rounding.h"
+
 static void read_start(action_run *run, action_step *step, property_detail *property) {
     if (step->phase == PHASE_IDLE) {
         property->began = run->now;
