@@ -41,15 +41,15 @@ static inline tkw_scope scope_of(const life_entity *entity) {
     return (tkw_scope){entity->state.handles[SCOPE_HANDLE]};
 }
 
-static inline void open_scope(tkw_wheel *wheel, life_entity *entity) {
-    entity->state.handles[SCOPE_HANDLE] = tkw_scope_open(wheel, NULL).id;
+static inline void open_scope(life_timers *timers, life_entity *entity) {
+    entity->state.handles[SCOPE_HANDLE] = tkw_scope_open(timers, NULL).id;
 }
 
-static inline void close_scope(tkw_wheel *wheel, life_entity *entity) {
-    (void)tkw_scope_close(wheel, scope_of(entity));
+static inline void close_scope(life_timers *timers, life_entity *entity) {
+    (void)tkw_scope_close(timers, scope_of(entity));
 }
 
-static inline void set_timer(tkw_wheel *wheel, life_entity *entity, life_timer timer,
+static inline void set_timer(life_timers *timers, life_entity *entity, life_timer timer,
                              uint32_t delay) {
     static tkw_fn *const callbacks[LIFE_TIMERS] = {on_think, on_idle, on_cooldown, on_poison};
     const tkw_spec spec = {.fn = callbacks[timer],
@@ -60,15 +60,15 @@ static inline void set_timer(tkw_wheel *wheel, life_entity *entity, life_timer t
                            .scope = scope_of(entity)};
     if (timer == LIFE_IDLE) {
         tkw_timer idle;
-        (void)tkw_set(wheel, &spec, &idle);
+        (void)tkw_set(timers, &spec, &idle);
         entity->state.handles[IDLE_HANDLE] = idle.id;
     } else {
-        (void)tkw_set(wheel, &spec, NULL);
+        (void)tkw_set(timers, &spec, NULL);
     }
 }
 
-static inline void reset_idle(tkw_wheel *wheel, life_entity *entity) {
-    (void)tkw_reset(wheel, (tkw_timer){entity->state.handles[IDLE_HANDLE]}, LIFE_IDLE_TICKS);
+static inline void reset_idle(life_timers *timers, life_entity *entity) {
+    (void)tkw_reset(timers, (tkw_timer){entity->state.handles[IDLE_HANDLE]}, LIFE_IDLE_TICKS);
 }
 
 static life_world *create(uint32_t entities, bench_tally *tally) {

@@ -103,9 +103,8 @@ static void run_scene(const bench_job *job, bench_result *result, scene play) {
 
     time_round(&self, &play);
     result->checksum = checksum_of(&self);
-    self.trial.opened_ns = bench_now_ns();
     /* Waits that must stay far off allow no more rounds. */
-    while (play.least_ticks < play.timed_ticks && bench_wants_more(&self.trial)) {
+    while (play.least_ticks < play.timed_ticks && result->timed_ns < job->least_ns) {
         time_round(&self, &play);
     }
     bench_add_time_each(result);

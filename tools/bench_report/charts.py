@@ -41,13 +41,15 @@ def cost_chart(results: Results, title: str, rows: dict[str, str], height: int) 
             points = [(math.log10(cell.size), cell.figure()) for cell in cells if cell]
             if points:
                 lines.append(Line(pen, points))
-    decades = decades_of([line for lines in lines_by_row.values() for line in lines])
+    shared = decades_of([line for lines in lines_by_row.values() for line in lines])
+    side_by_side = len(rows) == 2
     panels = []
     for row, lines in lines_by_row.items():
         marks = {math.log10(size): count(size) for size in results.sizes(row)}
+        decades = decades_of(lines) if side_by_side else shared
         panels.append(Panel(rows[row], lines, marks, decades, dotted=True))
     subtitle = "Time for each operation, against entities or timers. Lower is better; log scales."
-    columns = 2 if len(panels) == 2 else 4
+    columns = 2 if side_by_side else 4
     return chart(title, subtitle, panels, columns=columns, panel_height=height, legend=legend)
 
 
