@@ -40,7 +40,7 @@ tkw_action action_start_logged_in(action_fixture *f, const char *name, tkw_scope
 
 uint32_t action_free_steps(tkw_actions *actions);
 
-/* These need a `action_fixture *f` in scope. */
+/* These need an `action_fixture *f` in scope. */
 #define WAIT(ticks) tkw_action_delay(f->actions, ticks)
 #define SAY(name) SAY_AND(name, NULL)
 #define SAY_AND(name, verb) tkw_action_call(f->actions, action_log, action_add_label(f, name, verb))

@@ -1,0 +1,97 @@
+/* As much of docs/guarantees.md as the layers' models stand on, in arrays that are searched from
+ * end to end. Nothing is reused, and every timer gets a notice. */
+#ifndef TICKWHEEL_TESTS_ACTION_MODEL_NAIVE_WHEEL_H
+#define TICKWHEEL_TESTS_ACTION_MODEL_NAIVE_WHEEL_H
+
+#include <tickwheel/tickwheel.h>
+
+enum {
+    NAIVE_MAX_RECORDS = 2048, /* timers, scopes and commands, each */
+    NAIVE_GROUPS = 2,
+    NAIVE_MAX_PASSES = 3
+};
+
+typedef struct {
+    bool is_open;
+    uint32_t pauses;
+} naive_scope;
+
+typedef struct {
+    tkw_fn *fn;
+    void *arg;
+    uint32_t group;
+    uint32_t scope;
+    uint32_t place;  /* 0 while it waits in a batch */
+    tkw_ticks ticks; /* its due tick, or the ticks remaining while it is frozen */
+    tkw_end ended;
+    bool is_paused, is_frozen, is_told;
+    bool is_chosen;    /* for the pass or the notices in progress */
+    bool was_deferred; /* it was set for a tick that had closed, and got the one after */
+    bool was_frozen;
+} naive_timer;
+
+typedef enum {
+    NAIVE_SET,
+    NAIVE_CANCEL,
+    NAIVE_PAUSE,
+    NAIVE_RESUME,
+    NAIVE_CLOSE_SCOPE,
+    NAIVE_PAUSE_SCOPE,
+    NAIVE_RESUME_SCOPE
+} naive_verb;
+
+typedef struct {
+    naive_verb verb;
+    uint32_t target;
+    tkw_ticks present;
+    uint32_t batch;      /* its key */
+    uint32_t submission; /* 0: not yet */
+} naive_command;
+
+typedef struct {
+    tkw_ticks now;
+    tkw_ticks clock; /* 0 without a hook */
+    bool is_tick_open;
+    uint32_t next_group;
+    naive_timer *running;
+    /* How the call in progress is made. */
+    bool by_worker;
+    uint32_t batch; /* its key; 0: plainly */
+    uint32_t last_place, last_submission;
+    uint32_t timer_count, scope_count, command_count;
+    naive_timer timers[NAIVE_MAX_RECORDS];
+    naive_scope scopes[NAIVE_MAX_RECORDS]; /* from 1 */
+    naive_command commands[NAIVE_MAX_RECORDS];
+} naive_wheel;
+
+/* The tick that a call counts from. */
+tkw_ticks naive_present(const naive_wheel *wheel);
+
+/* Uses `fn`, `arg`, `delay`, `group`, `scope` and TKW_START_PAUSED. */
+tkw_status naive_set(naive_wheel *wheel, const tkw_spec *spec, naive_timer **out);
+tkw_status naive_change(naive_wheel *wheel, naive_verb verb, naive_timer *timer);
+void naive_change_scope(naive_wheel *wheel, naive_verb verb, uint32_t scope);
+tkw_scope naive_open_scope(naive_wheel *wheel);
+
+/* Has `fn` called among the notices of the intake that applies this call. */
+void naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg);
+
+/* By itself or by its scope. */
+bool naive_is_paused(const naive_wheel *wheel, const naive_timer *timer);
+
+/* From the present to its call: negative if the owner lags behind the clock. */
+int64_t naive_remaining(const naive_wheel *wheel, const naive_timer *timer);
+
+/* Sets the ticks remaining, and keeps the timer's place. */
+void naive_retime(naive_wheel *wheel, naive_timer *timer, tkw_ticks delay);
+
+void naive_submit(naive_wheel *wheel, uint32_t batch);
+void naive_intake(naive_wheel *wheel);
+void naive_tick_begin(naive_wheel *wheel);
+void naive_tick_through(naive_wheel *wheel, uint32_t group);
+void naive_tick_end(naive_wheel *wheel);
+
+/* Ends the timers that call `fn`, or all of them for NULL, and gives the notices. */
+void naive_destroy_timers(naive_wheel *wheel, tkw_fn *fn);
+
+#endif
