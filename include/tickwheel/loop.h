@@ -325,8 +325,9 @@ TKW_API tkw_status tkw_tickable_set_ticking(tkw_loop *loop, tkw_tickable tickabl
 TKW_API bool tkw_tickable_alive(tkw_loop *loop, tkw_tickable tickable);
 
 /* Makes `before` run before `after`, from the next round of calls on.
- * Owner. O(all that must follow either), and one sort of the group at that round. TKW_GONE;
- * TKW_INVALID for a cycle, or if `before` is in a later group; TKW_FULL. */
+ * Owner. Near O(1) for chains, trees and hubs, and O(sqrt(n) log n) amortised for any n
+ * dependencies; then one sort of the group at that round. Refusing a cycle may search the group.
+ * TKW_GONE; TKW_INVALID for a cycle, or if `before` is in a later group; TKW_FULL. */
 TKW_API tkw_status tkw_tickable_order(tkw_loop *loop, tkw_tickable before, tkw_tickable after);
 
 /* ---- Batches: one order for every thread count ---- */

@@ -15,6 +15,7 @@
 #include "loop/claim.h"
 #include "loop/heap.h"
 #include "loop/list.h"
+#include "loop/ranking.h"
 #include "loop/stepper.h"
 
 #define TKWI_LOOP_CLOCKS 4
@@ -104,6 +105,12 @@ typedef struct {
     tkwi_link of_object;
 } tkwi_loop_timer;
 
+typedef enum {
+    TKWI_UNREACHED,
+    TKWI_FORWARD,
+    TKWI_BACKWARD
+} tkwi_direction;
+
 typedef struct {
     tkw_tickable_spec spec;
     bool ticking;
@@ -113,9 +120,12 @@ typedef struct {
     tkwi_link of_object;
     tkwi_list leaders; /* of tkwi_dependency */
     tkwi_list followers;
+    tkwi_rank rank;        /* in `ranking`, from its first dependency on */
     uint32_t leaders_left; /* during a sort */
-    tkwi_link of_search;   /* during a search for a cycle */
-    bool found;
+    /* During a search for a cycle, which also borrows the node. */
+    tkwi_direction reached_by;
+    tkwi_link *next_to_follow;
+    tkwi_link of_search;
 } tkwi_tickable;
 
 typedef struct {
@@ -169,6 +179,7 @@ struct tkwi_loop {
     tkwi_list rounds[TKW_MAX_GROUPS]; /* each group's tickables, in calling order */
     bool unsorted[TKW_MAX_GROUPS];
     tkwi_link *next_in_round;
+    tkwi_rank ranking; /* of tickables: every leader is before its followers */
 };
 
 static inline tkwi_loop *tkwi_loop_of(const tkw_loop *front) {

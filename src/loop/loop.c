@@ -136,6 +136,7 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
     loop->info.step_length = tkwi_stepper_length(&loop->stepper);
     loop->info.step_rate = tkwi_stepper_rate(&loop->stepper);
     loop->info.scale = 1;
+    tkwi_ranking_init(&loop->ranking);
     atomic_init(&loop->scale, 1.0);
     if (!make_parts(loop, &chosen)) {
         free_loop(loop);
