@@ -1,4 +1,6 @@
 /* What a frame's seconds make of each clock: the pause, the time scale and the cap on steps. */
+#include <math.h>
+
 #include "loop/internal.h"
 
 static bool is_scale(double scale) {
@@ -66,20 +68,33 @@ tkw_status tkw_loop_hold_scale(tkw_loop *front, double scale, const tkw_lens_spe
     return hold(front, tkw_loop_scale_lenses(front), &scale, spec, out);
 }
 
+/* The exponent is kept apart, so that no part of a product overflows or vanishes. */
+typedef struct {
+    double mantissa;
+    int64_t exponent;
+} scale_product;
+
 static bool multiply(void *arg, tkw_lens lens, void *payload) {
     (void)lens;
-    double *product = arg;
+    scale_product *product = arg;
     const double scale = *(const double *)payload;
     if (is_scale(scale)) {
-        *product = scale == 0 ? 0 : *product * scale; /* the product may have become infinite */
+        int exponents[2];
+        product->mantissa = frexp(product->mantissa, &exponents[0]) * frexp(scale, &exponents[1]);
+        product->exponent += exponents[0] + exponents[1];
     }
     return true;
 }
 
 static double scale_in_force(tkwi_loop *loop) {
-    double product = atomic_load_explicit(&loop->scale, memory_order_relaxed);
+    scale_product product = {.mantissa = atomic_load_explicit(&loop->scale, memory_order_relaxed)};
     (void)tkw_lens_visit(loop->scale_lenses, multiply, &product);
-    return product < TKW_LOOP_MAX_SCALE ? product : TKW_LOOP_MAX_SCALE;
+    if (product.exponent == 0) {
+        return product.mantissa;
+    }
+    /* Past these bounds, which fit an int, the result is 0 or the limit anyway. */
+    const double exponent = fmax(fmin((double)product.exponent, 64), -2048);
+    return fmin(ldexp(product.mantissa, (int)exponent), TKW_LOOP_MAX_SCALE);
 }
 
 tkw_status tkw_loop_set_max_steps(tkw_loop *front, uint32_t max_steps) {

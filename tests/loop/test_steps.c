@@ -172,6 +172,27 @@ static void scale_lenses_multiply(void **state) {
     assert_near(next_scale(s), 0);
 }
 
+static void no_part_of_a_product_of_scales_overflows_or_vanishes(void **state) {
+    scene *s = *state;
+    const struct {
+        double setting, first, second;
+        int count; /* of each */
+        double product;
+    } cases[] = {{1, 1000, 0.001, 110, 1},    {1, 0.001, 1000, 110, 1},
+                 {0.5, 512, 0x1p-9, 500, 0.5}, {3, 0x1p-9, 512, 500, 3},
+                 {0, 1000, 1000, 110, 0},     {1, 1000, 0, 110, 0},
+                 {1, 1e-300, 1e-300, 500, 0}, {0x1p-1070, 2, 16, 214, 1}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        scene_restart(s);
+        assert_ok(tkw_loop_set_scale(s->loop, cases[i].setting));
+        for (int held = 0; held < 2 * cases[i].count; held++) {
+            const double scale = held < cases[i].count ? cases[i].first : cases[i].second;
+            assert_ok(tkw_loop_hold_scale(s->loop, scale, NULL, NULL));
+        }
+        assert_near(next_scale(s), cases[i].product);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_step_is_32_ms),
@@ -184,6 +205,7 @@ int main(void) {
         IN_SCENE(the_scale_acts_on_game_time_and_steps_alone),
         IN_SCENE(the_game_is_paused_while_any_lens_lives),
         IN_SCENE(scale_lenses_multiply),
+        IN_SCENE(no_part_of_a_product_of_scales_overflows_or_vanishes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
