@@ -90,7 +90,8 @@ TKW_API tkw_status tkw_loop_own(tkw_loop *loop);
  * All of these answer TKW_BUSY from a callback, and TKW_INVALID out of sequence. Each costs the
  * timers and tickables that it runs. */
 
-/* Runs one frame, `elapsed` seconds after the last.
+/* Runs one frame, `elapsed` seconds after the last. If that adds exactly one step's length to game
+ * time, the frame has exactly one step.
  * Owner. TKW_RANGE if `elapsed` is negative, NaN or past TKW_LOOP_MAX_ELAPSED, or once a clock
  * has passed 146 years. */
 TKW_API tkw_status tkw_loop_frame(tkw_loop *loop, double elapsed);

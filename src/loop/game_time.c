@@ -120,8 +120,9 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
     info->paused = atomic_load_explicit(&loop->paused, memory_order_relaxed) ||
                    tkw_lens_any(loop->pause_lenses);
 
+    const double scaled = info->paused ? 0 : elapsed * info->scale;
     const uint64_t scaled_ns =
-        tkwi_whole_ns(info->paused ? 0 : elapsed * info->scale, &loop->game_residue);
+        tkwi_stepper_fit(&loop->stepper, scaled, tkwi_whole_ns(scaled, &loop->game_residue));
     const uint64_t owed = tkwi_stepper_add(&loop->stepper, scaled_ns);
     const bool capped = loop->max_steps != TKW_NO_STEP_CAP && owed > loop->max_steps;
     info->frame_steps = capped ? loop->max_steps : owed;

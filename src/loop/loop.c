@@ -133,7 +133,7 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
     loop->groups = chosen.groups;
     loop->max_steps = chosen.max_steps;
     loop->stepper = tkwi_stepper_of(step_length_of(&chosen));
-    loop->info.step_length = tkwi_stepper_length(&loop->stepper);
+    loop->info.step_length = loop->stepper.length;
     loop->info.step_rate = tkwi_stepper_rate(&loop->stepper);
     loop->info.scale = 1;
     tkwi_ranking_init(&loop->ranking);

@@ -32,7 +32,23 @@ tkwi_stepper tkwi_stepper_of(double seconds) {
     }
     /* A step is due in the nanosecond in which it falls, as frame times are rounded either way. */
     best.gathered = best.steps - 1;
+    best.asked = seconds;
+    best.length = (double)best.span_ns / ((double)best.steps * TKWI_NS_PER_SECOND);
     return best;
+}
+
+/* The fewest nanoseconds that complete that many more steps. */
+static uint64_t ns_until(const tkwi_stepper *stepper, uint64_t steps) {
+    return (steps * stepper->span_ns - stepper->gathered + stepper->steps - 1) / stepper->steps;
+}
+
+uint64_t tkwi_stepper_fit(const tkwi_stepper *stepper, double seconds, uint64_t ns) {
+    if (seconds != stepper->asked && seconds != stepper->length) {
+        return ns;
+    }
+    const uint64_t least = ns_until(stepper, 1);
+    const uint64_t most = ns_until(stepper, 2) - 1;
+    return ns < least ? least : ns > most ? most : ns;
 }
 
 uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns) {
@@ -44,10 +60,6 @@ uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns) {
 uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps) {
     return steps / stepper->steps * stepper->span_ns +
            steps % stepper->steps * stepper->span_ns / stepper->steps;
-}
-
-double tkwi_stepper_length(const tkwi_stepper *stepper) {
-    return (double)stepper->span_ns / ((double)stepper->steps * TKWI_NS_PER_SECOND);
 }
 
 double tkwi_stepper_rate(const tkwi_stepper *stepper) {

@@ -11,10 +11,16 @@ typedef struct {
     uint64_t span_ns;
     uint64_t steps;
     uint64_t gathered; /* toward the next step, in 1/`steps` ns; below `span_ns` */
+    double asked;      /* the length in seconds that the fraction stands for */
+    double length;     /* the fraction's own, which may differ in its last digits */
 } tkwi_stepper;
 
 /* `seconds` is from 1e-6 to 3600. */
 tkwi_stepper tkwi_stepper_of(double seconds);
+
+/* `ns` is `seconds`, rounded. If that is one step's length, this undoes any rounding that would
+ * make it complete no step, or two. */
+uint64_t tkwi_stepper_fit(const tkwi_stepper *stepper, double seconds, uint64_t ns);
 
 /* Adds time, and gives the steps that it completes. */
 uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns);
@@ -22,7 +28,6 @@ uint64_t tkwi_stepper_add(tkwi_stepper *stepper, uint64_t ns);
 /* The nanoseconds that some steps take, rounded down. */
 uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps);
 
-double tkwi_stepper_length(const tkwi_stepper *stepper);
 double tkwi_stepper_rate(const tkwi_stepper *stepper);
 double tkwi_stepper_fraction(const tkwi_stepper *stepper);
 

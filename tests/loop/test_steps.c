@@ -178,10 +178,10 @@ static void no_part_of_a_product_of_scales_overflows_or_vanishes(void **state) {
         double setting, first, second;
         int count; /* of each */
         double product;
-    } cases[] = {{1, 1000, 0.001, 110, 1},    {1, 0.001, 1000, 110, 1},
+    } cases[] = {{1, 1000, 0.001, 110, 1},     {1, 0.001, 1000, 110, 1},
                  {0.5, 512, 0x1p-9, 500, 0.5}, {3, 0x1p-9, 512, 500, 3},
-                 {0, 1000, 1000, 110, 0},     {1, 1000, 0, 110, 0},
-                 {1, 1e-300, 1e-300, 500, 0}, {0x1p-1070, 2, 16, 214, 1}};
+                 {0, 1000, 1000, 110, 0},      {1, 1000, 0, 110, 0},
+                 {1, 1e-300, 1e-300, 500, 0},  {0x1p-1070, 2, 16, 214, 1}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         scene_restart(s);
         assert_ok(tkw_loop_set_scale(s->loop, cases[i].setting));
@@ -190,6 +190,38 @@ static void no_part_of_a_product_of_scales_overflows_or_vanishes(void **state) {
             assert_ok(tkw_loop_hold_scale(s->loop, scale, NULL, NULL));
         }
         assert_near(next_scale(s), cases[i].product);
+    }
+}
+
+/* These are no simple fractions of a nanosecond, so their rounding adds up soonest. */
+static void a_frame_of_one_steps_length_runs_one_step_for_any_length(void **state) {
+    scene *s = *state;
+    const double lengths[] = {3000.0000000000005, 3000.0000000001,   3000.0000009999,
+                              999.9999999999995,  3599.123456789123, 1.2345678901234e-6};
+    for (size_t i = 0; i < 2 * COUNT_OF(lengths); i++) {
+        NEW_SCENE(s, .step_length = lengths[i / 2]);
+        const double length = i % 2 == 0 ? lengths[i / 2] : scene_info(s).step_length;
+        for (int frame = 0; frame < 3000; frame++) {
+            scene_play(s, 1, length);
+            assert_int_equal(scene_info(s).frame_steps, 1);
+        }
+    }
+}
+
+static void a_frame_of_one_steps_length_runs_one_step_after_any_other_frame(void **state) {
+    scene *s = *state;
+    const double rates[] = {30, 60, 144, 59.94};
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        for (int tenths_of_ns = -20; tenths_of_ns <= 20; tenths_of_ns++) {
+            NEW_SCENE(s, .step_rate = rates[i], .max_timers = 1, .max_commands = 1);
+            scene_play(s, 1, 1 / rates[i] + tenths_of_ns * 1e-10);
+            for (int frame = 0; frame < 20; frame++) {
+                const double scale = frame < 10 ? 1 : 0.5;
+                assert_ok(tkw_loop_set_scale(s->loop, scale));
+                scene_play(s, 1, 1 / rates[i] / scale);
+                assert_int_equal(scene_info(s).frame_steps, 1);
+            }
+        }
     }
 }
 
@@ -206,6 +238,8 @@ int main(void) {
         IN_SCENE(the_game_is_paused_while_any_lens_lives),
         IN_SCENE(scale_lenses_multiply),
         IN_SCENE(no_part_of_a_product_of_scales_overflows_or_vanishes),
+        IN_SCENE(a_frame_of_one_steps_length_runs_one_step_for_any_length),
+        IN_SCENE(a_frame_of_one_steps_length_runs_one_step_after_any_other_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

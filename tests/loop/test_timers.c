@@ -288,6 +288,24 @@ static void no_callback_makes_a_frame_endless(void **state) {
     }
 }
 
+static void set_one_on_each_frame_clock(void *arg, const tkw_loop_call *call) {
+    (void)arg;
+    scene *s = call->user;
+    CUE(s, "frames", .clock = TKW_FRAMES);
+    CUE(s, "game", .clock = TKW_GAME_TIME);
+    CUE(s, "real", .clock = TKW_REAL_TIME);
+}
+
+static void what_becomes_due_on_a_later_clock_runs_in_the_same_pass(void **state) {
+    scene *s = *state;
+    TIMER(s->loop, .fn = set_one_on_each_frame_clock, .clock = TKW_FRAMES);
+    assert_plays(s, 1, 1, "game@1 real@1 frames@1");
+    TIMER(s->loop, .fn = set_one_on_each_frame_clock, .clock = TKW_GAME_TIME);
+    assert_plays(s, 1, 1, "real@2 frames@2 game@2");
+    TIMER(s->loop, .fn = set_one_on_each_frame_clock, .clock = TKW_REAL_TIME);
+    assert_plays(s, 1, 1, "frames@3 game@3 real@3");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCENE(delay_period_and_count_work_on_every_clock),
@@ -306,6 +324,7 @@ int main(void) {
         IN_SCENE(pause_freezes_and_reset_keeps_the_rest),
         IN_SCENE(a_cancel_in_a_call_stops_what_is_due),
         IN_SCENE(no_callback_makes_a_frame_endless),
+        IN_SCENE(what_becomes_due_on_a_later_clock_runs_in_the_same_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
