@@ -242,4 +242,5 @@ void lens_model_destroy(lens_model *model) {
     for (uint32_t i = 0; i < model->listed_count; i++) {
         end_lens(model, handle_of(model->listed[i]), TKW_LENS_DESTROYED);
     }
+    naive_intake(model->wheel); /* its timers' notices must not outlive the model */
 }
