@@ -122,10 +122,11 @@ tkw_status naive_set(naive_wheel *wheel, const tkw_spec *spec, naive_timer **out
     return TKW_OK;
 }
 
-void naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg) {
+const naive_timer *naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg) {
     naive_timer *timer = NULL;
     (void)naive_set(wheel, &(tkw_spec){.fn = fn, .arg = arg}, &timer);
     end(timer, TKW_END_DONE);
+    return timer;
 }
 
 tkw_status naive_change(naive_wheel *wheel, naive_verb verb, naive_timer *timer) {

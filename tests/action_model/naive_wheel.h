@@ -74,7 +74,7 @@ void naive_change_scope(naive_wheel *wheel, naive_verb verb, uint32_t scope);
 tkw_scope naive_open_scope(naive_wheel *wheel);
 
 /* Has `fn` called among the notices of the intake that applies this call. */
-void naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg);
+const naive_timer *naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg);
 
 /* By itself or by its scope. */
 bool naive_is_paused(const naive_wheel *wheel, const naive_timer *timer);

@@ -81,8 +81,33 @@ static void report_other_threads(lens_model *model) {
     model->is_reporting = false;
 }
 
-static tkw_ticks on_intake(void *model, const tkw_call *call) {
+/* A lens that another thread acquires during these reports overlaps the call that gives them, so
+ * either may come first. */
+static void report_before_using_the_order(lens_model *model) {
+    report_other_threads(model);
+    for (uint32_t i = model->reports_given; i < model->report_count; i++) {
+        layer_no_rule_if(model->timeline, !model->is_reporting && !model->reports[i].is_end);
+    }
+}
+
+/* For a notice with nothing left to tell. Whether it brings forward the report of a call that was
+ * made during this intake is not promised. */
+static tkw_ticks on_idle_notice(void *arg, const tkw_call *call) {
     (void)call;
+    lens_model *model = arg;
+    for (uint32_t i = model->reports_given; i < model->report_count; i++) {
+        layer_no_rule_if(model->timeline, !model->reports[i].notice->is_chosen);
+    }
+    report_other_threads(model);
+    return TKW_STOP;
+}
+
+static tkw_ticks on_report_due(void *arg, const tkw_call *call) {
+    const naive_lens_report *due = arg;
+    lens_model *model = due->lens->model;
+    if (due < &model->reports[model->reports_given]) {
+        return on_idle_notice(model, call);
+    }
     report_other_threads(model);
     return TKW_STOP;
 }
@@ -90,8 +115,8 @@ static tkw_ticks on_intake(void *model, const tkw_call *call) {
 static void report_now_or_later(naive_lens *lens, bool is_end) {
     lens_model *model = lens->model;
     if (model->wheel->by_worker) {
-        model->reports[model->report_count++] = (naive_lens_report){lens, is_end};
-        naive_post(model->wheel, on_intake, model);
+        naive_lens_report *later = &model->reports[model->report_count++];
+        *later = (naive_lens_report){lens, is_end, naive_post(model->wheel, on_report_due, later)};
     } else {
         report(lens, is_end);
     }
@@ -113,6 +138,9 @@ static tkw_status end_lens(lens_model *model, tkw_lens handle, tkw_lens_change c
 
 static tkw_ticks on_timer(void *arg, const tkw_call *call) {
     const naive_lens *lens = arg;
+    if (lens->is_end_told) {
+        return on_idle_notice(lens->model, call);
+    }
     end_lens(lens->model, handle_of(lens),
              call->ended == TKW_END_NONE           ? TKW_LENS_EXPIRED
              : call->ended == TKW_END_SCOPE_CLOSED ? TKW_LENS_SCOPE_CLOSED
@@ -126,8 +154,9 @@ static void arrive(naive_lens *lens) {
 }
 
 static tkw_ticks on_batched_acquire(void *arg, const tkw_call *call) {
+    (void)call;
     naive_lens *lens = arg;
-    on_intake(lens->model, call);
+    report_before_using_the_order(lens->model);
     arrive(lens);
     return TKW_STOP;
 }
@@ -161,9 +190,12 @@ static tkw_status check_acquire(const lens_model *model, const tkw_lens_spec *sp
 tkw_status lens_model_acquire(lens_model *model, const tkw_lens_spec *spec, tkw_lens *out) {
     naive_wheel *wheel = model->wheel;
     if (!wheel->by_worker && wheel->batch == 0) {
-        report_other_threads(model);
+        report_before_using_the_order(model);
     }
     const tkw_status status = check_acquire(model, spec);
+    if (status == TKW_GONE && wheel->batch != 0) {
+        naive_post(wheel, on_idle_notice, model);
+    }
     if (status != TKW_OK) {
         return status;
     }
@@ -221,11 +253,7 @@ tkw_status lens_model_visit(lens_model *model, tkw_lens_visit_fn *visit, void *a
     if (visit == NULL || model->wheel->by_worker) {
         return visit == NULL ? TKW_INVALID : TKW_NOT_OWNER;
     }
-    report_other_threads(model);
-    /* It may or may not meet a lens that another thread acquired during those reports. */
-    for (uint32_t i = model->reports_given; i < model->report_count; i++) {
-        layer_no_rule_if(model->timeline, !model->is_reporting && !model->reports[i].is_end);
-    }
+    report_before_using_the_order(model);
     bool goes_on = true;
     for (uint32_t i = 0, end = model->listed_count; i < end && goes_on; i++) {
         naive_lens *lens = model->listed[i];

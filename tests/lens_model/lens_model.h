@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     naive_lens *lens;
     bool is_end;
+    const naive_timer *notice; /* which gives it, unless the owner comes first */
 } naive_lens_report;
 
 typedef struct lens_model {
