@@ -1,0 +1,256 @@
+/* The model's frames: their times, steps, groups and closings, and the rounds of tickables. */
+#include "loop_model/model.h"
+
+#define MAX_PASSES 8
+
+/* ---- What a group runs ---- */
+
+static bool waits_for_another(model *m, const model_thing *tickable, const bool *listed) {
+    FOR_EACH_THING(m, leader, THING_TICKABLE) {
+        if (tickable->follows[leader - m->things] && !listed[leader - m->things]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Next is always the earliest added of those that wait for no other. */
+static uint32_t list_tickables(model *m, uint32_t group, model_thing **list) {
+    bool listed[NAME_COUNT] = {false};
+    uint32_t count = 0;
+    for (uint32_t name = 0; name < m->names; name++) {
+        model_thing *tickable = &m->things[name];
+        if (tickable->kind == THING_TICKABLE && tickable->spec.group == group && !listed[name] &&
+            !waits_for_another(m, tickable, listed)) {
+            listed[name] = true;
+            list[count++] = tickable;
+            name = 0;
+        }
+    }
+    return count;
+}
+
+/* Tells whether the group has any tickables. */
+static bool run_round(model *m, uint32_t group, loop_event_kind round, double value) {
+    model_thing *list[NAME_COUNT];
+    const uint32_t count = list_tickables(m, group, list);
+    for (uint32_t i = 0; i < count; i++) {
+        const model_thing *tickable = list[i];
+        if (tickable->kind == THING_TICKABLE && (tickable->spec.flags >> round & 1) != 0 &&
+            m->things[tickable->spec.other].pauses == 0 &&
+            (tickable->ticking || round == EVENT_ADVANCE_TIME)) {
+            model_call_back(m, tickable, round, value);
+        }
+    }
+    return count > 0;
+}
+
+static void run_wheel(model *m, uint32_t clock, uint32_t group) {
+    const uint64_t tick = m->clocks[clock].now / (model_is_time(clock) ? NS_PER_MS : 1);
+    for (;;) {
+        model_thing *next = NULL;
+        FOR_EACH_THING(m, timer, THING_WHEEL_TIMER) {
+            if (timer->spec.clock == clock && timer->spec.group == group &&
+                timer->due_tick <= tick && (next == NULL || timer->due_tick < next->due_tick)) {
+                next = timer;
+            }
+        }
+        if (next == NULL) {
+            return;
+        }
+        next->kind = THING_NONE;
+        model_call_back(m, next, EVENT_WHEEL_TIMER, 0);
+    }
+}
+
+/* One pass over some groups: those of the open step, or else of the frame. */
+static bool pass(model *m, uint32_t first_group, uint32_t last_group) {
+    bool any = false;
+    for (uint32_t group = first_group; group <= last_group; group++) {
+        if (m->clocks[TKW_STEPS].open) {
+            any |= model_pass(m, TKW_STEPS, group);
+        } else {
+            any |= model_pass(m, TKW_FRAMES, group);
+            any |= model_pass(m, TKW_GAME_TIME, group);
+            any |= model_pass(m, TKW_REAL_TIME, group);
+        }
+    }
+    return any;
+}
+
+static void run_passes(model *m, uint32_t first_group, uint32_t last_group) {
+    bool any = true;
+    for (int i = 0; any && i < MAX_PASSES; i++) {
+        (void)model_intake(m);
+        any = pass(m, first_group, last_group);
+    }
+}
+
+static void run_through(model *m, uint32_t clock, uint32_t last_group) {
+    while (m->clocks[clock].next_group <= last_group) {
+        const uint32_t group = m->clocks[clock].next_group++;
+        (void)model_intake(m);
+        run_wheel(m, clock, group);
+        if (clock == TKW_FRAMES) {
+            run_wheel(m, TKW_GAME_TIME, group);
+            run_wheel(m, TKW_REAL_TIME, group);
+        }
+        run_passes(m, group, group);
+        bool any = false;
+        if (clock == TKW_STEPS) {
+            any = run_round(m, group, EVENT_PROCESS_TICK, m->info.step_length);
+        } else {
+            any = run_round(m, group, EVENT_INTERPOLATE, m->info.fraction);
+            (void)run_round(m, group, EVENT_ADVANCE_TIME, m->info.real_elapsed);
+        }
+        if (any) {
+            run_passes(m, group, group);
+        }
+    }
+}
+
+/* ---- Steps ---- */
+
+static void open_tick(model_clock *clock) {
+    clock->now++;
+    clock->open = true;
+    clock->next_group = 0;
+}
+
+/* The closing also goes on after a notice or an on_end, so that what those start belongs to this
+ * step, whatever follows it in the frame. */
+static void close_step(model *m) {
+    const uint32_t last_group = m->setup.settings.groups - 1;
+    run_through(m, TKW_STEPS, last_group);
+    bool any = true;
+    for (int i = 0; any && i < MAX_PASSES; i++) {
+        any = model_intake(m);
+        any |= pass(m, 0, last_group);
+    }
+    m->clocks[TKW_STEPS].open = false;
+}
+
+static bool next_step(model *m) {
+    model_clock *steps = &m->clocks[TKW_STEPS];
+    if (steps->open) {
+        close_step(m);
+    }
+    if (steps->now == steps->frame_end) {
+        return false;
+    }
+    if (steps->now == steps->frame_start) {
+        for (uint32_t group = 0; group < m->setup.settings.groups; group++) {
+            (void)run_round(m, group, EVENT_INTERPOLATE, 0);
+        }
+    }
+    (void)model_intake(m);
+    open_tick(steps);
+    return true;
+}
+
+static void finish_steps(model *m) {
+    while (next_step(m)) {
+    }
+}
+
+/* ---- Frames ---- */
+
+/* The driver's scales are small binary fractions, so their product is exact. */
+static void read_pause_and_scale(model *m) {
+    m->info.paused = m->paused;
+    m->info.scale = (double)m->scale / UNIT;
+    for (uint32_t slot = 0; slot < LENS_SLOTS; slot++) {
+        const model_lens *lens = &m->lenses[slot];
+        if (lens->held && lens->batch == 0) {
+            m->info.paused |= slot < PAUSE_LENSES;
+            m->info.scale *= slot < PAUSE_LENSES ? 1 : (double)lens->scale / UNIT;
+        }
+    }
+}
+
+static void begin_frame(model *m, uint64_t real_ns) {
+    const loop_settings *settings = &m->setup.settings;
+    tkw_loop_info *info = &m->info;
+    (void)model_intake(m);
+    read_pause_and_scale(m);
+    const uint64_t scaled_ns = info->paused ? 0 : (uint64_t)((double)real_ns * info->scale);
+    m->scaled_ns += scaled_ns;
+    uint64_t owed = 0; /* a step is due in the nanosecond in which it falls */
+    while ((m->owed_steps + 1) * settings->span_ns / settings->steps <= m->scaled_ns) {
+        m->owed_steps++;
+        owed++;
+    }
+    info->frame_steps = owed < settings->max_steps ? owed : settings->max_steps;
+    const uint64_t dropped_ns = (owed - info->frame_steps) * settings->span_ns / settings->steps;
+    const double past_step =
+        (double)(m->scaled_ns * settings->steps) - (double)(m->owed_steps * settings->span_ns);
+    info->fraction = past_step > 0 ? past_step / settings->span_ns : 0;
+    info->real_elapsed = (double)real_ns / 1e9;
+    info->game_elapsed = (double)(scaled_ns - dropped_ns) / 1e9;
+    info->dropped = (double)dropped_ns / 1e9;
+    info->total_dropped += info->dropped;
+
+    m->clocks[TKW_GAME_TIME].now = m->clocks[TKW_GAME_TIME].frame_end += scaled_ns - dropped_ns;
+    m->clocks[TKW_REAL_TIME].now = m->clocks[TKW_REAL_TIME].frame_end += real_ns;
+    m->clocks[TKW_STEPS].frame_end += info->frame_steps;
+    m->clocks[TKW_FRAMES].frame_end++;
+    open_tick(&m->clocks[TKW_FRAMES]);
+}
+
+static void end_frame(model *m) {
+    const uint32_t last_group = m->setup.settings.groups - 1;
+    finish_steps(m);
+    run_through(m, TKW_FRAMES, last_group);
+    run_passes(m, 0, last_group);
+    m->clocks[TKW_FRAMES].open = false;
+    for (uint32_t clock = 0; clock < MODEL_CLOCKS; clock++) {
+        m->clocks[clock].frame_start = m->clocks[clock].now;
+    }
+    FOR_EACH_THING(m, timer, THING_TIMER) {
+        timer->skipping = false;
+        model_follow_pauses(m, timer);
+    }
+}
+
+static void destroy(model *m) {
+    m->destroying = true;
+    (void)model_intake(m);
+    for (model_thing *thing = m->things; thing < m->things + m->names; thing++) {
+        thing->ended = thing->ended == TKW_END_NONE ? TKW_END_DESTROYED : thing->ended;
+    }
+    (void)model_intake(m);
+}
+
+tkw_status model_run(model *m, const loop_op *op) {
+    const bool begins = op->kind == OP_FRAME || op->kind == OP_BEGIN;
+    if (m->in_callback) {
+        return TKW_BUSY;
+    }
+    if (op->kind == OP_DESTROY) {
+        destroy(m);
+    }
+    if (op->kind == OP_DESTROY || op->kind == OP_HAND_OVER) {
+        return TKW_OK;
+    }
+    if (begins == m->clocks[TKW_FRAMES].open) {
+        return TKW_INVALID;
+    }
+    if (op->time < 0 || op->time > 1000000 * UNIT || op->group >= m->setup.settings.groups) {
+        return TKW_RANGE;
+    }
+    if (begins) {
+        begin_frame(m, (uint64_t)op->time * NS_PER_UNIT);
+    }
+    if (op->kind == OP_NEXT_STEP) {
+        return next_step(m) ? TKW_OK : TKW_GONE;
+    }
+    if (op->kind == OP_THROUGH && m->clocks[TKW_STEPS].open) {
+        run_through(m, TKW_STEPS, op->group);
+    } else if (op->kind == OP_THROUGH) {
+        finish_steps(m);
+        run_through(m, TKW_FRAMES, op->group);
+    } else if (op->kind != OP_BEGIN) {
+        end_frame(m);
+    }
+    return TKW_OK;
+}

@@ -1,0 +1,37 @@
+/* What the driver drives: the library's loop, or the model of one. */
+#ifndef TICKWHEEL_TESTS_LOOP_MODEL_SUBJECT_H
+#define TICKWHEEL_TESTS_LOOP_MODEL_SUBJECT_H
+
+#include "loop_model/trace.h"
+#include "model/relay.h"
+
+typedef struct {
+    uint32_t steps, span_ns; /* that many steps take that long, in lowest terms */
+    uint32_t max_steps;
+    uint32_t groups;
+    uint32_t max_timers;
+    uint32_t max_objects;
+    uint32_t max_tickables;
+    uint32_t max_dependencies;
+} loop_settings;
+
+typedef void loop_listener_fn(void *listener, loop_callback callback);
+typedef loop_answer loop_call_fn(void *loop, const loop_op *op);
+
+typedef struct {
+    loop_settings settings;
+    relay_pair *relay;
+    loop_listener_fn *on_callback; /* may make calls */
+    void *listener;
+} loop_setup;
+
+typedef struct {
+    void *(*create)(const loop_setup *setup);
+    loop_call_fn *call;
+    void (*release)(void *loop); /* after an OP_DESTROY that succeeded */
+} loop_subject;
+
+extern const loop_subject loop_library;
+extern const loop_subject loop_model;
+
+#endif
