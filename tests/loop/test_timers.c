@@ -1,4 +1,6 @@
 /* Timers on the four clocks: when they run, in what order, and how they change. */
+#include <stdlib.h>
+
 #include "loop/scene.h"
 
 static void delay_period_and_count_work_on_every_clock(void **state) {
@@ -306,6 +308,45 @@ static void what_becomes_due_on_a_later_clock_runs_in_the_same_pass(void **state
     assert_plays(s, 1, 1, "frames@3 game@3 real@3");
 }
 
+typedef struct {
+    tkw_loop_timer handle;
+    uint32_t *calls;
+    uint32_t position; /* from 1 */
+} crowd_member;
+
+static void note_position(void *arg, const tkw_loop_call *call) {
+    (void)call;
+    crowd_member *member = arg;
+    member->position = ++*member->calls;
+}
+
+static void timers_can_be_taken_out_of_a_crowd_that_is_due(void **state) {
+    scene *s = *state;
+    const uint32_t size = harness_size(20000, 200000);
+    FOR_EACH_CLOCK(clock) {
+        NEW_SCENE(s, .step_length = 1, .max_timers = size);
+        crowd_member *crowd = harness_calloc(size, sizeof *crowd);
+        uint32_t calls = 0;
+        for (crowd_member *member = crowd; member < crowd + size; member++) {
+            member->calls = &calls;
+            member->handle =
+                TIMER(s->loop, .fn = note_position, .arg = member, .clock = clock, .delay = 1);
+        }
+        assert_ok(tkw_loop_begin(s->loop, 1));
+        assert_ok(tkw_loop_next_step(s->loop));
+        for (uint32_t i = 0; i + 2 < size; i += 100) {
+            assert_ok(tkw_loop_cancel(s->loop, crowd[i].handle));
+            assert_ok(tkw_loop_pause(s->loop, crowd[i + 1].handle));
+            assert_ok(tkw_loop_reset(s->loop, crowd[i + 2].handle, 1));
+        }
+        assert_ok(tkw_loop_end(s->loop));
+        for (uint32_t i = 0, position = 0; i < size; i++) {
+            assert_int_equal(crowd[i].position, i % 100 < 3 ? 0 : ++position);
+        }
+        free(crowd);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCENE(delay_period_and_count_work_on_every_clock),
@@ -325,6 +366,7 @@ int main(void) {
         IN_SCENE(a_cancel_in_a_call_stops_what_is_due),
         IN_SCENE(no_callback_makes_a_frame_endless),
         IN_SCENE(what_becomes_due_on_a_later_clock_runs_in_the_same_pass),
+        IN_SCENE(timers_can_be_taken_out_of_a_crowd_that_is_due),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
