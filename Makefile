@@ -31,7 +31,7 @@ help: ## show this list
 	@grep -hE '^[a-z0-9-]+:.* ## ' Makefile tools/make/*.mk | sort | \
 	    sed -E 's/:.* ## /\t/' | awk -F '\t' '{ printf "  make %-14s %s\n", $$1, $$2 }'
 	@echo
-	@echo '  Options: CC CXX CFLAGS LDFLAGS BUILD=DIR PREFIX DESTDIR URCU=0 V=1 WERROR=1'
+	@echo '  Options: CC CXX CFLAGS LDFLAGS BUILD=DIR PREFIX DESTDIR URCU=0 V=1 WERROR=1 DEBUG=1'
 	@echo '           SANITIZE=address,undefined|thread ONLY=PATH INSTALL_DEPS=0'
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -32,6 +32,7 @@
 #define TICKWHEEL_TICKWHEEL_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #if defined(__GNUC__)
@@ -120,6 +121,29 @@ typedef tkw_ticks tkw_fn(void *arg, const tkw_call *call);
 #define TKW_CONTINUE UINT64_C(0) /* repeat if there is a period, or else end */
 #define TKW_STOP UINT64_MAX
 
+/* ---- Memory ---- */
+
+#define TKW_MEMORY_ALIGNMENT 64
+
+/* NULL refuses. */
+typedef void *tkw_allocate_fn(void *arg, size_t size, size_t alignment);
+typedef void tkw_deallocate_fn(void *arg, void *bytes, size_t size);
+
+/* Your own memory for one object, which then calls no allocator and maps nothing. Each kind of
+ * object has a call that tells its size. Creation clears the memory, so it costs O(capacity).
+ *
+ * A create gives NULL with errno ENOBUFS if `size` is too small, EFAULT if the memory is not
+ * aligned to TKW_MEMORY_ALIGNMENT, ENOMEM if `allocate` refuses, and EINVAL unless there is exactly
+ * one of `bytes` and `allocate`. Your `bytes` are then still yours. */
+typedef struct {
+    void *bytes; /* this block, */
+    size_t size;
+    tkw_allocate_fn *allocate;     /* or one call of this */
+    tkw_deallocate_fn *deallocate; /* called when the object is done with either; may be NULL */
+    void *arg;
+    uint64_t reserved[4];
+} tkw_memory;
+
 /* ---- The wheel ---- */
 
 /* The present as a tick of the wheel, rounded up. It is called on any thread. */
@@ -144,14 +168,19 @@ typedef struct {
      * TKW_RANGE while it is over TKW_MAX_DELAY ahead. */
     tkw_clock_fn *clock;
     tkw_wake_fn *wake;
-    void *hook_arg; /* handed to `clock` and `wake` */
-    uint64_t reserved[8];
+    void *hook_arg;           /* handed to `clock` and `wake` */
+    const tkw_memory *memory; /* copied; NULL: the wheel maps its own */
+    uint64_t reserved[7];
 } tkw_config;
+
+/* The bytes that a wheel with this config takes, all told. `config` may be NULL.
+ * Any thread. O(1). 0 for a config that tkw_create refuses as malformed or too large. */
+TKW_API size_t tkw_size(const tkw_config *config);
 
 /* Makes a wheel that the calling thread owns, and reserves all the memory that it will use.
  * `config` may be NULL.
  * Any thread; not lock-free. O(1), or O(capacity) with `prefault`.
- * NULL with errno EINVAL for a field past its limit, or ENOMEM. */
+ * NULL with errno EINVAL for a field past its limit, ENOMEM, or as tkw_memory says. */
 TKW_API tkw_wheel *tkw_create(const tkw_config *config);
 
 /* Ends every timer and scope, gives the notices and then the on_ends, and frees the wheel.

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "support/reserved.h"
+#include "base/reserved.h"
 
 /* A handle with index 0 names no step, so its other bits can carry a status. */
 static tkw_action failure(tkw_status reason) {

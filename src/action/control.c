@@ -2,7 +2,7 @@
  */
 #include "action/store.h"
 
-#include "support/reserved.h"
+#include "base/reserved.h"
 
 typedef tkw_status timer_call_fn(tkw_wheel *wheel, tkw_timer timer);
 

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/reserved.h"
 #include "platform/memory.h"
-#include "support/reserved.h"
 
 #define DEFAULT_MAX_ACTIONS (UINT32_C(1) << 16)
 #define DEFAULT_STEPS_PER_ACTION UINT64_C(16)

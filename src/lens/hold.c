@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "support/reserved.h"
+#include "base/reserved.h"
 
 static bool leads_to(const tkw_lens_set *set, tkw_wheel *route) {
     return route != NULL && tkw_wheel_of(route) == set->wheel;

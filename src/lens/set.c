@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/reserved.h"
 #include "lens/callbacks.h"
-#include "support/reserved.h"
 
 #define DEFAULT_MAX_LENSES 1024u
 #define DEFAULT_CALLBACKS_PER_LENS 4u

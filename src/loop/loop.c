@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/reserved.h"
 #include "loop/internal.h"
-#include "support/reserved.h"
 
 #define DEFAULT_STEP_SECONDS 0.032
 #define DEFAULT_CAPACITY (UINT32_C(1) << 18)

@@ -1,7 +1,7 @@
 /* An object is a record and a scope on each clock's wheel. A close marks the record and closes the
  * scopes, so it needs no room, and their on_ends bring it to the owner. */
+#include "base/reserved.h"
 #include "loop/internal.h"
-#include "support/reserved.h"
 
 #define MAX_PAUSES (UINT32_C(1) << 31)
 

@@ -1,6 +1,6 @@
 /* Tickables, and the rounds in which a group's are called. */
+#include "base/reserved.h"
 #include "loop/internal.h"
-#include "support/reserved.h"
 
 static tkw_status check_spec(const tkwi_loop *loop, const tkw_tickable_spec *spec) {
     if (spec == NULL || !TKWI_RESERVED_IS_ZERO(spec)) {

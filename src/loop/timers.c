@@ -1,6 +1,6 @@
 /* The public calls on timers: they check, convert and claim, and leave the rest to the owner. */
+#include "base/reserved.h"
 #include "loop/internal.h"
-#include "support/reserved.h"
 
 #define KNOWN_FLAGS                                                                                \
     (TKW_ONCE_PER_FRAME | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED | TKW_IN_SECONDS |     \

@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
+#if TKWI_GUARD_ARRAYS
+#include <sanitizer/asan_interface.h>
+#endif
+
 enum {
     SMALLEST_PAGE = 4096,
     HUGE_PAGE = 2 * 1024 * 1024
@@ -43,8 +47,14 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes) {
     }
 }
 
-void tkwi_memory_guard(void *pages, size_t bytes) {
-    (void)mprotect(pages, bytes, PROT_NONE);
+void tkwi_memory_guard(void *memory, size_t bytes, bool guarded) {
+#if TKWI_GUARD_ARRAYS
+    (guarded ? __asan_poison_memory_region : __asan_unpoison_memory_region)(memory, bytes);
+#else
+    (void)memory;
+    (void)bytes;
+    (void)guarded;
+#endif
 }
 
 void tkwi_memory_expect_full_use(void *memory, size_t bytes) {

@@ -5,13 +5,16 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* ASan cannot tell the arrays of one mapping apart, so there each ends at a page that faults. */
+/* ASan cannot tell the arrays of one block apart, so there each is followed by a guard. */
 #if defined(__SANITIZE_ADDRESS__)
-#define TKWI_GUARD_ARRAYS true
+#define TKWI_GUARD_ARRAYS 1
 #elif defined(__has_feature)
-#define TKWI_GUARD_ARRAYS __has_feature(address_sanitizer)
-#else
-#define TKWI_GUARD_ARRAYS false
+#if __has_feature(address_sanitizer)
+#define TKWI_GUARD_ARRAYS 1
+#endif
+#endif
+#ifndef TKWI_GUARD_ARRAYS
+#define TKWI_GUARD_ARRAYS 0
 #endif
 
 /* Zeroed, page-aligned memory, or NULL. With `prefault` it is committed now. */
@@ -31,8 +34,8 @@ void tkwi_memory_expect_random_access(void *array, size_t bytes);
 /* Commits zeroed memory that no other thread uses yet. */
 void tkwi_memory_commit(void *memory, size_t bytes);
 
-/* Makes any access to these whole pages fault. */
-void tkwi_memory_guard(void *pages, size_t bytes);
+/* Makes ASan report any access to these bytes, or allow it again. */
+void tkwi_memory_guard(void *memory, size_t bytes, bool guarded);
 
 /* Asks for huge pages throughout. */
 void tkwi_memory_expect_full_use(void *memory, size_t bytes);

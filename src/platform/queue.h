@@ -26,7 +26,7 @@ void tkwi_queue_push(tkwi_queue *queue, tkwi_node *node);
 tkwi_node *tkwi_queue_take_all(tkwi_queue *queue);
 
 static inline const tkwi_node *tkwi_queue_top(const tkwi_queue *queue) {
-    /* Seq_cst, with the push: the owner's half of the handshake in core/sleeper.h. */
+    /* Seq_cst, with the push: the owner's half of the handshake in kernel/sleeper.h. */
     return atomic_load_explicit(&queue->top, memory_order_seq_cst);
 }
 
@@ -43,10 +43,9 @@ static inline void tkwi_node_link(tkwi_node *node, tkwi_node *next) {
     atomic_store_explicit(&node->next, next, memory_order_relaxed);
 }
 
-/* Takes every node, the oldest first. */
-static inline tkwi_node *tkwi_queue_take_in_order(tkwi_queue *queue) {
+/* Turns a list that starts with its newest node round. */
+static inline tkwi_node *tkwi_nodes_reverse(tkwi_node *node) {
     tkwi_node *oldest = NULL;
-    tkwi_node *node = tkwi_queue_take_all(queue);
     while (node != NULL) {
         /* Acquire, only for ThreadSanitizer: pairs with the store in queue_urcu.c's push. */
         tkwi_node *const older = atomic_load_explicit(&node->next, memory_order_acquire);
@@ -55,6 +54,11 @@ static inline tkwi_node *tkwi_queue_take_in_order(tkwi_queue *queue) {
         node = older;
     }
     return oldest;
+}
+
+/* Takes every node, the oldest first. */
+static inline tkwi_node *tkwi_queue_take_in_order(tkwi_queue *queue) {
+    return tkwi_nodes_reverse(tkwi_queue_take_all(queue));
 }
 
 #endif

@@ -3,7 +3,7 @@
 
 void tkwi_queue_push(tkwi_queue *queue, tkwi_node *node) {
     tkwi_node *top = atomic_load_explicit(&queue->top, memory_order_relaxed);
-    /* Releases to tkwi_queue_take_all. Seq_cst, with tkwi_queue_is_empty, for core/sleeper.h. */
+    /* Releases to tkwi_queue_take_all. Seq_cst, with tkwi_queue_is_empty, for kernel/sleeper.h. */
     do {
         tkwi_node_link(node, top);
     } while (!atomic_compare_exchange_weak_explicit(&queue->top, &top, node, memory_order_seq_cst,

@@ -13,7 +13,7 @@ static cds_lfs_stack_ptr_t stack_of(tkwi_queue *queue) {
 
 void tkwi_queue_push(tkwi_queue *queue, tkwi_node *node) {
     /* liburcu's push is a full barrier that ThreadSanitizer cannot see. This release shows it the
-     * same edge, and pairs with the load in tkwi_queue_take_in_order. */
+     * same edge, and pairs with the load in tkwi_nodes_reverse. */
     atomic_store_explicit(&node->next, NULL, memory_order_release);
     (void)cds_lfs_push(stack_of(queue), (struct cds_lfs_node *)node);
 }

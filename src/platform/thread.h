@@ -5,14 +5,19 @@
 #include <pthread.h>
 #include <stdint.h>
 
-/* Never 0. Every call on a wheel asks, so it reads the thread register where that is possible. */
+/* Never 0. Every call on a wheel asks, so it reads the thread register where that is possible.
+ * Volatile, because a fiber may move between two calls that link-time optimisation has inlined. */
 static inline uintptr_t tkwi_thread_id(void) {
-#if defined(__linux__) &&                                                                          \
-    (defined(__aarch64__) || (defined(__x86_64__) && (__GNUC__ >= 11 || __clang_major__ >= 14)))
-    return (uintptr_t)__builtin_thread_pointer();
+    uintptr_t id;
+#if defined(__linux__) && defined(__x86_64__) && !defined(__ILP32__)
+    __asm__ volatile("mov %%fs:0, %0" : "=r"(id));
+#elif defined(__linux__) && defined(__aarch64__)
+    __asm__ volatile("mrs %0, tpidr_el0" : "=r"(id));
 #else
-    return (uintptr_t)pthread_self();
+    pthread_t (*const volatile self)(void) = pthread_self;
+    id = (uintptr_t)self();
 #endif
+    return id;
 }
 
 #endif

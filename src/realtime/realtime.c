@@ -8,9 +8,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/reserved.h"
 #include "platform/alarm.h"
 #include "platform/clock.h"
-#include "support/reserved.h"
 
 #define AT_ONCE UINT64_C(0)
 #define NS_PER_MS UINT64_C(1000000)

@@ -261,12 +261,12 @@ static void a_batch_moves_between_threads(void **state) {
 }
 
 /* A batch works without one, so nothing else would notice them leak. */
-static void a_submitted_batch_gives_its_purse_back(void **state) {
+static void a_submitted_batch_gives_its_cache_back(void **state) {
     (void)state;
     tkw_wheel *const wheel = tkw_create(NULL);
     for (uint64_t key = 0; key < 100; key++) {
         tkw_wheel *const batch = tkw_batch_begin(wheel, key);
-        assert_true(insides_has_purse(batch));
+        assert_true(insides_has_cache(batch));
         assert_ok(tkw_batch_submit(batch));
     }
     assert_ok(tkw_destroy(wheel));
@@ -274,7 +274,7 @@ static void a_submitted_batch_gives_its_purse_back(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_submitted_batch_gives_its_purse_back),
+        cmocka_unit_test(a_submitted_batch_gives_its_cache_back),
         ON_OWNER(batches_apply_by_ascending_key),
         ON_OWNER(keys_order_one_intake_only),
         ON_OWNER(equal_keys_go_in_submission_order_and_are_counted),

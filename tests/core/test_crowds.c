@@ -312,7 +312,7 @@ static plan every_tick(uint32_t capacity, uint32_t spread, uint32_t ticks) {
 
 static void passes_of_a_few_blocks_keep_their_order(void **state) {
     (void)state;
-    check_crowd(every_tick(300, 4, 400), 128);
+    check_crowd(every_tick(500, 4, 400), 128);
 }
 
 static void short_passes_of_a_large_wheel_keep_their_order(void **state) {
@@ -320,10 +320,10 @@ static void short_passes_of_a_large_wheel_keep_their_order(void **state) {
     check_crowd(every_tick(9000, 300, 600), 64);
 }
 
-/* Passes shrink from above the most that are prefetched, 6,000, to below it. */
+/* Passes shrink from above the most that are prefetched, 4,096, to below it. */
 static void passes_around_the_prefetch_limit_keep_their_order(void **state) {
     (void)state;
-    check_crowd(every_tick(16000, 2, 20), 6000);
+    check_crowd(every_tick(12000, 2, 20), 4096);
 }
 
 static void a_pass_may_hold_every_timer_of_a_full_wheel(void **state) {

@@ -30,12 +30,12 @@ static void a_crowd_on_a_far_tick_moves_down_in_small_shares(void **state) {
             (void)tkw_after(wheel, roll.tick, answer_roll, (void *)number);
         }
         assert_ok(tkw_advance(wheel, roll.tick - 9000));
-        uint32_t far = insides_far_chunks(wheel);
-        assert_true(far >= crowd / 64);
+        uint32_t far = insides_far_positions(wheel);
+        assert_true(far >= crowd);
         while (tkw_now(wheel) + 1 < roll.tick) {
             assert_ok(tkw_tick(wheel));
-            assert_true(far - insides_far_chunks(wheel) <= crowd / 64 / 4096 + 2);
-            far = insides_far_chunks(wheel);
+            assert_true(far - insides_far_positions(wheel) <= crowd / 4096 + 128);
+            far = insides_far_positions(wheel);
         }
         assert_int_equal(far, 0);
         assert_int_equal(roll.next, 0);
@@ -62,7 +62,7 @@ static void one_survivor_in_each_chunk_does_not_pin_the_storage(void **state) {
             }
         }
         assert_no_fault(insides_check(wheel));
-        assert_true(insides_touched_chunks(wheel) <= SURVIVORS / 20);
+        assert_true(insides_touched_positions(wheel) <= SURVIVORS * 3);
         assert_ok(tkw_advance(wheel, roll.tick));
         assert_int_equal(roll.next, SURVIVORS);
         assert_false(roll.wrong);
@@ -70,7 +70,7 @@ static void one_survivor_in_each_chunk_does_not_pin_the_storage(void **state) {
     }
 }
 
-/* A cancel leaves its entry for a while, and by then the record may be another timer's. */
+/* A cancel leaves its entry in the chunk, and by then the record may be another timer's. */
 static void merging_does_not_move_a_cancelled_entry(void **state) {
     (void)state;
     enum {
@@ -98,7 +98,7 @@ static void places_that_are_far_apart_still_sort(void **state) {
     (void)state;
     const uintptr_t crowds[] = {2, 3, 20, 25, 40, 41, 200, 5000};
     const uint64_t gaps[] = {
-        1, 1000, 1000000, UINT64_C(1) << 31, (UINT64_C(1) << 32) - 2, UINT64_C(1) << 40};
+        1, 1000, 1000000, UINT64_C(1) << 31, (UINT64_C(1) << 32) - 2, UINT64_C(1) << 34};
     for (size_t i = 0; i < COUNT_OF(crowds) * COUNT_OF(gaps); i++) {
         const uintptr_t crowd = crowds[i / COUNT_OF(gaps)];
         roll_call roll = {.tick = 50};
@@ -124,7 +124,7 @@ static void places_that_are_far_apart_still_sort(void **state) {
 static void a_pass_just_under_the_prefetch_limit_may_come_before_a_larger_one(void **state) {
     (void)state;
     enum {
-        FIRST = 5999,
+        FIRST = 4095,
         BOTH = 14000
     };
     roll_call roll = {.tick = 1};

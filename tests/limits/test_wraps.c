@@ -2,6 +2,22 @@
 #include "support/insides.h"
 #include "support/rig.h"
 
+static void start_near_wraps(rig *r, uint32_t max_timers, uint32_t uses_left,
+                             uint32_t places_left) {
+    CONFIGURE(r, .max_timers = max_timers);
+    rig_destroy(r);
+    r->wheel = insides_create_near_wraps(&(tkw_config){.max_timers = max_timers, .user = r},
+                                         uses_left, places_left);
+}
+
+static void every_size_of_wheel_has_spares_for_the_promised_uses(void **state) {
+    rig *r = *state;
+    for (uint32_t capacity = 1; capacity <= TKW_MAX_CAPACITY; capacity += 1 + capacity / 2) {
+        CONFIGURE(r, .max_timers = capacity);
+        assert_true(insides_uses_before_shrinking(r->wheel) >= 0x1p51);
+    }
+}
+
 static void no_handle_comes_back_when_generations_run_out(void **state) {
     rig *r = *state;
     enum {
@@ -10,7 +26,7 @@ static void no_handle_comes_back_when_generations_run_out(void **state) {
     tkw_timer timers[USES];
     tkw_scope scopes[USES];
     uint64_t calls = 0;
-    insides_start_near_wraps(r->wheel, 3, UINT32_MAX);
+    start_near_wraps(r, 0, 3, UINT32_MAX);
     for (size_t i = 0; i < USES; i++) {
         scopes[i] = rig_open(r, "S");
         timers[i] = rig_set(
@@ -34,8 +50,7 @@ static void no_handle_comes_back_when_generations_run_out(void **state) {
 static void retired_storage_is_replaced(void **state) {
     rig *r = *state;
     uint64_t calls = 0;
-    CONFIGURE(r, .max_timers = 8);
-    insides_start_near_wraps(r->wheel, 1, UINT32_MAX);
+    start_near_wraps(r, 8, 1, UINT32_MAX);
     r->route = FROM_BATCH;
     for (int i = 0; i < 3000; i++) {
         const tkw_scope scope = tkw_scope_open(r->wheel, NULL);
@@ -49,8 +64,7 @@ static void retired_storage_is_replaced(void **state) {
 static void set_order_holds_wherever_the_place_counter_wraps(void **state) {
     rig *r = *state;
     for (uint32_t places_left = 1; places_left <= 9; places_left++) {
-        CONFIGURE(r, .max_timers = 64);
-        insides_start_near_wraps(r->wheel, UINT32_MAX, places_left);
+        start_near_wraps(r, 64, UINT32_MAX, places_left);
         const tkw_timer a = SET(r, "A", .delay = 300);
         SET(r, "old", .period = 150);
         const tkw_timer b = SET(r, "B", .delay = 300, .flags = TKW_START_PAUSED);
@@ -70,8 +84,7 @@ static void set_order_holds_wherever_the_place_counter_wraps(void **state) {
 static void the_place_counter_can_wrap_inside_a_pass(void **state) {
     rig *r = *state;
     for (uint32_t places_left = 1; places_left <= 8; places_left++) {
-        CONFIGURE(r, .max_timers = 64);
-        insides_start_near_wraps(r->wheel, UINT32_MAX, places_left);
+        start_near_wraps(r, 64, UINT32_MAX, places_left);
         rig_actor a = {.name = "A"};
         SET_ACTOR(r, &a, .period = 1);
         a.steps[0] = STEP(SET_TIMER, .spec = LOGGED("new", .delay = 1));
@@ -136,6 +149,7 @@ static void time_stops_at_the_last_tick(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ROUTE(no_handle_comes_back_when_generations_run_out),
+        ON_OWNER(every_size_of_wheel_has_spares_for_the_promised_uses),
         ON_OWNER(retired_storage_is_replaced),
         ON_EVERY_ROUTE(set_order_holds_wherever_the_place_counter_wraps),
         ON_OWNER(the_place_counter_can_wrap_inside_a_pass),

@@ -289,11 +289,10 @@ player_state *player_create(trace_log *trace, relay_pair *relay, player_react_fn
     config.user = config.hook_arg = player;
     config.clock = trace->has_clock ? read_clock : NULL;
     config.wake = trace->has_wake ? count_wake : NULL;
-    player->wheel = tkw_create(&config);
+    player->wheel = trace->uses_left != 0
+                        ? insides_create_near_wraps(&config, trace->uses_left, trace->places_left)
+                        : tkw_create(&config);
     harness_require(player->wheel != NULL, "a wheel");
-    if (trace->uses_left != 0) {
-        insides_start_near_wraps(player->wheel, trace->uses_left, trace->places_left);
-    }
     return player;
 }
 

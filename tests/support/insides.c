@@ -1,6 +1,7 @@
 #include "support/insides.h"
 
-#include "core/wheel.h"
+#include "kernel/inbox.h"
+#include "kernel/members.h"
 
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \
@@ -9,130 +10,149 @@
         }                                                                                          \
     } while (0)
 
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        const char *const fault = (call);                                                          \
+        if (fault != NULL) {                                                                       \
+            return fault;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+enum {
+    TEST_SPARES = 65536
+};
+
 typedef struct {
     uint32_t applied;
     uint32_t filed;
-    uint32_t scoped;
+    uint32_t members;
     uint32_t ended;
     uint32_t taken;
 } census;
 
-static const char *check_position(const tkwi_wheel *wheel, uint32_t index, uint64_t word) {
-    const tkwi_levels *const levels = &wheel->levels;
-    const tkwi_record *const record = &wheel->tables.records[index];
-    const tkwi_slots *const slots = &levels->slots;
-    const uint32_t position = record->where;
-    const uint32_t chunk = position / TKWI_CHUNK;
-    const bool in_cell = chunk < slots->first_chunk;
-    REQUIRE(chunk < slots->first_chunk + slots->touched_chunks);
-    REQUIRE(in_cell
-                ? ((slots->bits[position / TKWI_CELL] & ~TKWI_HAS_CHUNKS) >> position % TKWI_CELL &
-                   1) != 0
-                : (tkwi_slots_live_entries(slots, chunk) >> position % TKWI_CHUNK & 1) != 0);
-    REQUIRE(slots->entries[position] == index);
+static uint32_t slot_count(const tkwi_schedule *schedule) {
+    return schedule->first_far_slot + schedule->far_levels * TKWI_FAR_SLOTS;
+}
 
-    const uint32_t slot = in_cell ? position / TKWI_CELL : slots->chunks[chunk].slot;
-    const tkw_ticks due = tkwi_due_of(record, levels->now);
-    REQUIRE(due == tkwi_reachable(wheel, due));
-    if (slot >= TKWI_FIRST_NEAR_SLOT) {
-        const uint32_t ticks_ahead = (slot - tkwi_near_slot(levels->now, 0)) % TKWI_NEAR_TICKS;
-        const tkw_ticks comes_up = levels->now + ticks_ahead;
-        REQUIRE(comes_up <= due && comes_up == tkwi_reachable(wheel, comes_up));
-        REQUIRE(tkwi_within_two_spans(levels->now, comes_up, TKWI_NEAR_BITS));
-        REQUIRE(slot == tkwi_near_slot(comes_up, tkwi_group_of(word)));
+static const char *check_position(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+    const tkwi_schedule *const schedule = &kernel->schedule;
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const tkwi_buckets *const slots = &schedule->slots;
+    const uint32_t chunk = record->where >> slots->chunk_bits;
+    REQUIRE(chunk >= 1 && chunk <= slots->touched_chunks);
+    REQUIRE((tkwi_buckets_live_entries(slots, chunk) >> (record->where & slots->chunk_mask) & 1) !=
+            0);
+    REQUIRE(slots->entries[record->where] == index);
+
+    const tkw_ticks now = schedule->now;
+    const uint32_t slot = slots->chunks[chunk].bucket;
+    const tkw_ticks due = tkwi_due_of(record, now);
+    REQUIRE(due >= kernel->first_open);
+    if (slot < schedule->first_far_slot) {
+        const uint32_t ahead = (slot - tkwi_near_slot(schedule, now, 0)) % schedule->first_far_slot;
+        const tkw_ticks comes_up = now + (ahead >> schedule->group_bits);
+        REQUIRE(comes_up <= due && comes_up >= kernel->first_open && comes_up < schedule->near_end);
+        REQUIRE(slot == tkwi_near_slot(schedule, comes_up, tkwi_group_of(word)));
         return NULL;
     }
-    const uint32_t level = slot / TKWI_FAR_SLOTS;
-    const uint32_t shift = tkwi_far_shift(level);
-    const uint32_t spans_ahead = (slot - tkwi_far_slot(level, levels->now)) % TKWI_FAR_SLOTS;
+    const uint32_t far = slot - schedule->first_far_slot;
+    const uint32_t shift = schedule->near_bits + far / TKWI_FAR_SLOTS * TKWI_FAR_BITS;
+    const uint64_t spans_ahead = (far - (now >> shift)) % TKWI_FAR_SLOTS;
     REQUIRE(spans_ahead >= 1);
-    REQUIRE(((levels->now >> shift) + spans_ahead) << shift <= due);
+    REQUIRE(((now >> shift) + spans_ahead) << shift <= due);
     return NULL;
 }
 
-static const char *check_applied(const tkwi_wheel *wheel, uint32_t index, uint64_t word) {
-    const tkwi_record *const record = &wheel->tables.records[index];
-    REQUIRE(record->fn != NULL);
-    REQUIRE(tkwi_place_of(record) < wheel->next_place);
-    REQUIRE(tkwi_group_of(word) < wheel->levels.groups);
-    REQUIRE((word & TKWI_COUNTED) == 0 || wheel->tables.sides[index].calls_left != 0);
-    const bool in_quick_call = atomic_load(&wheel->quick_call) == tkwi_quick_call_of(index, word);
-    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) + in_quick_call == (index == wheel->running));
-    if (index == wheel->running) {
-        REQUIRE(record->where == TKWI_IN_PASS);
-        return NULL;
+/* A running timer outlives its scope. */
+static bool is_member(const tkwi_tables *tables, uint32_t index, uint64_t word) {
+    if ((word & TKWI_SCOPED) == 0) {
+        return false;
     }
-    REQUIRE(record->where <= TKWI_PAUSED);
-    REQUIRE(record->where != TKWI_IN_PASS || (wheel->busy && wheel->tick_open));
-    REQUIRE(record->where == TKWI_PAUSED ||
-            (record->where == TKWI_HELD) == tkwi_scope_holds(wheel, index, word));
-    return tkwi_is_filed(record) ? check_position(wheel, index, word) : NULL;
+    const uint64_t key = tkwi_scope_key_of(tables, index);
+    return tkwi_scope_is_open(tables, key) ||
+           tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, key)->word), key,
+                              TKWI_SCOPE_CLOSED);
 }
 
-static const char *check_records(const tkwi_wheel *wheel, census *seen) {
-    const uint32_t touched = tkwi_pool_touched(&wheel->timer_pool);
+static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const tkwi_record *const record = tkwi_record_at(tables, index);
+    REQUIRE(record->fn != NULL);
+    REQUIRE(tkwi_place_of(record) < kernel->next_place);
+    REQUIRE(tkwi_group_of(word) < kernel->groups);
+    REQUIRE((record->timing & TKWI_MORE_CALLS) == 0 ||
+            ((record->timing & TKWI_COUNT_MASK) != 0 && tables->extras[index].more_calls != 0));
+    const bool in_gate =
+        (atomic_load(&kernel->claims.gate) & ~TKWI_GATE_DISTURBED) ==
+        (tkwi_timer_key(tables, word, index) << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
+    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) + in_gate == (index == kernel->running));
+    if (index == kernel->running) {
+        REQUIRE(record->where == TKWI_IN_PASS);
+        REQUIRE(!is_member(tables, index, word) ||
+                kernel->in_call.held == tkwi_scope_holds(tables, index, word));
+        return NULL;
+    }
+    REQUIRE((word & TKWI_SCOPED) == 0 || is_member(tables, index, word));
+    REQUIRE(record->where <= TKWI_PAUSED);
+    REQUIRE(record->where != TKWI_IN_PASS || (kernel->busy && tkwi_tick_is_open(kernel)));
+    REQUIRE(record->where == TKWI_PAUSED ||
+            (record->where == TKWI_HELD) == tkwi_scope_holds(tables, index, word));
+    return tkwi_is_filed(record) ? check_position(kernel, index, word) : NULL;
+}
+
+static const char *check_records(const tkwi_kernel *kernel, census *seen) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uint32_t touched = tkwi_table_touched(&tables->timers);
     for (uint32_t index = 1; index <= touched; index++) {
-        const tkwi_record *const record = &wheel->tables.records[index];
-        const uint64_t word = tkwi_load_word(record);
+        const tkwi_record *const record = tkwi_record_at(tables, index);
+        const uint64_t word = tkwi_word_load(&record->word);
         const tkwi_phase phase = tkwi_phase_of(word);
         REQUIRE(phase <= TKWI_ENDED);
         seen->taken += phase != TKWI_FREE ? 1 : 0;
         if (phase == TKWI_ENDED) {
             REQUIRE(tkwi_cause_of(word) != TKW_END_NONE && (word & TKWI_NOTIFY) != 0);
             seen->ended++;
-        } else if (phase == TKWI_ARMED || phase == TKWI_RUNNING) {
-            const char *const fault = check_applied(wheel, index, word);
-            if (fault != NULL) {
-                return fault;
-            }
+        } else if (tkwi_is_applied(word)) {
+            CHECK(check_applied(kernel, index, word));
             seen->applied++;
             seen->filed += tkwi_is_filed(record) ? 1 : 0;
-            seen->scoped += (word & TKWI_SCOPED) != 0 ? 1 : 0;
+            seen->members += is_member(tables, index, word) ? 1 : 0;
         }
     }
-    REQUIRE(seen->applied == wheel->levels.slots.timers);
+    REQUIRE(seen->applied == kernel->pending);
     return NULL;
 }
 
-static const char *check_chunks(const tkwi_slots *slots, uint32_t slot, uint32_t *entries) {
-    const uint32_t newest = tkwi_slots_newest_chunk(slots, slot);
-    REQUIRE(slots->cursors[slot] != 0 && slots->lists[slot].count != 0);
-    uint32_t chunk = slots->lists[slot].oldest;
-    for (uint32_t left = slots->lists[slot].count; left-- > 0; chunk = slots->chunks[chunk].next) {
-        REQUIRE(slots->chunks[chunk].slot == slot && tkwi_slots_live_entries(slots, chunk) != 0);
+static const char *check_ring(const tkwi_buckets *slots, uint32_t slot, uint32_t *entries) {
+    REQUIRE(tkwi_buckets_occupied(slots, slot));
+    const uint32_t newest = tkwi_buckets_newest(slots, slot);
+    uint32_t chunk = newest;
+    for (uint32_t left = tkwi_buckets_chunks_in(slots, slot); left-- > 0;) {
+        REQUIRE(slots->chunks[slots->chunks[chunk].next].previous == chunk);
+        chunk = slots->chunks[chunk].next;
+        REQUIRE(slots->chunks[chunk].bucket == slot &&
+                tkwi_buckets_live_entries(slots, chunk) != 0);
         REQUIRE((chunk == newest) == (left == 0));
-        REQUIRE(left == 0 || slots->chunks[slots->chunks[chunk].next].previous == chunk);
-        *entries += tkwi_bit_count(tkwi_slots_live_entries(slots, chunk));
+        *entries += tkwi_bit_count(tkwi_buckets_live_entries(slots, chunk));
     }
     return NULL;
 }
 
-/* It walks the slots as the wheel does, so a wrong hint shows as missing entries. */
-static const char *check_slots(tkwi_levels *levels, const census *seen) {
-    tkwi_slots *const slots = &levels->slots;
-    const uint32_t end = tkwi_levels_slot_count(levels->groups);
+/* It walks the slots as the wheel does, so a wrong bit shows as missing entries. */
+static const char *check_slots(const tkwi_schedule *schedule, const census *seen) {
+    const tkwi_buckets *const slots = &schedule->slots;
+    const uint32_t end = slot_count(schedule);
     uint32_t entries = 0;
     uint32_t chunks = 0;
-    uint32_t with_chunks = 0;
-    for (uint32_t slot = tkwi_slots_find(slots, 0, end); slot != TKWI_NO_SLOT;
-         slot = tkwi_slots_find(slots, slot + 1, end)) {
-        entries += tkwi_bit_count(slots->bits[slot] & ~TKWI_HAS_CHUNKS);
-        if ((slots->bits[slot] & TKWI_HAS_CHUNKS) == 0) {
-            REQUIRE(slots->cursors[slot] == 0 && slots->lists[slot].count == 0);
-            continue;
-        }
-        const char *const fault = check_chunks(slots, slot, &entries);
-        if (fault != NULL) {
-            return fault;
-        }
-        chunks += slots->lists[slot].count;
-        with_chunks++;
-    }
-    for (uint32_t i = 0; i < slots->leaving_count; i++) {
-        entries -= slots->leaving[i] < TKWI_IN_PASS ? 1 : 0;
+    uint32_t in_use = 0;
+    for (uint32_t slot = tkwi_buckets_find(slots, 0, end); slot != TKWI_NO_BUCKET;
+         slot = tkwi_buckets_find(slots, slot + 1, end)) {
+        CHECK(check_ring(slots, slot, &entries));
+        chunks += tkwi_buckets_chunks_in(slots, slot);
+        in_use++;
     }
     REQUIRE(entries == seen->filed);
-    REQUIRE(with_chunks == slots->slots_with_chunks);
+    REQUIRE(in_use == slots->buckets_in_use);
     for (uint32_t chunk = slots->free_chunk; chunk != 0; chunk = slots->chunks[chunk].next) {
         REQUIRE(++chunks <= slots->touched_chunks);
     }
@@ -140,98 +160,140 @@ static const char *check_slots(tkwi_levels *levels, const census *seen) {
     return NULL;
 }
 
-/* Every index is in use, free or retired. */
-static const char *check_pool(const tkwi_pool *pool, uint32_t taken, uint32_t capacity_with_slack) {
-    uint32_t accounted = taken + pool->stashed + (atomic_load(&pool->limit) - capacity_with_slack);
-    for (uint32_t cell = (uint32_t)atomic_load(&pool->head); cell != pool->tail;) {
-        REQUIRE(++accounted <= tkwi_pool_touched(pool));
-        cell++;
-        if (cell % TKWI_POOL_BLOCK == TKWI_POOL_BLOCK - 1) {
-            cell = atomic_load(&pool->cells[cell]);
-        }
+static uint32_t cached(const tkwi_index_cache *cache) {
+    return (uint32_t)(cache->top - cache->bottom);
+}
+
+/* Every index is in use, free or retired. A retired row's word is 0, and so is a new one's. */
+static const char *check_pool(const tkwi_pool *pool, const tkwi_index_cache *owners,
+                              uint32_t taken) {
+    const tkwi_table *const table = pool->table;
+    const uint32_t touched = tkwi_table_touched(table);
+    uint32_t accounted = taken + cached(owners) + (uint32_t)atomic_load(&pool->height);
+    for (uint32_t index = 1; table->first_word != 0 && index <= touched; index++) {
+        accounted += tkwi_word_load(tkwi_table_word(table, index)) == 0 ? 1 : 0;
     }
-    REQUIRE(accounted == tkwi_pool_touched(pool) || atomic_load(&pool->limit) == pool->last_index);
+    REQUIRE(accounted == touched);
     return NULL;
 }
 
-static const char *check_scopes(const tkwi_wheel *wheel, const census *seen) {
-    const tkwi_tables *const tables = &wheel->tables;
-    const uint32_t touched = tkwi_pool_touched(&wheel->scope_pool);
-    uint32_t members = 0;
-    uint32_t taken = 0;
-    for (uint32_t scope = 1; scope <= touched; scope++) {
-        if (tkwi_scope_state_of(tkwi_load_scope_word(&tables->scopes[scope])) == TKWI_SCOPE_FREE) {
-            continue;
-        }
-        taken++;
-        uint32_t previous = 0;
-        for (uint32_t index = tables->scopes[scope].first; index != 0;
-             index = tkwi_load_side(&tables->sides[index].next)) {
-            REQUIRE(++members <= seen->scoped);
-            REQUIRE(tkwi_load_side(&tables->sides[index].scope) == scope);
-            REQUIRE(tables->sides[index].previous == previous);
+static const char *check_members(const tkwi_kernel *kernel, uint32_t scope_index,
+                                 uint32_t *members_left) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const tkwi_scope *const scope = tkwi_scope_at(tables, scope_index);
+    REQUIRE(tkwi_cells_in_use(scope) <= kernel->scope_cells);
+    tkwi_member_walk walk = tkwi_walk_members(kernel, scope);
+    uint32_t previous = 0;
+    for (uint32_t listed = walk.listed, index; (index = tkwi_next_member(kernel, &walk)) != 0;
+         listed = walk.listed) {
+        REQUIRE((*members_left)-- != 0);
+        REQUIRE(tkwi_scope_key_of(tables, index) ==
+                tkwi_table_key_at(&tables->scopes, scope_index));
+        REQUIRE(((tkwi_record_at(tables, index)->timing & TKWI_LISTED) != 0) == (index == listed));
+        if (index == listed) {
+            REQUIRE(kernel->member_links[index].previous == previous);
             previous = index;
         }
     }
-    REQUIRE(members == seen->scoped);
-    return check_pool(&wheel->scope_pool, taken, wheel->last_scope - TKWI_SPARE_RECORDS);
-}
-
-static const char *check_notices(const tkwi_wheel *wheel, const census *seen) {
-    const tkwi_record *const records = wheel->tables.records;
-    uint32_t waiting = 0;
-    for (uint32_t index = wheel->first_notice; index != 0; index = records[index].where) {
-        REQUIRE(++waiting <= seen->ended);
-        REQUIRE(tkwi_phase_of(tkwi_load_word(&records[index])) == TKWI_ENDED);
-    }
-    /* An intake in progress holds the rest. */
-    REQUIRE(waiting == seen->ended || wheel->busy);
     return NULL;
 }
 
-const char *insides_check(tkw_wheel *handle) {
-    tkwi_wheel *const wheel = handle->wheel;
+static const char *check_scopes(const tkwi_kernel *kernel, const census *seen) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uint32_t touched = tkwi_table_touched(&tables->scopes);
+    uint32_t members_left = seen->members;
+    uint32_t taken = 0;
+    uint32_t closed = 0;
+    for (uint32_t index = 1; index <= touched; index++) {
+        const tkwi_scope_state state =
+            tkwi_scope_state_of(tkwi_word_load(&tkwi_scope_at(tables, index)->word));
+        taken += state != TKWI_SCOPE_FREE ? 1 : 0;
+        closed += state == TKWI_SCOPE_CLOSED ? 1 : 0;
+        if (state == TKWI_SCOPE_OPEN || state == TKWI_SCOPE_CLOSED) {
+            CHECK(check_members(kernel, index, &members_left));
+        }
+    }
+    REQUIRE(members_left == 0);
+    REQUIRE(closed == atomic_load(&kernel->claims.closes_pending));
+    return check_pool(&kernel->scope_pool, &kernel->free_scopes, taken);
+}
+
+static const char *check_notices(const tkwi_kernel *kernel, const census *seen) {
+    uint32_t waiting = 0;
+    for (uint32_t index = kernel->first_notice; index != 0;
+         index = tkwi_timer_at(kernel, index)->where) {
+        REQUIRE(++waiting <= seen->ended);
+        REQUIRE(tkwi_phase_of(tkwi_word_load(&tkwi_timer_at(kernel, index)->word)) == TKWI_ENDED);
+    }
+    /* An intake in progress holds the rest. */
+    REQUIRE(waiting == seen->ended || kernel->busy);
+    REQUIRE(kernel->has_endings || (kernel->first_notice | kernel->first_emptied) == 0);
+    return NULL;
+}
+
+const char *insides_check(tkw_wheel *wheel) {
+    const tkwi_kernel *const kernel = wheel->kernel;
     census seen = {0};
-    REQUIRE(wheel->levels.now == tkwi_shared_now(wheel));
-    REQUIRE(wheel->running != 0 || !wheel->in_call.any);
-    REQUIRE(wheel->levels.slots.leaving_count == 0 || (wheel->running | wheel->plain_until) == 0);
-    for (uint32_t purse = 0; purse < wheel->purse_count; purse++) {
-        seen.taken += wheel->purses[purse].timers.count;
+    REQUIRE(kernel->schedule.now == tkwi_shared_now(kernel));
+    REQUIRE(kernel->running != 0 || !kernel->in_call.any);
+    for (uint32_t cache = 0; cache < kernel->batch_cache_count; cache++) {
+        seen.taken += cached(&kernel->batch_caches[cache].timers);
     }
-    const char *fault = check_records(wheel, &seen);
-    fault = fault != NULL ? fault : check_slots(&wheel->levels, &seen);
-    fault = fault != NULL ? fault : check_scopes(wheel, &seen);
-    fault = fault != NULL ? fault : check_notices(wheel, &seen);
-    return fault != NULL
-               ? fault
-               : check_pool(&wheel->timer_pool, seen.taken, wheel->last_timer - TKWI_SPARE_RECORDS);
+    CHECK(check_records(kernel, &seen));
+    CHECK(check_slots(&kernel->schedule, &seen));
+    CHECK(check_scopes(kernel, &seen));
+    CHECK(check_notices(kernel, &seen));
+    return check_pool(&kernel->timer_pool, &kernel->free_timers, seen.taken);
 }
 
-void insides_start_near_wraps(tkw_wheel *handle, uint32_t uses_left, uint32_t places_left) {
-    tkwi_wheel *const wheel = handle->wheel;
-    wheel->first_timer_word = 0 - uses_left * TKWI_NEXT_GENERATION;
-    wheel->first_scope_word = 0 - uses_left * TKWI_SCOPE_NEXT_GENERATION;
-    wheel->next_place = TKWI_PLACE_LIMIT - places_left;
+static void leave_uses(tkwi_table *table, uint32_t uses) {
+    table->first_word = 0 - uses * (~table->generation_mask + 1);
 }
 
-void insides_skip_places(tkw_wheel *handle, uint64_t places) {
-    handle->wheel->next_place += places;
+tkw_wheel *insides_create_near_wraps(const tkw_config *config, uint32_t uses_left,
+                                     uint32_t places_left) {
+    tkwi_kernel_shape shape;
+    const bool valid = tkwi_kernel_shape_for(config, &shape);
+    shape.spares = TEST_SPARES;
+    tkwi_kernel *const kernel = valid ? tkwi_kernel_create(&shape) : NULL;
+    if (kernel == NULL) {
+        return NULL;
+    }
+    leave_uses(&kernel->claims.tables.timers, uses_left);
+    leave_uses(&kernel->claims.tables.scopes, uses_left);
+    kernel->next_place = TKWI_PLACE_LIMIT - places_left;
+    return &kernel->handle;
 }
 
-bool insides_has_purse(const tkw_wheel *batch) {
-    return tkwi_purse_of(batch) != NULL;
+static double lifetime_of(const tkwi_table *table) {
+    const uint32_t spares = table->last_index - atomic_load(&table->limit);
+    return spares * (0x1p64 / (double)(~table->generation_mask + 1));
 }
 
-uint32_t insides_far_chunks(tkw_wheel *handle) {
-    tkwi_slots *const slots = &handle->wheel->levels.slots;
+double insides_uses_before_shrinking(tkw_wheel *wheel) {
+    const double timers = lifetime_of(&wheel->kernel->claims.tables.timers);
+    const double scopes = lifetime_of(&wheel->kernel->claims.tables.scopes);
+    return timers < scopes ? timers : scopes;
+}
+
+void insides_skip_places(tkw_wheel *wheel, uint64_t places) {
+    wheel->kernel->next_place += places;
+}
+
+bool insides_has_cache(tkw_wheel *batch) {
+    return tkwi_batch_of(batch)->batch.cache != NULL;
+}
+
+uint32_t insides_far_positions(tkw_wheel *wheel) {
+    const tkwi_schedule *const schedule = &wheel->kernel->schedule;
     uint32_t chunks = 0;
-    for (uint32_t slot = tkwi_slots_find(slots, 0, TKWI_FIRST_NEAR_SLOT); slot != TKWI_NO_SLOT;
-         slot = tkwi_slots_find(slots, slot + 1, TKWI_FIRST_NEAR_SLOT)) {
-        chunks += slots->lists[slot].count;
+    for (uint32_t slot = schedule->first_far_slot; slot < slot_count(schedule); slot++) {
+        chunks += tkwi_buckets_chunks_in(&schedule->slots, slot);
     }
-    return chunks;
+    return chunks << schedule->slots.chunk_bits;
 }
 
-uint32_t insides_touched_chunks(tkw_wheel *handle) {
-    return handle->wheel->levels.slots.touched_chunks;
+uint32_t insides_touched_positions(tkw_wheel *wheel) {
+    const tkwi_buckets *const slots = &wheel->kernel->schedule.slots;
+    return slots->touched_chunks << slots->chunk_bits;
 }

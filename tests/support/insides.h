@@ -6,19 +6,23 @@
 
 /* NULL if every invariant holds, or else the broken one. Call it on the owner, from callbacks
  * too, while no other thread is inside the library. It costs O(the most timers ever held). */
-const char *insides_check(tkw_wheel *handle);
+const char *insides_check(tkw_wheel *wheel);
 
-/* For a wheel that has had no timer or scope yet: storage is used `uses_left` times before its
- * generation would wrap, and `places_left` sets or resets happen before the place counter would. */
-void insides_start_near_wraps(tkw_wheel *handle, uint32_t uses_left, uint32_t places_left);
+/* A wheel whose storage is used `uses_left` times before its generation would wrap, with 65,536
+ * spares, and on which `places_left` sets or resets happen before the place counter would wrap. */
+tkw_wheel *insides_create_near_wraps(const tkw_config *config, uint32_t uses_left,
+                                     uint32_t places_left);
+
+/* For a new wheel: how many sets, or opens if that is fewer, it takes to use up the spares. */
+double insides_uses_before_shrinking(tkw_wheel *wheel);
 
 /* As if this many timers had been set and had ended. */
-void insides_skip_places(tkw_wheel *handle, uint64_t places);
+void insides_skip_places(tkw_wheel *wheel, uint64_t places);
 
-bool insides_has_purse(const tkw_wheel *batch);
+bool insides_has_cache(tkw_wheel *batch);
 
-/* Chunks of 64 slot entries: those above the lowest level, and all that were ever used. */
-uint32_t insides_far_chunks(tkw_wheel *handle);
-uint32_t insides_touched_chunks(tkw_wheel *handle);
+/* Room for slot entries: that above the lowest level, and all that was ever used. */
+uint32_t insides_far_positions(tkw_wheel *wheel);
+uint32_t insides_touched_positions(tkw_wheel *wheel);
 
 #endif

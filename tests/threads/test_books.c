@@ -36,9 +36,8 @@ static void the_books_balance_while_ownership_moves(void **state) {
 
 static void the_books_balance_across_the_counters_wraps(void **state) {
     (void)state;
-    tkw_wheel *wheel = tkw_create(&(tkw_config){.start = (UINT64_C(1) << 42) - 500});
-    insides_start_near_wraps(wheel, 20, 5000);
-    check_market(wheel, 3, false);
+    const tkw_config config = {.start = (UINT64_C(1) << 42) - 500};
+    check_market(insides_create_near_wraps(&config, 20, 5000), 3, false);
 }
 
 int main(void) {

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/pool.h"
+#include "base/pool.h"
 #include "support/rig.h"
 
 typedef struct stall stall;
@@ -159,39 +159,41 @@ static tkw_status take_onto_page(stall *s) {
     return tkwi_pool_take_many(s->pool, s->page, 1) == 1 ? TKW_OK : TKW_FULL;
 }
 
-static uint32_t next_cell(const tkwi_pool *pool) {
-    return (uint32_t)atomic_load(&pool->head);
+typedef struct {
+    tkwi_table table;
+    tkwi_pool pool;
+    tkwi_index_cache cache;
+} pool_fixture;
+
+static void lay_out_pool(tkwi_arena *arena, const void *config) {
+    (void)config;
+    pool_fixture stand_in = {0};
+    pool_fixture *const placed = tkwi_arena_take(arena, 1, sizeof *placed);
+    pool_fixture *const f = placed != NULL ? placed : &stand_in;
+    tkwi_table_init(&f->table, arena,
+                    (tkwi_table_shape){.rows = 100, .row_size = sizeof(uint64_t), .state_bits = 8});
+    tkwi_pool_init(&f->pool, &f->cache, arena, &f->table, 1);
 }
 
-static void a_take_that_the_pool_lapped_gets_an_index_of_its_own(void **state) {
+static void a_take_that_finds_the_same_height_again_gets_an_index_of_its_own(void **state) {
     (void)state;
-    enum {
-        CAPACITY = 1000
-    };
-    tkwi_pool pool = {0};
-    tkwi_pool_init(&pool, harness_calloc(tkwi_pool_cells(CAPACITY), sizeof *pool.cells), CAPACITY,
-                   0);
-    uint32_t all[CAPACITY];
-    assert_int_equal(tkwi_pool_take_many(&pool, all, CAPACITY), CAPACITY);
-    for (uint32_t i = 0; i < CAPACITY; i++) {
-        tkwi_pool_give(&pool, all[i]);
-    }
+    tkwi_block block;
+    pool_fixture *const f = tkwi_arena_build(lay_out_pool, NULL, (tkwi_block_options){0}, &block);
+    const uint32_t first = tkwi_pool_take_one(&f->pool);
+    const uint32_t second = tkwi_pool_take_one(&f->pool);
+    tkwi_pool_give(&f->pool, &f->cache, first);
     uint32_t *const taken =
         mmap(NULL, sizeof *taken, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(taken != MAP_FAILED);
-    stall s = {.pool = &pool, .call = take_onto_page};
+    stall s = {.pool = &f->pool, .call = take_onto_page};
     stall_at(&s, taken);
 
-    const uint32_t stalled_at = next_cell(&pool);
-    const uint32_t kept = tkwi_pool_take(&pool);
-    for (uint32_t steps = 0; next_cell(&pool) != stalled_at; steps++) {
-        assert_true(steps < 10 * CAPACITY);
-        tkwi_pool_give(&pool, tkwi_pool_take(&pool));
-    }
+    assert_int_equal(tkwi_pool_take_one(&f->pool), first);
+    tkwi_pool_give(&f->pool, &f->cache, second);
     finish_stall(&s);
-    assert_int_not_equal(*taken, kept);
+    assert_int_equal(*taken, second);
     assert_int_equal(munmap(taken, s.page_size), 0);
-    free(pool.cells);
+    tkwi_block_release(block);
 }
 
 int main(void) {
@@ -200,7 +202,7 @@ int main(void) {
         ON_EVERY_ROUTE(a_set_that_a_close_overtook_wakes_the_owner_for_its_notice),
         ON_OWNER(a_plain_set_just_before_a_batched_close_has_its_notice_first),
         ON_OWNER(a_batched_set_just_before_a_batched_close_has_its_notice_first),
-        cmocka_unit_test(a_take_that_the_pool_lapped_gets_an_index_of_its_own),
+        cmocka_unit_test(a_take_that_finds_the_same_height_again_gets_an_index_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

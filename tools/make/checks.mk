@@ -42,7 +42,7 @@ coverage: | needs ## report the lines and branches that the tests cover (needs g
 	$(Q)$(REPORT_COVERAGE) --filter src/ --txt --html-details $(COVERAGE_BUILD)/index.html
 	@echo 'Line by line: $(COVERAGE_BUILD)/index.html'
 	@echo 'The core, which must have $(CORE_COVERAGE_FLOOR)% of its lines covered:'
-	$(Q)$(REPORT_COVERAGE) --filter src/core/ --txt $(COVERAGE_BUILD)/core.txt \
+	$(Q)$(REPORT_COVERAGE) --filter src/base/ --filter src/kernel/ --filter src/wheel/ --txt $(COVERAGE_BUILD)/core.txt \
 	    --fail-under-line $(CORE_COVERAGE_FLOOR)
 
 AARCH64_ROOT := $(abspath $(BUILD))/aarch64-root

@@ -22,7 +22,7 @@ chosen = $(if $(ONLY),$(filter $(addsuffix %,$(basename $(ONLY))),$(1)),$(1))
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion $(if $(filter 1,$(WERROR)),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),\
     -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-TKW_CPPFLAGS := -D_GNU_SOURCE -DTKW_URCU=$(URCU) -Iinclude -Isrc
+TKW_CPPFLAGS := -D_GNU_SOURCE -DTKW_URCU=$(URCU) $(if $(filter 1,$(DEBUG)),-DTKW_DEBUG) -Iinclude -Isrc
 
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) \

@@ -1,0 +1,132 @@
+#include "base/arena.h"
+
+#include "base/reserved.h"
+#include "platform/compiler.h"
+#include "platform/memory.h"
+
+#include <errno.h>
+#include <string.h>
+
+_Static_assert(TKW_MEMORY_ALIGNMENT == TKWI_CACHE_LINE, "arrays start on cache lines");
+
+enum {
+    GUARD = 256
+};
+
+/* Each guard's last bytes name the one before, so that they can all be lifted again. */
+static void add_guard(tkwi_arena *arena, uint64_t from) {
+    arena->used += GUARD;
+    if (arena->base != NULL) {
+        memcpy(arena->base + arena->used - sizeof(uint64_t), &arena->last_guard, sizeof(uint64_t));
+        tkwi_memory_guard(arena->base + from, (size_t)(arena->used - from), true);
+        arena->last_guard = arena->used;
+    }
+}
+
+static void lift_guards(unsigned char *base, uint64_t end) {
+    while (end != 0) {
+        tkwi_memory_guard(base + end - GUARD - TKWI_CACHE_LINE, GUARD + TKWI_CACHE_LINE, false);
+        memcpy(&end, base + end - sizeof(uint64_t), sizeof(uint64_t));
+    }
+}
+
+static void *take(tkwi_arena *arena, uint64_t bytes, uint64_t spare_bytes) {
+    const uint64_t start = arena->used;
+    const uint64_t end = start + bytes + spare_bytes;
+    arena->used = (end + TKWI_CACHE_LINE - 1) / TKWI_CACHE_LINE * TKWI_CACHE_LINE;
+    if (TKWI_GUARD_ARRAYS) {
+        add_guard(arena, end);
+    }
+    if (arena->base == NULL) {
+        return NULL;
+    }
+    if (arena->prefault) {
+        tkwi_memory_commit(arena->base + start, (size_t)bytes);
+    }
+    return arena->base + start;
+}
+
+void *tkwi_arena_take(tkwi_arena *arena, uint64_t count, size_t size) {
+    return take(arena, count * size, 0);
+}
+
+void *tkwi_arena_take_table(tkwi_arena *arena, uint64_t count, uint64_t spares, size_t size) {
+    void *const table = take(arena, count * size, spares * size);
+    if (table != NULL && arena->huge_pages) {
+        tkwi_memory_expect_random_access(table, (size_t)(count * size));
+    }
+    return table;
+}
+
+size_t tkwi_arena_measure(tkwi_layout_fn *layout, const void *config) {
+    tkwi_arena arena = {0};
+    layout(&arena, config);
+    return (size_t)arena.used == arena.used ? (size_t)arena.used : 0;
+}
+
+static bool is_aligned(const void *start) {
+    return (uintptr_t)start % TKW_MEMORY_ALIGNMENT == 0;
+}
+
+/* Gives an errno, or 0. */
+static int take_callers_memory(const tkw_memory *memory, tkwi_block *block) {
+    if (!TKWI_RESERVED_IS_ZERO(memory) || (memory->bytes == NULL) == (memory->allocate == NULL) ||
+        (memory->allocate != NULL && memory->size != 0)) {
+        return EINVAL;
+    }
+    if (memory->bytes != NULL && memory->size < block->size) {
+        return ENOBUFS;
+    }
+    void *const start = memory->bytes != NULL
+                            ? memory->bytes
+                            : memory->allocate(memory->arg, block->size, TKW_MEMORY_ALIGNMENT);
+    if (start == NULL) {
+        return ENOMEM;
+    }
+    *block = (tkwi_block){
+        .start = start, .size = block->size, .deallocate = memory->deallocate, .arg = memory->arg};
+    if (!is_aligned(start)) {
+        if (memory->bytes == NULL) {
+            tkwi_block_release(*block);
+        }
+        return EFAULT;
+    }
+    memset(start, 0, block->size);
+    return 0;
+}
+
+static int map(tkwi_block *block, bool prefault) {
+    block->start = tkwi_memory_map(block->size, prefault);
+    block->mapped = true;
+    if (block->start != NULL && prefault) {
+        tkwi_memory_expect_full_use(block->start, block->size);
+    }
+    return block->start != NULL ? 0 : ENOMEM;
+}
+
+void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_options options,
+                       tkwi_block *block) {
+    *block = (tkwi_block){.size = tkwi_arena_measure(layout, config)};
+    const int error = block->size == 0         ? ENOMEM
+                      : options.memory != NULL ? take_callers_memory(options.memory, block)
+                                               : map(block, options.prefault);
+    if (error != 0) {
+        errno = error;
+        return NULL;
+    }
+    tkwi_arena arena = {.base = block->start,
+                        .prefault = block->mapped && options.prefault,
+                        .huge_pages = block->mapped && options.huge_pages && !options.prefault};
+    layout(&arena, config);
+    block->last_guard = (size_t)arena.last_guard;
+    return block->start;
+}
+
+void tkwi_block_release(tkwi_block block) {
+    lift_guards(block.start, block.last_guard);
+    if (block.mapped) {
+        tkwi_memory_release(block.start, block.size);
+    } else if (block.deallocate != NULL) {
+        block.deallocate(block.arg, block.start, block.size);
+    }
+}

@@ -1,0 +1,22 @@
+/* Sorts indices by a 32-bit key, in linear time. */
+#ifndef TICKWHEEL_BASE_SORT_H
+#define TICKWHEEL_BASE_SORT_H
+
+#include <stdint.h>
+
+/* An item is a key in the high half and an index in the low. */
+static inline uint64_t tkwi_item(uint32_t key, uint32_t index) {
+    return (uint64_t)key << 32 | index;
+}
+
+static inline uint32_t tkwi_item_index(uint64_t item) {
+    return (uint32_t)item;
+}
+
+/* A stable sort. Keys differ only within the low `key_bits`. `spare` has room for as many. */
+void tkwi_sort_stable(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t key_bits);
+
+/* The same where no two keys are equal. It is faster for a few items, or sorted ones. */
+void tkwi_sort_distinct(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t key_bits);
+
+#endif

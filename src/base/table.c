@@ -1,0 +1,104 @@
+#include "base/table.h"
+
+#include "base/numbers.h"
+#include "platform/clock.h"
+
+static uint64_t scramble(uint64_t bits) {
+    bits = (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+    return (bits ^ bits >> 29) * UINT64_C(0xbf58476d1ce4e5b9);
+}
+
+static uint32_t limit_of(const tkwi_table *table) {
+    return atomic_load_explicit(&table->limit, memory_order_relaxed);
+}
+
+void tkwi_table_init(tkwi_table *table, tkwi_arena *arena, tkwi_table_shape shape) {
+    table->generation_mask = UINT64_MAX << shape.state_bits;
+    table->last_index = shape.rows + shape.spares;
+    table->row_size = shape.row_size;
+    TKWI_ASSERT(tkwi_table_low_bits(table, table->last_index) == table->last_index);
+    atomic_store_explicit(&table->limit, shape.rows, memory_order_relaxed);
+    table->rows = tkwi_table_add_column(table, arena, shape.row_size);
+    table->links = shape.linked ? tkwi_table_add_column(table, arena, sizeof(uint32_t)) : NULL;
+    /* The time tells this table's handles from those of an earlier one at the same address. */
+    table->salt = scramble(scramble((uintptr_t)table) ^ tkwi_clock_ns()) & table->generation_mask;
+}
+
+void *tkwi_table_add_column(const tkwi_table *table, tkwi_arena *arena, size_t size) {
+    const uint32_t rows = limit_of(table);
+    return tkwi_arena_take_table(arena, (uint64_t)rows + 1, table->last_index - rows, size);
+}
+
+/* Relaxed: a row that was never used carries nothing. */
+uint32_t tkwi_table_take_new(tkwi_table *table, uint32_t most, uint32_t *before) {
+    uint32_t count;
+    *before = tkwi_table_touched(table);
+    do {
+        count = (uint32_t)tkwi_min(most, tkwi_excess(limit_of(table), *before));
+    } while (count != 0 &&
+             !atomic_compare_exchange_weak_explicit(&table->touched, before, *before + count,
+                                                    memory_order_relaxed, memory_order_relaxed));
+    for (uint32_t i = 1; table->first_word != 0 && i <= count; i++) {
+        atomic_store_explicit(tkwi_table_word(table, *before + i), table->first_word,
+                              memory_order_relaxed);
+    }
+    return count;
+}
+
+void tkwi_table_retire(tkwi_table *table) {
+    uint32_t limit = limit_of(table);
+    while (limit < table->last_index &&
+           !atomic_compare_exchange_weak_explicit(&table->limit, &limit, limit + 1,
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+}
+
+/* Relaxed: the free list has ordered this after the row's last use. */
+static uint64_t free_key_at(const tkwi_table *table, uint32_t index) {
+    return tkwi_table_with(
+        table, atomic_load_explicit(tkwi_table_word(table, index), memory_order_relaxed), index);
+}
+
+/* A link that is read under a stale first key may hold anything, but then the swap fails. */
+static uint64_t take_freed(tkwi_table *table) {
+    uint64_t first = tkwi_word_load(&table->first_free);
+    for (;;) {
+        const uint32_t index = tkwi_table_low_bits(table, first);
+        if (index == 0) {
+            return 0;
+        }
+        const uint32_t next = atomic_load_explicit(&table->links[index], memory_order_relaxed);
+        if (tkwi_word_swap(&table->first_free, &first, free_key_at(table, next))) {
+            return first;
+        }
+    }
+}
+
+uint64_t tkwi_table_take(tkwi_table *table, uint32_t state) {
+    uint32_t before;
+    uint64_t key = take_freed(table);
+    if (key == 0) {
+        /* A row may have been freed while the new ones ran out. */
+        key = tkwi_table_take_new(table, 1, &before) != 0 ? table->first_word | (before + 1)
+                                                          : take_freed(table);
+    }
+    if (key != 0) {
+        tkwi_word_publish(tkwi_table_word(table, tkwi_table_low_bits(table, key)),
+                          tkwi_table_with(table, key, state));
+    }
+    return key;
+}
+
+void tkwi_table_give(tkwi_table *table, uint32_t index) {
+    const uint64_t freed = tkwi_table_freed(table, tkwi_table_key_at(table, index));
+    tkwi_word_publish(tkwi_table_word(table, index), freed);
+    if (freed == 0) {
+        tkwi_table_retire(table);
+        return;
+    }
+    uint64_t first = tkwi_word_load(&table->first_free);
+    do {
+        atomic_store_explicit(&table->links[index], tkwi_table_low_bits(table, first),
+                              memory_order_relaxed);
+    } while (!tkwi_word_swap(&table->first_free, &first, freed | index));
+}

@@ -1,0 +1,72 @@
+/* One call of a timer that a pass has taken: claim it, call it, and settle what becomes of it. */
+#ifndef TICKWHEEL_KERNEL_CALL_H
+#define TICKWHEEL_KERNEL_CALL_H
+
+#include "kernel/end.h"
+
+/* The phase comes first: the room of a timer that ended meanwhile may be another thread's. */
+TKWI_INLINE bool tkwi_is_in_pass(const tkwi_record *record, uint64_t word) {
+    return tkwi_phase_of(word) == TKWI_ARMED && record->where == TKWI_IN_PASS;
+}
+
+/* When the running timer would be due if it returned this, or TKW_NEVER if it would end. */
+tkw_ticks tkwi_due_after_call(const tkwi_kernel *kernel, uint64_t word, tkw_ticks returned);
+
+/* Ends a timer whose call has returned, and gives its notice at once. */
+TKWI_INLINE void tkwi_end_after_call(tkwi_kernel *kernel, tkwi_record *record, uint32_t index,
+                                     uint64_t word) {
+    tkwi_leave_scope(kernel, record, index);
+    kernel->pending--;
+    if ((word & TKWI_NOTIFY) != 0) {
+        tkwi_give_notice(kernel, index, word);
+    } else {
+        tkwi_free_timer(kernel, record, index, word);
+    }
+}
+
+/* Settles any call that has returned. */
+void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned);
+
+/* Claims any timer that is still in the pass, and fills in `call->missed`. */
+bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call);
+
+/* `call` has the wheel, the user and the tick. A timer that has left the pass is skipped. The two
+ * functions above take over only from a race, a change during the call, or TKW_ONCE_PER_ADVANCE. */
+TKWI_INLINE void tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_record *const record = tkwi_record_at(tables, index);
+    uint64_t word = tkwi_word_load(&record->word);
+    const uint64_t key = tkwi_timer_key(tables, word, index);
+    call->timer.id = tkwi_table_handle(&tables->timers, key);
+    if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_WATCHED | TKWI_ONCE_PER_ADVANCE) ||
+                      record->where != TKWI_IN_PASS ||
+                      !tkwi_claim_call_by_gate(&kernel->claims, key)) &&
+        !tkwi_prepare_call(kernel, index, call)) {
+        return;
+    }
+    kernel->calls++;
+    kernel->running = index;
+    const tkw_ticks returned = record->fn(record->arg, call);
+    kernel->running = 0;
+
+    word = tkwi_word_load(&record->word);
+    if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_ONCE_PER_ADVANCE) || kernel->in_call.any)) {
+        call->missed = 0;
+        tkwi_settle(kernel, index, returned);
+        return;
+    }
+    /* A cancel that comes in from here on marks the timer, and the next intake frees it. */
+    const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(tables, index, word);
+    const uint64_t count = record->timing & TKWI_COUNT_MASK;
+    if (step - 1 < TKW_MAX_DELAY && count != TKWI_ONE_CALL) {
+        record->timing += (step << TKWI_DUE_SHIFT) - (count != 0 ? TKWI_ONE_CALL : 0);
+        tkwi_schedule_add_soon(&kernel->schedule, record, index, kernel->schedule.now + step,
+                               tkwi_group_of(word));
+    } else if (TKWI_UNLIKELY((record->timing & TKWI_MORE_CALLS) != 0)) {
+        tkwi_settle(kernel, index, returned);
+    } else {
+        tkwi_end_after_call(kernel, record, index, word);
+    }
+}
+
+#endif

@@ -1,0 +1,134 @@
+#include "kernel/change.h"
+
+#include "kernel/call.h"
+
+static void file(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_ticks due) {
+    tkwi_set_ticks(record, due);
+    tkwi_schedule_add(&kernel->schedule, record, index, due,
+                      tkwi_group_of(tkwi_word_load(&record->word)));
+}
+
+/* A clock's tick is rounded up, so a pause counts from the one before it. */
+void tkwi_stop_clock(tkwi_kernel *kernel, tkwi_record *record, tkw_ticks present, uint32_t why) {
+    const tkw_ticks now = kernel->schedule.now;
+    const tkw_ticks due = tkwi_due_of(record, now);
+    tkwi_schedule_remove(&kernel->schedule, record);
+    tkwi_freeze(record, tkwi_excess(due, present > now ? present - 1 : now), why);
+}
+
+void tkwi_start_clock(tkwi_kernel *kernel, uint32_t index, tkw_ticks present) {
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const tkw_ticks due = tkwi_max(present, kernel->schedule.now) + tkwi_frozen_ticks_of(record);
+    file(kernel, record, index, tkwi_max(due, kernel->first_open));
+}
+
+/* For a timer that is not frozen. */
+static void move_due(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_ticks due) {
+    if (tkwi_is_filed(record) && due >= tkwi_due_of(record, kernel->schedule.now)) {
+        tkwi_set_ticks(record, due);
+    } else {
+        tkwi_schedule_remove(&kernel->schedule, record);
+        file(kernel, record, index, due);
+    }
+}
+
+void tkwi_retime(tkwi_kernel *kernel, uint32_t index, tkw_ticks due, tkw_ticks present) {
+    TKWI_ASSERT(index != kernel->running);
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
+    record->timing &= ~TKWI_DEFERRED;
+    due = tkwi_reachable(kernel, due, &record->timing);
+    if (tkwi_is_frozen(record)) {
+        tkwi_set_ticks(record, tkwi_excess(due, tkwi_max(present, kernel->schedule.now)));
+    } else {
+        move_due(kernel, record, index, due);
+    }
+}
+
+static tkw_status postpone_armed(tkwi_kernel *kernel, const tkwi_command *command) {
+    tkwi_record *const record = tkwi_timer_at(kernel, command->timer);
+    const tkw_ticks now = kernel->schedule.now;
+    const tkw_ticks due = tkwi_due_of(record, now);
+    const tkw_ticks remaining = tkwi_is_frozen(record)
+                                    ? tkwi_frozen_ticks_of(record)
+                                    : tkwi_excess(due, tkwi_max(command->present, now));
+    if (remaining + command->ticks > TKW_MAX_DELAY) {
+        return TKW_RANGE;
+    }
+    if (tkwi_is_frozen(record)) {
+        tkwi_set_ticks(record, remaining + command->ticks);
+    } else {
+        move_due(kernel, record, command->timer, due + command->ticks);
+    }
+    return TKW_OK;
+}
+
+static tkw_status change_armed(tkwi_kernel *kernel, uint64_t word, const tkwi_command *command) {
+    const uint32_t index = command->timer;
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
+    if (command->verb == TKWI_POSTPONE) {
+        return postpone_armed(kernel, command);
+    }
+    if (command->verb == TKWI_RESET) {
+        tkwi_set_place(record, tkwi_take_place(kernel));
+        tkwi_retime(kernel, index, command->present + command->ticks, command->present);
+    } else if (command->verb == TKWI_PAUSE) {
+        if (tkwi_is_frozen(record)) {
+            record->where = TKWI_PAUSED;
+        } else {
+            tkwi_stop_clock(kernel, record, command->present, TKWI_PAUSED);
+        }
+    } else if (record->where == TKWI_PAUSED) {
+        if (tkwi_scope_holds(&kernel->claims.tables, index, word)) {
+            record->where = TKWI_HELD;
+        } else {
+            tkwi_start_clock(kernel, index, command->present);
+        }
+    }
+    return TKW_OK;
+}
+
+/* Only noted here: tkwi_settle works out the result when the call returns. */
+static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_command *command) {
+    tkwi_changes_in_call *const changes = &kernel->in_call;
+    tkwi_record *const record = tkwi_timer_at(kernel, command->timer);
+    const tkw_ticks now = kernel->schedule.now;
+    if (command->verb == TKWI_RESET) {
+        if (tkwi_in_last_call(record)) {
+            return TKW_GONE;
+        }
+        tkwi_set_place(record, tkwi_take_place(kernel));
+        changes->reset = true;
+        changes->reset_due = tkwi_max(command->present + command->ticks, now);
+        changes->reset_at = command->present;
+        changes->postponed = 0;
+    } else if (command->verb == TKWI_POSTPONE) {
+        const tkw_ticks due = tkwi_due_after_call(kernel, word, TKW_CONTINUE);
+        const tkw_ticks remaining = due == TKW_NEVER ? changes->postponed : due - now;
+        if (remaining + command->ticks > TKW_MAX_DELAY) {
+            return TKW_RANGE;
+        }
+        changes->postponed += command->ticks;
+    } else {
+        changes->paused = command->verb == TKWI_PAUSE;
+    }
+    changes->any = true;
+    return TKW_OK;
+}
+
+tkw_status tkwi_change_timer(tkwi_kernel *kernel, const tkwi_command *command) {
+    const uint64_t word = tkwi_live_word(&kernel->claims, command->key);
+    if (word == 0) {
+        return TKW_GONE;
+    }
+    if (!tkwi_is_applied(word)) {
+        return TKW_BUSY;
+    }
+    if (command->verb >= TKWI_FIRST_POLICY_VERB) {
+        return kernel->policy->apply(kernel, command);
+    }
+    if (command->verb == TKWI_POSTPONE && command->ticks == 0) {
+        return TKW_OK;
+    }
+    return command->timer == kernel->running ? change_running(kernel, word, command)
+                                             : change_armed(kernel, word, command);
+}

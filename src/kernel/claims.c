@@ -1,0 +1,116 @@
+#include "kernel/claims.h"
+
+/* Gives the gate as it was, without the flag. */
+static uint64_t disturb_gate(tkwi_claims *claims) {
+    /* Releases the caller's change to tkwi_set_gate. Acquires the calls that have returned, from
+     * that and from tkwi_pass_gate. */
+    return atomic_fetch_or_explicit(&claims->gate, TKWI_GATE_DISTURBED, memory_order_acq_rel) &
+           ~TKWI_GATE_DISTURBED;
+}
+
+/* Off the owner, the answer holds only if the timer's word is still `word` afterwards. */
+static bool scope_has_closed(const tkwi_tables *tables, uint32_t index, uint64_t word) {
+    return (word & TKWI_SCOPED) != 0 &&
+           !tkwi_scope_is_open(tables, tkwi_scope_key_of(tables, index));
+}
+
+uint64_t tkwi_live_word_by_scope(const tkwi_claims *claims, uint64_t key) {
+    const tkwi_tables *const tables = &claims->tables;
+    const uint32_t index = tkwi_timer_index(tables, key);
+    const tkwi_record *const record = tkwi_record_at(tables, index);
+    uint64_t word = tkwi_word_load(&record->word);
+    while (tkwi_table_matches(&tables->timers, word, key) && tkwi_cause_of(word) == TKW_END_NONE) {
+        const bool closed = scope_has_closed(tables, index, word);
+        const uint64_t again = tkwi_word_load(&record->word);
+        if (again == word) {
+            return closed ? 0 : word;
+        }
+        word = again;
+    }
+    return 0;
+}
+
+tkw_status tkwi_claim_end(tkwi_claims *claims, uint64_t key, tkw_end cause) {
+    const tkwi_tables *const tables = &claims->tables;
+    const uint32_t index = tkwi_timer_index(tables, key);
+    tkwi_record *const record = tkwi_record_at(tables, index);
+    bool gate_seen = false;
+    bool in_gate = false;
+    uint64_t word = tkwi_word_load(&record->word);
+    while (tkwi_table_matches(&tables->timers, word, key)) {
+        if (tkwi_phase_of(word) == TKWI_ARMED && !gate_seen) {
+            /* After these two steps, no call of the timer passes the gate. */
+            if (!tkwi_is_armed_without(word, TKWI_WATCHED) ||
+                tkwi_word_swap(&record->word, &word, word | TKWI_WATCHED)) {
+                in_gate = disturb_gate(claims) == (key << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
+                gate_seen = true;
+                word = tkwi_word_load(&record->word);
+            }
+            continue;
+        }
+        const bool running = in_gate || tkwi_phase_of(word) == TKWI_RUNNING;
+        if (tkwi_cause_of(word) != TKW_END_NONE) {
+            return running ? TKW_RUNNING : TKW_GONE;
+        }
+        /* The closer may be stopped before it reaches this timer, so finish its work. */
+        const bool closed = scope_has_closed(tables, index, word);
+        if (tkwi_word_swap(&record->word, &word,
+                           tkwi_with_cause(word, closed ? TKW_END_SCOPE_CLOSED : cause))) {
+            return running ? TKW_RUNNING : closed ? TKW_GONE : TKW_OK;
+        }
+    }
+    return TKW_GONE;
+}
+
+bool tkwi_claim_close(tkwi_claims *claims, uint64_t scope_key) {
+    tkwi_scope *const scope = tkwi_scope_by_key(&claims->tables, scope_key);
+    uint64_t word = tkwi_word_load(&scope->word);
+    if (!tkwi_scope_word_is(&claims->tables, word, scope_key, TKWI_SCOPE_OPEN)) {
+        return false;
+    }
+    /* Relaxed: the swap releases it to whoever sees the scope closed. */
+    (void)atomic_fetch_add_explicit(&claims->closes_pending, 1, memory_order_relaxed);
+    if (tkwi_word_swap(&scope->word, &word, tkwi_with_scope_state(word, TKWI_SCOPE_CLOSED))) {
+        return true;
+    }
+    tkwi_finish_close(claims);
+    return false;
+}
+
+bool tkwi_stop_calls_in(tkwi_claims *claims, uint64_t scope_key) {
+    const tkwi_tables *const tables = &claims->tables;
+    const uint64_t gate = disturb_gate(claims);
+    if ((gate & TKWI_GATE_SCOPE) != 0) {
+        return gate == (scope_key << TKWI_GATE_SHIFT | TKWI_GATE_SCOPE);
+    }
+    /* The gate lacks the top of the key, so that comes from the timer's word. */
+    const uint32_t index = tkwi_timer_index(tables, gate >> TKWI_GATE_SHIFT);
+    const uint64_t word = tkwi_word_load(&tkwi_record_at(tables, index)->word);
+    const uint64_t key = tkwi_timer_key(tables, word, index);
+    return (key << TKWI_GATE_SHIFT) == (gate & ~TKWI_GATE_CALLING) && (word & TKWI_SCOPED) != 0 &&
+           tkwi_scope_key_of(tables, index) == scope_key &&
+           tkwi_claim_end(claims, key, TKW_END_SCOPE_CLOSED) == TKW_RUNNING;
+}
+
+bool tkwi_claim_call_with_care(tkwi_claims *claims, uint32_t index) {
+    const tkwi_tables *const tables = &claims->tables;
+    tkwi_record *const record = tkwi_record_at(tables, index);
+    uint64_t word = tkwi_word_load(&record->word);
+    const uint64_t key = tkwi_timer_key(tables, word, index);
+    tkwi_set_gate(claims, key << TKWI_GATE_SHIFT);
+    if (scope_has_closed(tables, index, word)) {
+        (void)tkwi_claim_end(claims, key, TKW_END_SCOPE_CLOSED);
+        return false;
+    }
+    return tkwi_swap_phase(record, &word, TKWI_RUNNING);
+}
+
+bool tkwi_claim_scope_call(tkwi_claims *claims, uint64_t scope_key) {
+    while (tkwi_scope_is_open(&claims->tables, scope_key)) {
+        if (tkwi_pass_gate(claims, scope_key << TKWI_GATE_SHIFT | TKWI_GATE_SCOPE)) {
+            return true;
+        }
+        tkwi_clear_gate(claims);
+    }
+    return false;
+}

@@ -1,0 +1,69 @@
+/* How calls leave another thread: through the plain queue, or recorded in a batch.
+ *
+ * Both are lists of nodes. A node is a set's record, a message, a layer's post or, in a batch, an
+ * array of commands. Its address tells which. All of this is for any thread, and lock-free. */
+#ifndef TICKWHEEL_KERNEL_INBOX_H
+#define TICKWHEEL_KERNEL_INBOX_H
+
+#include "kernel/kernel.h"
+
+static inline bool tkwi_lies_in(const tkwi_table *table, const tkwi_node *node) {
+    return (uintptr_t)node - (uintptr_t)table->rows <
+           ((size_t)table->last_index + 1) * table->row_size;
+}
+
+static inline uint32_t tkwi_index_in(const tkwi_table *table, const void *row, size_t row_size) {
+    return (uint32_t)((size_t)((const unsigned char *)row - table->rows) / row_size);
+}
+
+static inline tkwi_message *tkwi_batch_of(tkw_wheel *handle) {
+    return TKWI_CONTAINER(tkwi_message, batch.handle, handle);
+}
+
+/* A number from 1 to `messages.last_index` that no other open batch of the kernel has. */
+static inline uint32_t tkwi_batch_index(tkw_wheel *handle) {
+    return tkwi_index_in(&handle->kernel->messages, tkwi_batch_of(handle), sizeof(tkwi_message));
+}
+
+static inline void tkwi_batch_add_node(tkwi_message *batch, tkwi_node *node) {
+    tkwi_node_link(node, batch->batch.newest);
+    batch->batch.newest = node;
+}
+
+tkwi_command *tkwi_batch_add_array(tkwi_kernel *kernel, tkwi_message *batch);
+
+/* Room for the batch's next command in an array, or NULL. */
+TKWI_INLINE tkwi_command *tkwi_batch_next_command(tkwi_kernel *kernel, tkwi_message *batch) {
+    tkwi_command_array *const array = (tkwi_command_array *)(void *)batch->batch.newest;
+    if (TKWI_LIKELY(tkwi_lies_in(&kernel->arrays, batch->batch.newest) &&
+                    array->count < TKWI_COMMANDS_PER_ARRAY)) {
+        return &array->commands[array->count++];
+    }
+    return tkwi_batch_add_array(kernel, batch);
+}
+
+/* NULL, and counted as refused, if there is no room. */
+tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key);
+void tkwi_batch_submit(tkw_wheel *batch);
+
+/* Queues a command on the wheel, or records it in the batch. It takes one of `max_commands`. A
+ * sleeping owner is woken if it sleeps past `needed`, or before the commands pile up. */
+tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks needed);
+
+/* The same for a set that cannot fail any more, as its own record. */
+void tkwi_send_record(tkw_wheel *handle, const tkwi_command *set, uint64_t word);
+
+/* Queues a layer's post, or records it in the batch. It cannot fail, and wakes the owner. */
+void tkwi_send_post(tkw_wheel *handle, tkwi_post *post);
+
+/* tkw_cancel and tkw_scope_close off the owner, or on a batch. */
+tkw_status tkwi_send_cancel(tkw_wheel *handle, uint64_t key, tkw_end cause);
+tkw_status tkwi_send_close(tkw_wheel *handle, uint64_t scope_key);
+
+/* Lets `max_commands` have room again. Whatever held it is back in its pool. */
+static inline void tkwi_return_credits(tkwi_kernel *kernel, uint32_t credits) {
+    /* Releases the pool's change to take_credits. */
+    (void)atomic_fetch_sub_explicit(&kernel->credits_taken, credits, memory_order_release);
+}
+
+#endif

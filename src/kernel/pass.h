@@ -1,0 +1,14 @@
+/* One pass: take what is due, sort it by place, and call it. */
+#ifndef TICKWHEEL_KERNEL_PASS_H
+#define TICKWHEEL_KERNEL_PASS_H
+
+#include "kernel/kernel.h"
+
+/* Calls what is due now in the groups whose bits are set, which tkwi_groups_due gave. False if
+ * there was nothing, because all that the slots held had been put off. */
+bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups);
+
+/* Makes what is still due in those groups due on the next tick. */
+void tkwi_carry_over(tkwi_kernel *kernel, uint32_t groups);
+
+#endif

@@ -1,0 +1,18 @@
+/* A change by any route: the owner applies it at once, and others queue or record it. These answer
+ * as the public calls do, for a handle that is not null and not submitted. */
+#ifndef TICKWHEEL_KERNEL_ROUTE_H
+#define TICKWHEEL_KERNEL_ROUTE_H
+
+#include "kernel/kernel.h"
+
+/* For a command that has a timer's key, and is no cancel. It fills in the index. `needed` is the
+ * first tick on which the change may give the owner work, or TKW_NEVER. */
+tkw_status tkwi_route_change(tkw_wheel *handle, tkwi_command *command, tkw_ticks needed);
+
+/* For a scope's pause or resume. */
+tkw_status tkwi_route_scope_change(tkw_wheel *handle, const tkwi_command *command);
+
+tkw_status tkwi_route_cancel(tkw_wheel *handle, uint64_t key, tkw_end cause);
+tkw_status tkwi_route_close(tkw_wheel *handle, uint64_t scope_key);
+
+#endif

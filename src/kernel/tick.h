@@ -1,0 +1,52 @@
+/* A tick from its opening to its closing, and the advance over many. All of it is for the owner,
+ * outside the kernel's callbacks, and within the limits on ticks. */
+#ifndef TICKWHEEL_KERNEL_TICK_H
+#define TICKWHEEL_KERNEL_TICK_H
+
+#include "kernel/intake.h"
+
+/* The owner is awake, and counts from this tick. */
+TKWI_INLINE void tkwi_publish_now(tkwi_kernel *kernel) {
+    atomic_store_explicit(&kernel->shared_now, kernel->schedule.now, memory_order_relaxed);
+    if (kernel->wake != NULL) {
+        tkwi_sleeper_end(&kernel->sleeper);
+    }
+}
+
+/* Whether the next tick would find nothing to apply, move or call. No tick is open. */
+TKWI_INLINE bool tkwi_next_tick_is_empty(const tkwi_kernel *kernel) {
+    const tkwi_schedule *const schedule = &kernel->schedule;
+    return schedule->now + 1 < schedule->next_cascade && !tkwi_intake_has_work(kernel) &&
+           tkwi_groups_due(schedule, schedule->now + 1) == 0;
+}
+
+/* Opens the next tick. */
+void tkwi_tick_begin(tkwi_kernel *kernel);
+
+/* Runs the open tick's groups before `end` that have not run. */
+void tkwi_tick_through(tkwi_kernel *kernel, uint32_t end);
+
+/* Runs the rest of the open tick, and closes it. */
+void tkwi_tick_end(tkwi_kernel *kernel);
+
+void tkwi_run_tick(tkwi_kernel *kernel);
+
+/* One whole tick. */
+TKWI_INLINE void tkwi_tick(tkwi_kernel *kernel) {
+    if (tkwi_next_tick_is_empty(kernel)) {
+        kernel->first_open = ++kernel->schedule.now + 1;
+        tkwi_publish_now(kernel);
+    } else {
+        tkwi_run_tick(kernel);
+    }
+}
+
+void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks);
+
+/* An intake with no tick. It may come between the parts of an open one. */
+void tkwi_sync(tkwi_kernel *kernel);
+
+/* As tkw_next_wake. Callbacks may ask too. */
+tkw_ticks tkwi_next_wake(tkwi_kernel *kernel);
+
+#endif

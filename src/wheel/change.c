@@ -1,0 +1,61 @@
+/* Changing and cancelling one timer. */
+#include "kernel/change.h"
+
+#include "kernel/apply.h"
+#include "kernel/route.h"
+
+static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw_ticks ticks,
+                                          tkwi_verb verb) {
+    tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
+    if (kernel == NULL) {
+        return TKW_INVALID;
+    }
+    tkwi_command command = {
+        .verb = (uint16_t)verb, .key = tkwi_key_of_timer(kernel, timer), .ticks = ticks};
+    if (!tkwi_read_present(kernel, &command.present) || ticks > TKW_MAX_DELAY) {
+        return TKW_RANGE;
+    }
+    /* A pause or a postponement never needs the owner sooner. */
+    const tkw_ticks needed = verb == TKWI_RESET    ? command.present + ticks
+                             : verb == TKWI_RESUME ? 0
+                                                   : TKW_NEVER;
+    if (verb == TKWI_RESET && tkwi_owns(wheel)) {
+        tkwi_catch_up(kernel);
+        if (tkwi_reset_in_place(kernel, command.key, needed)) {
+            return TKW_OK;
+        }
+    }
+    return tkwi_route_change(wheel, &command, needed);
+}
+
+/* With no clock to read and no call to apply, it needs no registers saved. The fewer instructions
+ * it has, the more calls' cache misses the processor overlaps. */
+tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
+    if (TKWI_LIKELY(kernel != NULL && kernel->clock == NULL && delay <= TKW_MAX_DELAY &&
+                    tkwi_queue_is_empty(&kernel->plain_calls) &&
+                    tkwi_reset_in_place(kernel, tkwi_key_of_timer(kernel, timer),
+                                        kernel->schedule.now + delay))) {
+        return TKW_OK;
+    }
+    return change(wheel, timer, delay, TKWI_RESET);
+}
+
+tkw_status tkw_postpone(tkw_wheel *wheel, tkw_timer timer, tkw_ticks extra) {
+    return change(wheel, timer, extra, TKWI_POSTPONE);
+}
+
+tkw_status tkw_pause(tkw_wheel *wheel, tkw_timer timer) {
+    return change(wheel, timer, 0, TKWI_PAUSE);
+}
+
+tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer) {
+    return change(wheel, timer, 0, TKWI_RESUME);
+}
+
+tkw_status tkw_cancel(tkw_wheel *wheel, tkw_timer timer) {
+    const tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
+    return kernel == NULL
+               ? TKW_INVALID
+               : tkwi_route_cancel(wheel, tkwi_key_of_timer(kernel, timer), TKW_END_CANCELLED);
+}

@@ -1,0 +1,93 @@
+/* Moving time on. */
+#include "kernel/apply.h"
+#include "kernel/tick.h"
+
+TKWI_INLINE tkw_status check_start(const tkw_wheel *wheel, tkw_ticks ticks) {
+    const tkw_status status = tkwi_check_owner(wheel);
+    if (TKWI_UNLIKELY(status != TKW_OK)) {
+        return status;
+    }
+    const tkwi_kernel *const kernel = (const tkwi_kernel *)wheel;
+    if (TKWI_UNLIKELY(kernel->busy || tkwi_tick_is_open(kernel))) {
+        return kernel->busy ? TKW_BUSY : TKW_INVALID;
+    }
+    return TKWI_UNLIKELY(ticks > TKW_MAX_DELAY || kernel->schedule.now + ticks > TKW_MAX_TICK)
+               ? TKW_RANGE
+               : TKW_OK;
+}
+
+static tkw_status check_open(const tkw_wheel *wheel) {
+    const tkw_status status = tkwi_check_idle_owner(wheel);
+    return status == TKW_OK && !tkwi_tick_is_open(wheel->kernel) ? TKW_INVALID : status;
+}
+
+tkw_status tkw_tick(tkw_wheel *wheel) {
+    const tkw_status status = check_start(wheel, 1);
+    if (status == TKW_OK) {
+        tkwi_tick((tkwi_kernel *)wheel);
+    }
+    return status;
+}
+
+tkw_status tkw_advance(tkw_wheel *wheel, tkw_ticks ticks) {
+    const tkw_status status = check_start(wheel, ticks);
+    if (status == TKW_OK) {
+        tkwi_advance(wheel->kernel, ticks);
+    }
+    return status;
+}
+
+tkw_status tkw_tick_begin(tkw_wheel *wheel) {
+    const tkw_status status = check_start(wheel, 1);
+    if (status == TKW_OK) {
+        tkwi_tick_begin(wheel->kernel);
+    }
+    return status;
+}
+
+tkw_status tkw_tick_through(tkw_wheel *wheel, uint32_t group) {
+    const tkw_status status = check_open(wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    if (group >= wheel->kernel->groups) {
+        return TKW_RANGE;
+    }
+    tkwi_tick_through(wheel->kernel, group + 1);
+    return TKW_OK;
+}
+
+tkw_status tkw_tick_end(tkw_wheel *wheel) {
+    const tkw_status status = check_open(wheel);
+    if (status == TKW_OK) {
+        tkwi_tick_end(wheel->kernel);
+    }
+    return status;
+}
+
+tkw_status tkw_sync(tkw_wheel *wheel) {
+    const tkw_status status = tkwi_check_idle_owner(wheel);
+    if (status == TKW_OK) {
+        tkwi_sync(wheel->kernel);
+    }
+    return status;
+}
+
+tkw_status tkw_set_horizon(tkw_wheel *wheel, tkw_ticks tick) {
+    const tkw_status status = tkwi_check_owner(wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    tkwi_kernel *const kernel = wheel->kernel;
+    if (tick > TKW_MAX_TICK || tkwi_excess(tick, kernel->schedule.now) > TKW_MAX_DELAY) {
+        return TKW_RANGE;
+    }
+    tkwi_catch_up(kernel);
+    kernel->horizon = tick;
+    return TKW_OK;
+}
+
+tkw_ticks tkw_now(const tkw_wheel *wheel) {
+    const tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
+    return kernel == NULL ? 0 : tkwi_shared_now(kernel);
+}
