@@ -130,6 +130,7 @@ struct tkwi_kernel {
     uint64_t notices_before; /* the layers' notices with lower places are being given */
     tkwi_layer *first_layer;
     tkwi_layer *last_layer;
+    uint32_t embedded_callbacks; /* in progress, of the layers that lie in the kernel's block */
     tkw_ticks advance_end;
     tkw_ticks horizon;
     uint64_t recent_calls; /* a decaying sum over passes */
@@ -186,6 +187,12 @@ static inline tkw_status tkwi_check_owner(const tkw_wheel *handle) {
 static inline tkw_status tkwi_check_idle_owner(const tkw_wheel *handle) {
     const tkw_status status = tkwi_check_owner(handle);
     return status == TKW_OK && handle->kernel->busy ? TKW_BUSY : status;
+}
+
+/* Owner. Whether the user's code is running, so that the kernel's block must not be freed. A lens's
+ * callback can run outside the kernel's own calls. */
+static inline bool tkwi_in_callback(const tkwi_kernel *kernel) {
+    return kernel->busy || kernel->embedded_callbacks != 0;
 }
 
 static inline tkw_status tkwi_refuse(tkwi_kernel *kernel) {
