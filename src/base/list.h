@@ -78,6 +78,21 @@ static inline uint32_t tkwi_list_take_first(tkwi_list *list, tkwi_links links) {
     return first;
 }
 
+/* For a list whose order does not matter, which needs only its first index. */
+static inline void tkwi_bag_add(uint32_t *first, tkwi_links links, uint32_t index) {
+    tkwi_list list = {*first, 0};
+    tkwi_list_insert_after(&list, links, 0, index);
+    *first = index;
+}
+
+static inline void tkwi_bag_remove(uint32_t *first, tkwi_links links, uint32_t index) {
+    tkwi_list list = {*first, 0};
+    const tkwi_link link = *tkwi_link_of(links, index);
+    TKWI_ASSERT((link.previous == 0) == (*first == index));
+    tkwi_list_connect(&list, links, link.previous, link.next);
+    *first = list.first;
+}
+
 /* Moves all of `from` to the end of `list`. */
 static inline void tkwi_list_append_all(tkwi_list *list, tkwi_links links, tkwi_list *from) {
     if (!tkwi_list_is_empty(from)) {

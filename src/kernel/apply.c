@@ -140,8 +140,8 @@ TKWI_INLINE tkwi_command set_in_record(const tkwi_kernel *kernel, const tkwi_rec
     if ((word & TKWI_SCOPED) != 0) {
         set.key = tkwi_scope_key_of(tables, index);
     }
-    if (kernel->set_at != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
-        set.present = kernel->set_at[index];
+    if (kernel->clock != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+        set.present = kernel->member_links[index].set_at;
     }
     if ((record->timing & TKWI_QUEUED_COUNT) != 0) {
         tkwi_extras *const extras = &tables->extras[index];

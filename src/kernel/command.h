@@ -74,14 +74,16 @@ typedef struct {
 
 /* One command, or a batch. */
 typedef struct {
-    alignas(8) tkwi_node node;
+    union {
+        alignas(8) tkwi_node node;
+        tkwi_batch_cache *cache; /* of a batch that is not submitted yet, or NULL */
+    };
     union {
         tkwi_command command;
         struct {
             tkw_wheel handle;
             uint64_t key;
-            tkwi_node *newest;       /* each node leads to the one recorded before it */
-            tkwi_batch_cache *cache; /* or NULL */
+            tkwi_node *newest; /* each node leads to the one recorded before it */
         } batch;
     };
 } tkwi_message;

@@ -77,14 +77,14 @@ tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key) {
     batch->batch.handle.kernel = kernel;
     batch->batch.key = key;
     batch->batch.newest = NULL;
-    batch->batch.cache = borrow_cache(kernel);
+    batch->cache = borrow_cache(kernel);
     return &batch->batch.handle;
 }
 
 void tkwi_batch_submit(tkw_wheel *handle) {
     tkwi_kernel *const kernel = handle->kernel;
     tkwi_message *const batch = tkwi_batch_of(handle);
-    tkwi_batch_cache *const cache = batch->batch.cache;
+    tkwi_batch_cache *const cache = batch->cache;
     if (cache != NULL) {
         if (cache->credits != 0) {
             tkwi_return_credits(kernel, cache->credits);
@@ -131,7 +131,7 @@ tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks n
         return queue_command(kernel, command, needed);
     }
     tkwi_message *const batch = tkwi_batch_of(handle);
-    if (!take_credit(kernel, batch->batch.cache)) {
+    if (!take_credit(kernel, batch->cache)) {
         return tkwi_refuse(kernel);
     }
     tkwi_command *const room = tkwi_batch_next_command(kernel, batch);
@@ -152,8 +152,8 @@ void tkwi_send_record(tkw_wheel *handle, const tkwi_command *set, uint64_t word)
         extras->more_calls = tkwi_unpack_count(extras, (uint64_t)set->count << TKWI_COUNT_SHIFT);
         record->timing |= TKWI_QUEUED_COUNT;
     }
-    if (kernel->set_at != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
-        kernel->set_at[set->timer] = set->present;
+    if (kernel->clock != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+        kernel->member_links[set->timer].set_at = set->present;
     }
     send_node(handle, &record->node);
     if (kernel->wake != NULL && handle == &kernel->handle) {

@@ -81,7 +81,8 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
             : tkwi_clamp(config->max_timers / TKWI_TIMERS_PER_BATCH_CACHE, 0, MOST_BATCH_CACHES);
     const uint32_t rows =
         config->max_timers + cache - 1 + cancelled + kernel->batch_cache_count * TKWI_BATCH_CACHE;
-    tkwi_table_shape table = generations_for(shape, rows, 10, TKWI_PERIOD_SHIFT + 1);
+    tkwi_table_shape table =
+        generations_for(shape, rows, shape->compact ? 4 : 10, TKWI_PERIOD_SHIFT + 1);
     table.row_size = sizeof(tkwi_record);
     lay_out_batch_caches(kernel, arena);
     tkwi_table_init(&tables->timers, arena, table);
@@ -89,9 +90,6 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
     tables->scope_keys = tkwi_table_add_column(&tables->timers, arena, sizeof(uint64_t));
     tables->extras = tkwi_table_add_column(&tables->timers, arena, sizeof(tkwi_extras));
     kernel->member_links = tkwi_table_add_column(&tables->timers, arena, sizeof(tkwi_member_links));
-    if (config->clock != NULL) {
-        kernel->set_at = tkwi_table_add_column(&tables->timers, arena, sizeof(tkw_ticks));
-    }
     tkwi_pool_init(&kernel->timer_pool, &kernel->free_timers, arena, &tables->timers, cache);
     return rows;
 }
@@ -99,9 +97,9 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
 static void lay_out_scopes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_kernel_shape *shape) {
     tkwi_table *const scopes = &kernel->claims.tables.scopes;
     const uint32_t cache = cache_size(shape, shape->config.max_scopes);
-    tkwi_table_shape table =
-        generations_for(shape, shape->config.max_scopes + cache - 1, 6, 64 - LIFETIME_BITS);
-    table.row_size = shape->narrow_scopes ? TKWI_CACHE_LINE / 2 : TKWI_CACHE_LINE;
+    tkwi_table_shape table = generations_for(shape, shape->config.max_scopes + cache - 1,
+                                             shape->compact ? 3 : 6, 64 - LIFETIME_BITS);
+    table.row_size = shape->compact ? TKWI_CACHE_LINE / 2 : TKWI_CACHE_LINE;
     kernel->scope_cells =
         (uint32_t)((table.row_size - sizeof(tkwi_scope)) / sizeof(tkwi_scope_cell));
     tkwi_table_init(scopes, arena, table);
@@ -131,7 +129,7 @@ static void lay_out_inbox(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ker
                                     .row_size = sizeof(tkwi_message)},
                  cache);
     /* Arrays are only faster than nodes, so a small wheel has none and a large one a share. */
-    const uint32_t calls = (shape->config.max_timers + commands) / (shape->narrow_scopes ? 8 : 1);
+    const uint32_t calls = (shape->config.max_timers + commands) / (shape->compact ? 64 : 1);
     const uint32_t arrays = (uint32_t)tkwi_excess(calls / TKWI_CALLS_PER_ARRAY, 4);
     if (arrays != 0) {
         lay_out_pool(&kernel->arrays, &kernel->array_pool, &kernel->free_arrays, arena,
@@ -151,12 +149,14 @@ static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
                            uint32_t timers) {
     const uint32_t look_ahead = timers > TKWI_FITS_IN_CACHE ? TKWI_LARGEST_CHUNK : 0;
     kernel->items = tkwi_arena_take(arena, (uint64_t)timers + look_ahead, sizeof(uint64_t));
-    kernel->scratch =
-        tkwi_arena_take(arena, (uint64_t)timers + TKWI_LARGEST_CHUNK, sizeof(uint64_t));
-    kernel->visit_items = tkwi_arena_take(arena, timers, sizeof(uint64_t));
+    if (!shape->compact) {
+        kernel->scratch =
+            tkwi_arena_take(arena, (uint64_t)timers + TKWI_LARGEST_CHUNK, sizeof(uint64_t));
+    }
     if (shape->policy != NULL) {
         return;
     }
+    kernel->visit_items = tkwi_arena_take(arena, timers, sizeof(uint64_t));
     if (timers > TKWI_FITS_IN_CACHE) {
         kernel->upcoming =
             tkwi_arena_take(arena, TKWI_MOST_UPCOMING + 4 * TKWI_LARGEST_CHUNK, sizeof(uint32_t));
@@ -166,14 +166,15 @@ static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
                                              .population = &kernel->pending,
                                              .most = timers,
                                              .groups = shape->config.groups,
-                                             .start = shape->config.start});
+                                             .start = shape->config.start,
+                                             .compact = shape->compact});
 }
 
-tkwi_kernel *tkwi_kernel_lay_out(tkwi_arena *arena, const tkwi_kernel_shape *shape) {
+tkwi_kernel *tkwi_kernel_lay_out_or(tkwi_arena *arena, const tkwi_kernel_shape *shape,
+                                    tkwi_kernel *stand_in) {
     const tkw_config *const config = &shape->config;
-    tkwi_kernel stand_in = {0};
     tkwi_kernel *const placed = tkwi_arena_take(arena, 1, sizeof(tkwi_kernel));
-    tkwi_kernel *const kernel = placed != NULL ? placed : &stand_in;
+    tkwi_kernel *const kernel = placed != NULL ? placed : stand_in;
     const uint32_t timers = lay_out_timers(kernel, arena, shape);
     lay_out_scopes(kernel, arena, shape);
     lay_out_inbox(kernel, arena, shape);
@@ -189,7 +190,12 @@ tkwi_kernel *tkwi_kernel_lay_out(tkwi_arena *arena, const tkwi_kernel_shape *sha
     kernel->first_open = config->start + 1;
     atomic_init(&kernel->shared_now, config->start);
     atomic_init(&kernel->handle.owner, tkwi_thread_id());
-    return placed;
+    return kernel;
+}
+
+tkwi_kernel *tkwi_kernel_lay_out(tkwi_arena *arena, const tkwi_kernel_shape *shape) {
+    tkwi_kernel stand_in = {0};
+    return tkwi_kernel_lay_out_or(arena, shape, &stand_in)->handle.kernel;
 }
 
 static void lay_out(tkwi_arena *arena, const void *shape) {

@@ -27,6 +27,8 @@ typedef struct {
     void (*remove)(tkwi_kernel *kernel, uint32_t index);
     /* Its scope has its first pause, or its last resume. */
     void (*hold)(tkwi_kernel *kernel, uint32_t index, bool held);
+    /* The same for the scope itself, after its timers. */
+    void (*hold_scope)(tkwi_kernel *kernel, uint32_t scope_index, bool held);
     /* A command from TKWI_FIRST_POLICY_VERB on, for a live timer that is applied. */
     tkw_status (*apply)(tkwi_kernel *kernel, const tkwi_command *command);
     /* A scope's timers have ended. It stays until the policy calls tkwi_scope_finish. */
@@ -39,8 +41,10 @@ typedef struct {
     tkw_config config;         /* with its defaults filled in */
     const tkwi_policy *policy; /* or NULL */
     bool exact;                /* no slack in the capacities, at the cost of the caches */
-    bool narrow_scopes;        /* half the size, but more of their timers go in a list */
-    uint32_t spares;           /* for tests of retirement; 0: what the generations call for */
+    /* For one of several in an object. It trades a little speed for room, with scopes of half the
+     * size, and the caller gives it a `scratch` of tkwi_scratch_size. */
+    bool compact;
+    uint32_t spares; /* for tests of retirement; 0: what the generations call for */
 } tkwi_kernel_shape;
 
 /* A layer's notice, which has no timer: see layer.h. */
@@ -63,9 +67,12 @@ typedef struct {
 } tkwi_changes_in_call;
 
 /* A timer's neighbours in its scope's list. */
-typedef struct {
-    uint32_t next;
-    uint32_t previous;
+typedef union {
+    struct {
+        uint32_t next;
+        uint32_t previous;
+    };
+    tkw_ticks set_at; /* before that, with a clock: the present at a set that may start frozen */
 } tkwi_member_links;
 
 struct tkwi_kernel {
@@ -87,7 +94,6 @@ struct tkwi_kernel {
     uint32_t batch_cache_count;
     tkwi_batch_cache *batch_caches;
     tkwi_member_links *member_links; /* by timer */
-    tkw_ticks *set_at; /* by timer, with a clock: the present at a set that may start frozen */
     tkwi_table messages;
     tkwi_table arrays;
 
@@ -148,6 +154,16 @@ struct tkwi_kernel {
 
 /* Lays a kernel out, for the calling thread to own. NULL while the arena measures. */
 tkwi_kernel *tkwi_kernel_lay_out(tkwi_arena *arena, const tkwi_kernel_shape *shape);
+
+/* The same, but while the arena measures it fills in and gives `*stand_in`, which starts as zero.
+ * So a layer can add columns to its tables. */
+tkwi_kernel *tkwi_kernel_lay_out_or(tkwi_arena *arena, const tkwi_kernel_shape *shape,
+                                    tkwi_kernel *stand_in);
+
+static inline uint64_t tkwi_scratch_size(const tkwi_kernel *kernel) {
+    return ((uint64_t)kernel->claims.tables.timers.last_index + TKWI_LARGEST_CHUNK) *
+           sizeof(uint64_t);
+}
 
 /* A kernel in a block of its own, or NULL with errno. */
 tkwi_kernel *tkwi_kernel_create(const tkwi_kernel_shape *shape);

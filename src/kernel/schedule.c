@@ -4,6 +4,7 @@
 
 enum {
     FEWEST_NEAR_BITS = 5,
+    MOST_COMPACT_NEAR_BITS = 9,
     MOST_NEAR_BITS = 12
 };
 
@@ -36,8 +37,8 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     schedule->all_groups = (UINT32_C(1) << shape.groups) - 1;
     /* A few slots for each timer, so that the memory follows the capacity. */
     const uint32_t slot_bits = tkwi_log2(shape.most) + (shape.most < 256 ? 0 : 2);
-    schedule->near_bits =
-        tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits), FEWEST_NEAR_BITS, MOST_NEAR_BITS);
+    schedule->near_bits = tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits), FEWEST_NEAR_BITS,
+                                     shape.compact ? MOST_COMPACT_NEAR_BITS : MOST_NEAR_BITS);
     schedule->first_far_slot = UINT32_C(2) << (schedule->near_bits + schedule->group_bits);
     while (UINT64_C(1) << far_shift(schedule, schedule->far_levels) < TKWI_SCHEDULE_REACH) {
         schedule->far_levels++;

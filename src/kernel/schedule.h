@@ -39,6 +39,7 @@ typedef struct {
     uint32_t most;              /* of the population */
     uint32_t groups;
     tkw_ticks start;
+    bool compact; /* a shorter near level */
 } tkwi_schedule_shape;
 
 /* Several schedules may share the records, each of which is in at most one. */

@@ -167,6 +167,10 @@ tkw_status tkwi_scope_change_pauses(tkwi_kernel *kernel, const tkwi_command *com
     }
     if ((pausing ? scope->pauses++ : --scope->pauses) == 0) {
         hold_members(kernel, scope, command->present, pausing);
+        if (kernel->policy != NULL) {
+            kernel->policy->hold_scope(
+                kernel, tkwi_scope_index(&kernel->claims.tables, command->key), pausing);
+        }
     }
     return TKW_OK;
 }

@@ -48,7 +48,7 @@ TKWI_INLINE uint32_t tkwi_take_record(tkwi_kernel *kernel, tkw_wheel *handle, bo
     tkwi_index_cache *cache = &kernel->free_timers;
     if (!as_owner) {
         tkwi_batch_cache *const borrowed =
-            tkwi_is_batch(handle) ? tkwi_batch_of(handle)->batch.cache : NULL;
+            tkwi_is_batch(handle) ? tkwi_batch_of(handle)->cache : NULL;
         cache = borrowed != NULL ? &borrowed->timers : NULL;
     }
     const uint32_t upcoming =

@@ -281,7 +281,7 @@ void insides_skip_places(tkw_wheel *wheel, uint64_t places) {
 }
 
 bool insides_has_cache(tkw_wheel *batch) {
-    return tkwi_batch_of(batch)->batch.cache != NULL;
+    return tkwi_batch_of(batch)->cache != NULL;
 }
 
 uint32_t insides_far_positions(tkw_wheel *wheel) {
