@@ -73,20 +73,25 @@ typedef struct {
     uint32_t group;         /* the tick group in which lenses expire; an acquire checks it */
     tkw_lens_fn *on_change; /* told of each lens twice: acquired, then how it ended; may be NULL */
     void *arg;
-    uint64_t reserved[4];
+    const tkw_memory *memory; /* copied; NULL: the set finds its own */
+    uint64_t reserved[3];
 } tkw_lens_set_config;
 
-/* Makes a set, and reserves all the memory that it will use. It takes one of the wheel's scopes.
- * `config` may be NULL.
+/* The bytes that a set with this config takes, all told. `config` may be NULL.
+ * Any thread. O(1). 0 for a config that tkw_lens_set_create refuses as malformed or too large. */
+TKW_API size_t tkw_lens_set_size(const tkw_lens_set_config *config);
+
+/* Makes a set, and reserves all the memory that it will use. `config` may be NULL.
  * Any thread; not lock-free. O(1). NULL with errno EINVAL for a null wheel, a batch or a field past
- * its limit, ENOSPC if the wheel has no scope left, or ENOMEM. */
+ * its limit, ENOSPC while the wheel is being destroyed, ENOMEM, or as tkw_memory says. */
 TKW_API tkw_lens_set *tkw_lens_set_create(tkw_wheel *wheel, const tkw_lens_set_config *config);
 
 /* Ends every lens, runs their callbacks and ends the set, whose memory is freed by the wheel's next
  * intake. Other threads must be done with the set. Lenses that wait in a batch end now too; submit
  * the batch as usual, and the memory goes after it. If the wheel was destroyed first, that ended
  * the lenses, and this call only frees the set.
- * Owner, the wheel's callbacks included. O(lenses). TKW_BUSY from the set's own callbacks. */
+ * Owner, the wheel's callbacks included. O(lenses). TKW_BUSY from the set's own callbacks;
+ * TKW_INVALID for a frame loop's own set. */
 TKW_API tkw_status tkw_lens_set_destroy(tkw_lens_set *set);
 
 /* ---- Holding a lens ---- */
@@ -114,10 +119,9 @@ TKW_API tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec
 TKW_API tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens);
 
 /* The same two, recorded in a batch of the set's wheel. They take effect at the intake that applies
- * it, in the batches' order, and each takes one more timer until then. Given the wheel itself, they
- * are the plain calls.
+ * it, in the batches' order. Given the wheel itself, they are the plain calls.
  * Any thread. O(1). They also answer TKW_INVALID for a null batch or another wheel's, and a finish
- * may answer TKW_FULL. */
+ * answers TKW_FULL past `max_callbacks`. */
 TKW_API tkw_status tkw_lens_acquire_in(tkw_lens_set *set, tkw_wheel *batch,
                                        const tkw_lens_spec *spec, tkw_lens *out);
 TKW_API tkw_status tkw_lens_finish_in(tkw_lens_set *set, tkw_wheel *batch, tkw_lens lens);

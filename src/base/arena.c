@@ -5,12 +5,14 @@
 #include "platform/memory.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(TKW_MEMORY_ALIGNMENT == TKWI_CACHE_LINE, "arrays start on cache lines");
 
 enum {
-    GUARD = 256
+    GUARD = 256,
+    LARGEST_ON_HEAP = 16 * 1024
 };
 
 /* Each guard's last bytes name the one before, so that they can all be lifted again. */
@@ -104,9 +106,24 @@ static int map(tkwi_block *block, bool prefault) {
     return block->start != NULL ? 0 : ENOMEM;
 }
 
+static void *heap_allocate(void *arg, size_t size, size_t alignment) {
+    (void)arg;
+    return aligned_alloc(alignment, size);
+}
+
+static void heap_deallocate(void *arg, void *bytes, size_t size) {
+    (void)arg;
+    (void)size;
+    free(bytes);
+}
+
 void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_options options,
                        tkwi_block *block) {
     *block = (tkwi_block){.size = tkwi_arena_measure(layout, config)};
+    const tkw_memory heap = {.allocate = heap_allocate, .deallocate = heap_deallocate};
+    if (options.memory == NULL && options.heap_if_small && block->size <= LARGEST_ON_HEAP) {
+        options.memory = &heap;
+    }
     const int error = block->size == 0         ? ENOMEM
                       : options.memory != NULL ? take_callers_memory(options.memory, block)
                                                : map(block, options.prefault);

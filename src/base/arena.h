@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     const tkw_memory *memory; /* NULL: the block is mapped */
     bool prefault;
-    bool huge_pages; /* each table that gets them costs the process two more mappings */
+    bool huge_pages;    /* each table that gets them costs the process two more mappings */
+    bool heap_if_small; /* in place of a mapping, which would round it up to pages */
 } tkwi_block_options;
 
 /* Takes its arrays from the arena, the object itself first. While the arena measures they are all

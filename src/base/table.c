@@ -12,6 +12,16 @@ static uint32_t limit_of(const tkwi_table *table) {
     return atomic_load_explicit(&table->limit, memory_order_relaxed);
 }
 
+tkwi_table_shape tkwi_linked_shape(uint32_t rows, size_t row_size) {
+    const uint32_t fewest_bits = 64 - 51;
+    const uint32_t bits = tkwi_clamp(tkwi_log2(rows) + 1, fewest_bits, 32);
+    return (tkwi_table_shape){.rows = rows,
+                              .spares = (UINT32_C(1) << (bits - fewest_bits)) - 1,
+                              .row_size = (uint32_t)row_size,
+                              .state_bits = bits,
+                              .linked = true};
+}
+
 void tkwi_table_init(tkwi_table *table, tkwi_arena *arena, tkwi_table_shape shape) {
     table->generation_mask = UINT64_MAX << shape.state_bits;
     table->last_index = shape.rows + shape.spares;

@@ -41,6 +41,9 @@ typedef struct {
     _Atomic(uint32_t) limit; /* of `touched` */
 } tkwi_table;
 
+/* For a linked table with up to 13 bits of state. Its spares let it serve 2^51 takes. */
+tkwi_table_shape tkwi_linked_shape(uint32_t rows, size_t row_size);
+
 void tkwi_table_init(tkwi_table *table, tkwi_arena *arena, tkwi_table_shape shape);
 
 /* Another array with an element for each of the table's indices. */
@@ -69,9 +72,19 @@ static inline void *tkwi_table_row(const tkwi_table *table, uint32_t index) {
     return table->rows + (size_t)index * table->row_size;
 }
 
+/* Of the row that `part` lies in. */
+static inline uint32_t tkwi_table_index_of(const tkwi_table *table, const void *part) {
+    return (uint32_t)((size_t)((const unsigned char *)part - table->rows) / table->row_size);
+}
+
 /* A key's index, or a word's state. */
 static inline uint32_t tkwi_table_low_bits(const tkwi_table *table, uint64_t key_or_word) {
     return (uint32_t)(key_or_word & ~table->generation_mask);
+}
+
+/* tkwi_table_take for a row that needs no handle or state. Gives its index, or 0. */
+static inline uint32_t tkwi_table_take_index(tkwi_table *table) {
+    return tkwi_table_low_bits(table, tkwi_table_take(table, 1));
 }
 
 /* Makes a key from an index, or a word from a state. */

@@ -1,53 +1,16 @@
-/* Acquiring and finishing: by the owner, by another thread, or in a batch. */
+/* Acquiring, finishing and asking: by the owner, by another thread, or in a batch. */
+#include "base/reserved.h"
+#include "kernel/set.h"
 #include "lens/set.h"
 
 #include <string.h>
 
-#include "base/reserved.h"
-
-static bool leads_to(const tkw_lens_set *set, tkw_wheel *route) {
-    return route != NULL && tkw_wheel_of(route) == set->wheel;
-}
-
-static tkw_ticks on_lens_timer(void *arg, const tkw_call *call) {
-    lens_record *lens = arg;
-    tkw_lens_set *set = lens->set;
-    if (call->ended == TKW_END_NONE) {
-        tkwi_lens_end(set, lens_handle(lens), TKW_LENS_EXPIRED);
-        return TKW_STOP;
-    }
-    /* After an expiry or a cancel the lens has ended already, and this does nothing. */
-    tkwi_lens_end(set, lens_handle(lens),
-                  call->ended == TKW_END_SCOPE_CLOSED ? TKW_LENS_SCOPE_CLOSED : TKW_LENS_DESTROYED);
-    tkwi_lens_unpin(lens);
-    tkwi_lens_set_release(set);
-    return TKW_STOP;
-}
-
-static tkw_ticks on_batched_acquire(void *arg, const tkw_call *call) {
-    (void)call;
-    lens_record *lens = arg;
-    tkw_lens_set *set = lens->set;
-    tkwi_lens_read_news(set);
-    if (!lens->has_arrived) {
-        tkwi_lens_arrive(lens);
-    }
-    tkwi_lens_unpin(lens);
-    tkwi_lens_set_release(set);
-    return TKW_STOP;
-}
-
-static tkw_ticks on_batched_finish(void *arg, const tkw_call *call) {
-    (void)call;
-    const lens_note note = *(const lens_note *)arg;
-    tkwi_slab_give(&note.set->notes, tkwi_slab_index_of(&note.set->notes, arg));
-    tkwi_lens_end(note.set, note.lens, TKW_LENS_FINISHED);
-    tkwi_lens_set_release(note.set);
-    return TKW_STOP;
+static bool leads_to(const tkw_lens_set *set, const tkw_wheel *route) {
+    return set != NULL && set->wheel != NULL && tkwi_kernel_of(route) == set->kernel;
 }
 
 static tkw_status check_spec(const tkw_lens_set *set, const tkw_lens_spec *spec) {
-    if (!TKWI_RESERVED_IS_ZERO(spec) || (spec->payload != NULL && set->config.payload_size == 0)) {
+    if (!TKWI_RESERVED_IS_ZERO(spec) || (spec->payload != NULL && set->payload_size == 0)) {
         return TKW_INVALID;
     }
     if (spec->ticks > TKW_MAX_DELAY) {
@@ -56,137 +19,152 @@ static tkw_status check_spec(const tkw_lens_set *set, const tkw_lens_spec *spec)
     return set->is_closed ? TKW_GONE : TKW_OK;
 }
 
-static void fill(tkw_lens_set *set, lens_record *lens, const tkw_lens_spec *spec) {
-    *lens = (lens_record){.set = set, .on_finish = spec->on_finish, .arg = spec->arg, .pins = 1};
+static void fill(tkw_lens_set *set, tkwi_lens *lens, const tkw_lens_spec *spec, bool is_batched) {
+    memset(&lens->acquire, 0, set->lenses.row_size - offsetof(tkwi_lens, acquire));
+    lens->acquire.post.layer = &set->layer;
+    lens->finish.layer = &set->layer;
+    lens->on_finish = spec->on_finish;
+    lens->arg = spec->arg;
+    lens->users = is_batched ? 2 : 1;
+    lens->is_batched = is_batched;
     if (spec->payload != NULL) {
-        memcpy(lens + 1, spec->payload, set->config.payload_size);
-    } else {
-        memset(lens + 1, 0, set->config.payload_size);
+        memcpy(lens + 1, spec->payload, set->payload_size);
     }
 }
 
-static tkw_status start_timer(lens_record *lens, tkw_wheel *route, const tkw_lens_spec *spec) {
-    if (spec->ticks == 0 && spec->scope.id == 0) {
-        return TKW_OK;
-    }
-    const tkw_spec timer = {.fn = on_lens_timer,
-                            .arg = lens,
-                            .delay = spec->ticks,
-                            .group = lens->set->config.group,
-                            .flags = spec->ticks == 0 ? TKW_START_PAUSED : 0,
-                            .scope = spec->scope};
-    lens->pins++;
-    return tkwi_lens_set_timer(lens->set, route, timer, &lens->timer);
-}
-
-/* On failure the record goes back, now or when its mail arrives. */
-static tkw_status book_with_wheel(lens_record *lens, tkw_wheel *route, const tkw_lens_spec *spec) {
-    tkw_lens_set *set = lens->set;
-    tkw_status status = TKW_OK;
-    bool has_mail = false;
-    if (route != set->wheel) {
-        lens->pins++;
-        status = tkwi_lens_mail(set, route, on_batched_acquire, lens);
-        has_mail = status == TKW_OK;
-    }
+static tkw_status begin_timer(tkw_lens_set *set, tkwi_lens *lens, tkw_wheel *route,
+                              const tkw_lens_spec *spec, tkwi_new_timer *timer) {
+    const tkw_spec wanted = {.fn = tkwi_lens_on_timer,
+                             .arg = lens,
+                             .delay = spec->ticks,
+                             .group = set->group,
+                             .flags = TKW_NOTIFY_END | (spec->ticks == 0 ? TKW_START_PAUSED : 0),
+                             .scope = spec->scope};
+    const tkw_status status = tkwi_set_begin(route, tkwi_owns(route), &wanted, TKWI_BY_LENS, timer);
     if (status == TKW_OK) {
-        status = start_timer(lens, route, spec);
-    }
-    if (status != TKW_OK) {
-        lens->pins = 1;
-        lens->has_arrived = true; /* so that nobody is ever told of it */
-        if (!has_mail) {
-            tkwi_lens_unpin(lens);
-        }
+        lens->timer = tkwi_key_of_timer(set->kernel, tkwi_new_handle(set->kernel, timer));
+        lens->users++;
+        tkwi_lens_set_retain(set);
     }
     return status;
 }
 
+static void write_handle(tkw_lens *out, uint64_t id) {
+    if (out != NULL) {
+        out->id = id;
+    }
+}
+
+/* `route` is the set's wheel, which may have ended, or one of its batches. */
 static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
                           tkw_lens *out) {
     static const tkw_lens_spec plain = {0};
     spec = spec != NULL ? spec : &plain;
-    const bool is_direct = route == set->wheel && lens_set_is_mine(set);
-    if (is_direct) {
-        tkwi_lens_read_news(set);
+    const bool is_batched = route != set->wheel;
+    const bool as_owner = !is_batched && tkwi_lens_set_is_mine(set);
+    if (as_owner) {
+        tkwi_lens_catch_up(set);
     }
     tkw_status status = check_spec(set, spec);
     if (status != TKW_OK) {
         return status;
     }
-    const uint32_t index = tkwi_slab_take(&set->lenses);
+    const uint64_t key = tkwi_table_take(&set->lenses, TKWI_LENS_UNCOUNTED);
+    const uint32_t index = tkwi_table_low_bits(&set->lenses, key);
     if (index == 0) {
         return TKW_FULL;
     }
-    lens_record *lens = lens_at(set, index);
-    fill(set, lens, spec);
-    const tkw_lens handle = lens_handle(lens);
-    status = book_with_wheel(lens, route, spec);
-    if (status != TKW_OK) {
+    tkwi_lens *const lens = tkwi_lens_at(set, index);
+    fill(set, lens, spec, is_batched);
+    const bool has_timer = spec->ticks != 0 || spec->scope.id != 0;
+    tkwi_new_timer timer = {0};
+    if (has_timer && (status = begin_timer(set, lens, route, spec, &timer)) != TKW_OK) {
+        tkwi_table_give(&set->lenses, index);
         return status;
     }
-    if (out != NULL) {
-        *out = handle;
+    write_handle(out, tkwi_table_handle(&set->lenses, key));
+    /* Before the timer, so that if the scope closes meanwhile, the acquire has the earlier notice.
+     */
+    if (is_batched) {
+        tkwi_lens_set_retain(set);
+        tkwi_send_post(route, &lens->acquire.post);
     }
-    if (is_direct) {
-        tkwi_lens_arrive(lens);
-    } else if (route == set->wheel) {
-        tkwi_lens_make_live(set, handle);
-        tkwi_lens_send_news(lens, NEWS_OF_ARRIVAL);
+    if (has_timer) {
+        tkwi_set_finish(route, as_owner, &timer);
+    }
+    if (as_owner) {
+        tkwi_lens_admit(set, index);
+    } else if (!is_batched) {
+        tkwi_lens_make_live(set, key);
+        tkwi_send_post(route, &lens->acquire.post);
     }
     return TKW_OK;
 }
 
-static void clear(tkw_lens *out) {
-    if (out != NULL) {
-        *out = (tkw_lens){0};
-    }
-}
-
 tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec, tkw_lens *out) {
-    clear(out);
+    write_handle(out, 0);
     return set != NULL ? acquire(set, set->wheel, spec, out) : TKW_INVALID;
 }
 
 tkw_status tkw_lens_acquire_in(tkw_lens_set *set, tkw_wheel *batch, const tkw_lens_spec *spec,
                                tkw_lens *out) {
-    clear(out);
-    return set != NULL && leads_to(set, batch) ? acquire(set, batch, spec, out) : TKW_INVALID;
+    write_handle(out, 0);
+    return leads_to(set, batch) ? acquire(set, batch, spec, out) : TKW_INVALID;
 }
 
 tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens) {
     if (set == NULL) {
         return TKW_INVALID;
     }
-    if (lens_set_is_mine(set)) {
-        return tkwi_lens_end(set, lens, TKW_LENS_FINISHED) ? TKW_OK : TKW_GONE;
+    const uint64_t key = tkwi_table_key(&set->lenses, lens.id);
+    if (tkwi_lens_set_is_mine(set)) {
+        return tkwi_lens_end(set, key, TKW_LENS_FINISHED) ? TKW_OK : TKW_GONE;
     }
-    lens_record *claimed = tkwi_lens_claim(set, lens, TKW_LENS_FINISHED);
-    if (claimed == NULL) {
+    if (!tkwi_lens_claim(set, key, TKW_LENS_FINISHED)) {
         return TKW_GONE;
     }
-    tkwi_lens_send_news(claimed, NEWS_OF_END);
+    tkwi_send_post(set->wheel, &tkwi_lens_at(set, tkwi_table_low_bits(&set->lenses, key))->finish);
     return TKW_OK;
 }
 
 tkw_status tkw_lens_finish_in(tkw_lens_set *set, tkw_wheel *batch, tkw_lens lens) {
-    if (set == NULL || !leads_to(set, batch)) {
+    if (!leads_to(set, batch)) {
         return TKW_INVALID;
     }
     if (batch == set->wheel) {
         return tkw_lens_finish(set, lens);
     }
-    if (!tkw_lens_alive(set, lens)) {
+    const uint64_t key = tkwi_table_key(&set->lenses, lens.id);
+    if (!tkwi_lens_is_alive(set, key)) {
         return TKW_GONE;
     }
-    const uint32_t index = tkwi_slab_take(&set->notes);
+    const uint32_t index = tkwi_table_take_index(&set->callbacks);
     if (index == 0) {
         return TKW_FULL;
     }
-    *note_at(set, index) = (lens_note){.set = set, .lens = lens};
-    const tkw_status status = tkwi_lens_mail(set, batch, on_batched_finish, note_at(set, index));
-    if (status != TKW_OK) {
-        tkwi_slab_give(&set->notes, index);
-    }
-    return status;
+    tkwi_lens_callback *const row = tkwi_table_row(&set->callbacks, index);
+    row->finish.post.layer = &set->layer;
+    row->lens_key = key;
+    tkwi_lens_set_retain(set);
+    tkwi_send_post(batch, &row->finish.post);
+    return TKW_OK;
+}
+
+bool tkw_lens_alive(const tkw_lens_set *set, tkw_lens lens) {
+    return set != NULL && tkwi_lens_is_alive(set, tkwi_table_key(&set->lenses, lens.id));
+}
+
+void *tkw_lens_payload(tkw_lens_set *set, tkw_lens lens) {
+    return tkw_lens_alive(set, lens) && tkwi_lens_set_is_mine(set)
+               ? tkwi_lens_payload(set, tkwi_table_low_bits(&set->lenses, lens.id))
+               : NULL;
+}
+
+uint32_t tkw_lens_count(const tkw_lens_set *set) {
+    /* Acquires from tkwi_lens_make_live and tkwi_lens_claim. */
+    return set == NULL ? 0 : atomic_load_explicit(&set->live, memory_order_acquire);
+}
+
+bool tkw_lens_any(const tkw_lens_set *set) {
+    return tkw_lens_count(set) != 0;
 }

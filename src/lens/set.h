@@ -1,124 +1,189 @@
-/* The insides of a lens set.
+/* The state of a lens set.
  *
- * A lens's state is one atomic word, so any thread can end it, and exactly one does. That thread
- * then tells the owner, which alone keeps the list and runs callbacks. A plain call from another
- * thread goes through the set's inbox, which the owner empties before its own calls. A call in a
- * batch is mail: a timer that is cancelled at birth, whose notice arrives in the batches' order,
- * tick or no tick. */
+ * A lens's state is its table word, so any thread can end it, and exactly one does. Other threads
+ * and batches tell the owner with posts that lie in the set's own rows. Only the owner keeps the
+ * order and runs callbacks. */
 #ifndef TICKWHEEL_LENS_SET_H
 #define TICKWHEEL_LENS_SET_H
 
+#include "base/list.h"
+#include "kernel/inbox.h"
+#include "kernel/layer.h"
+
 #include <tickwheel/lens.h>
 
-#include "support/slab.h"
-
-/* The slab's state. An ended lens has LENS_ENDED plus its tkw_lens_change. */
 enum {
-    LENS_WAITING, /* being made, or in a batch: not counted yet */
-    LENS_LIVE,
-    LENS_ENDED
+    TKWI_LENS_UNCOUNTED = 1, /* being acquired, or in a batch */
+    TKWI_LENS_LIVE,
+    TKWI_LENS_ENDED /* plus its tkw_lens_change */
 };
 
-typedef enum {
-    NEWS_OF_ARRIVAL,
-    NEWS_OF_END,
-    NEWS_KINDS
-} lens_news;
+/* What the owner is told of another thread's plain call. A report is named by a number: the lens's
+ * index times TKWI_REPORT_KINDS, plus one of these. */
+enum {
+    TKWI_REPORT_ACQUIRE,
+    TKWI_REPORT_END,
+    TKWI_REPORT_KINDS
+};
+
+/* A call in a batch is a post until the batch is applied, and then waits as a notice. */
+typedef union {
+    tkwi_post post;
+    tkwi_notice notice;
+} tkwi_lens_call;
 
 /* The payload follows it. */
 typedef struct {
-    _Alignas(max_align_t) tkw_lens_set *set;
-    tkw_timer timer; /* for its ticks and its scope */
+    alignas(max_align_t) _Atomic(uint64_t) word;
+    /* The rest is the acquirer's at first, and then the owner's, but for the finisher's post. */
+    tkwi_lens_call acquire;
+    tkwi_post finish;
+    uint64_t timer; /* a key, or 0: only ticks and scopes need one */
     tkw_lens_fn *on_finish;
     void *arg;
-    uint32_t next_news[NEWS_KINDS];
-    /* The owner's, once the lens is made. */
-    uint64_t serial;
-    uint32_t previous, next;
-    uint32_t first_note, last_note;
-    uint32_t pins; /* its life, its timer, its mail, and callbacks that have its payload */
-    bool has_arrived;
-    bool end_is_known;
-    bool is_concluded;
-} lens_record;
+    tkwi_link link;
+    tkwi_list callbacks;
+    uint32_t next_report[TKWI_REPORT_KINDS];
+    uint32_t users; /* of the row: the lens, its timer, its batch, and callbacks in progress */
+    bool is_batched;
+    bool acquire_is_told;
+    bool end_is_due;
+    bool end_is_told;
+} tkwi_lens;
 
-/* An on-finish callback, or a finish in a batch. */
+/* One of `max_callbacks`: an on-finish callback, or a finish in a batch. */
 typedef struct {
-    tkw_lens_set *set;
-    tkw_lens lens;
-    tkw_lens_fn *fn;
-    void *arg;
-    uint32_t next;
-} lens_note;
+    alignas(8) _Atomic(uint64_t) word;
+    union {
+        struct {
+            tkw_lens_fn *fn;
+            void *arg;
+            tkwi_link link;
+        };
+        struct {
+            tkwi_lens_call finish;
+            uint64_t lens_key;
+        };
+    };
+} tkwi_lens_callback;
 
-typedef struct lens_visit {
-    struct lens_visit *outer;
-    uint32_t next;
-} lens_visit;
+/* A visit in progress, with the stretch of the order that it has yet to see. */
+typedef struct tkwi_lens_visit {
+    struct tkwi_lens_visit *outer;
+    uint32_t next; /* 0 when it is done */
+    uint32_t last;
+} tkwi_lens_visit;
 
 struct tkw_lens_set {
-    tkw_wheel *wheel; /* NULL once it is destroyed */
-    tkw_lens_set_config config;
-    tkw_scope sentinel; /* its on_end tells of the wheel's end */
+    tkwi_layer layer;
+    tkwi_kernel *kernel;
+    tkw_wheel *wheel; /* NULL once it has ended; then only the kernel's own calls use `kernel` */
+    tkw_lens_fn *on_change;
+    void *arg;
+    uint32_t payload_size;
+    uint8_t group;
+    bool is_embedded;
     bool is_closed;
-    tkwi_slab lenses;
-    tkwi_slab notes;
+    tkwi_table lenses;
+    tkwi_table callbacks;
     _Atomic(uint32_t) live;
-    _Atomic(uint32_t) inbox;   /* news, latest first */
-    _Atomic(uint64_t) holders; /* the user, and each call that the wheel still owes the set */
-    /* The owner's. */
-    uint32_t first_unread, last_unread; /* news taken from the inbox, and not reported yet */
-    uint32_t unread_count;
-    bool is_reporting;
-    uint32_t first, last;
+    _Atomic(uint32_t) references; /* the user, each timer, and each call in a batch */
+
+    /* The owner's alone. */
+    tkwi_list order;
+    uint32_t first_report;
+    uint32_t last_report;
+    uint32_t report_count;
     uint32_t callback_depth;
-    uint64_t next_serial;
-    lens_visit *visits;
+    uint32_t notice_rounds; /* one for each report that asked for it; 0: it is not queued */
+    bool is_reporting;
+    tkwi_notice notice; /* gives the reports, unless one of the owner's calls comes first */
+    tkwi_lens_visit *visits;
+    tkwi_block block;
 };
 
-static inline lens_record *lens_at(const tkw_lens_set *set, uint32_t index) {
-    return tkwi_slab_at(&set->lenses, index);
+static inline tkw_lens_set *tkwi_lens_set_of(tkwi_layer *layer) {
+    return TKWI_CONTAINER(tkw_lens_set, layer, layer);
 }
 
-static inline lens_note *note_at(const tkw_lens_set *set, uint32_t index) {
-    return tkwi_slab_at(&set->notes, index);
+static inline tkwi_lens *tkwi_lens_at(const tkw_lens_set *set, uint32_t index) {
+    return tkwi_table_row(&set->lenses, index);
 }
 
-static inline tkw_lens lens_handle(const lens_record *lens) {
-    const tkwi_slab *slab = &lens->set->lenses;
-    return (tkw_lens){tkwi_slab_handle(slab, tkwi_slab_index_of(slab, lens))};
+static inline void *tkwi_lens_payload(const tkw_lens_set *set, uint32_t index) {
+    return set->payload_size == 0 ? NULL : tkwi_lens_at(set, index) + 1;
 }
 
-static inline void *lens_payload(lens_record *lens) {
-    return lens->set->config.payload_size == 0 ? NULL : lens + 1;
+static inline bool tkwi_lens_is_alive(const tkw_lens_set *set, uint64_t key) {
+    const uint32_t state = tkwi_table_state(&set->lenses, key);
+    return state != 0 && state < TKWI_LENS_ENDED;
 }
 
 /* With no wheel left, whoever has the set is its owner. */
-static inline bool lens_set_is_mine(const tkw_lens_set *set) {
-    return set->wheel == NULL || tkw_is_owner(set->wheel);
+static inline bool tkwi_lens_set_is_mine(const tkw_lens_set *set) {
+    return set->wheel == NULL || tkwi_owns(set->wheel);
 }
 
-/* set.c. A timer from tkwi_lens_set_timer holds the set until its notice releases it. */
-tkw_status tkwi_lens_set_timer(tkw_lens_set *set, tkw_wheel *route, tkw_spec spec, tkw_timer *out);
-tkw_status tkwi_lens_mail(tkw_lens_set *set, tkw_wheel *route, tkw_fn *deliver, void *arg);
-void tkwi_lens_set_release(tkw_lens_set *set);
+/* Any thread. Relaxed: the caller's own use of the set keeps it alive. */
+static inline void tkwi_lens_set_retain(tkw_lens_set *set) {
+    (void)atomic_fetch_add_explicit(&set->references, 1, memory_order_relaxed);
+}
 
-/* state.c, for any thread. A claim gives the lens to the one caller that ended it, or NULL. */
-void tkwi_lens_make_live(tkw_lens_set *set, tkw_lens lens);
-lens_record *tkwi_lens_claim(tkw_lens_set *set, tkw_lens lens, tkw_lens_change cause);
+/* Owner. The last one frees the set. Relaxed: posts and timers order other threads' uses. */
+static inline void tkwi_lens_set_release(tkw_lens_set *set) {
+    if (atomic_fetch_sub_explicit(&set->references, 1, memory_order_relaxed) == 1) {
+        tkwi_block_release(set->block);
+    }
+}
 
-/* inbox.c. Reading the news reports it too, except from inside a report. */
-void tkwi_lens_send_news(lens_record *lens, lens_news kind);
-void tkwi_lens_read_news(tkw_lens_set *set);
-void tkwi_lens_report_news(tkw_lens_set *set);
+/* Any thread. Counts a lens, unless it has ended already. */
+static inline void tkwi_lens_make_live(tkw_lens_set *set, uint64_t key) {
+    if (tkwi_table_state(&set->lenses, key) != TKWI_LENS_UNCOUNTED) {
+        return;
+    }
+    /* Counted first, so that a claim never takes the count below zero. Both release to
+     * tkw_lens_count. */
+    (void)atomic_fetch_add_explicit(&set->live, 1, memory_order_release);
+    if (!tkwi_table_change(&set->lenses, key, TKWI_LENS_UNCOUNTED, TKWI_LENS_LIVE)) {
+        (void)atomic_fetch_sub_explicit(&set->live, 1, memory_order_release);
+    }
+}
 
-/* roster.c, for the owner. A lens's arrival and its claimed end may come in either order.
- * To arrive is to be enlisted, counted and announced. */
-void tkwi_lens_enlist(lens_record *lens);
-void tkwi_lens_announce(lens_record *lens);
-void tkwi_lens_arrive(lens_record *lens);
-void tkwi_lens_depart(lens_record *lens);
-bool tkwi_lens_end(tkw_lens_set *set, tkw_lens lens, tkw_lens_change cause);
-void tkwi_lens_unpin(lens_record *lens);
+/* Any thread. True for the one caller that ends the lens, which must have that end told. */
+static inline bool tkwi_lens_claim(tkw_lens_set *set, uint64_t key, tkw_lens_change cause) {
+    const uint32_t ended = TKWI_LENS_ENDED + (uint32_t)cause;
+    uint32_t state;
+    do {
+        state = tkwi_table_state(&set->lenses, key);
+        if (state == 0 || state >= TKWI_LENS_ENDED) {
+            return false;
+        }
+    } while (!tkwi_table_change(&set->lenses, key, state, ended));
+    if (state == TKWI_LENS_LIVE) {
+        /* Releases the holder's work to tkw_lens_count. */
+        (void)atomic_fetch_sub_explicit(&set->live, 1, memory_order_release);
+    }
+    return true;
+}
+
+/* ---- report.c, for the owner ---- */
+
+extern const tkwi_layer_type tkwi_lens_layer;
+
+/* Comes before each of the owner's calls. It gives the reports that wait, except inside a report:
+ * those would nest as deep as there are many. */
+void tkwi_lens_catch_up(tkw_lens_set *set);
+
+/* Puts a lens last in the order, counts it, and tells of it. */
+void tkwi_lens_admit(tkw_lens_set *set, uint32_t index);
+
+/* Catches up, and ends a lens. False if it had ended. */
+bool tkwi_lens_end(tkw_lens_set *set, uint64_t key, tkw_lens_change cause);
+
+/* Ends every lens, and refuses new ones. */
+void tkwi_lens_close(tkw_lens_set *set);
+
+/* The callback of a lens's timer. Its argument is the row. */
+tkw_ticks tkwi_lens_on_timer(void *arg, const tkw_call *call);
 
 #endif

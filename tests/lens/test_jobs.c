@@ -52,7 +52,7 @@ static void a_plain_call_comes_before_the_owners_next(void **state) {
     assert_string_equal(lens_letters(f), "ABC");
 }
 
-static void a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish(void **state) {
+static void a_full_wheel_refuses_only_what_needs_a_timer(void **state) {
     lens_fixture *f = *state;
     job own = {.fixture = f, .finishes = ACQUIRE("A")};
     const tkw_lens kept = ACQUIRE("B");
@@ -63,13 +63,15 @@ static void a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish(voi
     while (tkw_after(batch, 1, rig_count_call, &calls).id != 0) {
     }
     assert_int_equal(tkw_lens_acquire(f->set, &(tkw_lens_spec){.ticks = 1}, NULL), TKW_FULL);
-    assert_int_equal(tkw_lens_acquire_in(f->set, batch, NULL, NULL), TKW_FULL);
-    assert_int_equal(tkw_lens_finish_in(f->set, batch, kept), TKW_FULL);
+    assert_int_equal(tkw_lens_acquire_in(f->set, batch, &(tkw_lens_spec){.ticks = 1}, NULL),
+                     TKW_FULL);
+    ACQUIRE_IN(batch, "C");
+    assert_ok(tkw_lens_finish_in(f->set, batch, kept));
     harness_elsewhere(do_job, &own);
     assert_ok(own.finished);
     assert_ok(tkw_batch_submit(batch));
     assert_string_equal(lens_letters(f), "B");
-    assert_log_at(f->rig, 1, "+A@0 +B@0 -A@0");
+    assert_log_at(f->rig, 1, "+A@0 +B@0 -A@0 +C@0 -B@0");
 }
 
 static void batches_take_effect_by_key_with_no_tick(void **state) {
@@ -288,7 +290,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         LENS_TEST(a_plain_call_shows_at_once_and_is_reported_at_the_next_intake),
         LENS_TEST(a_plain_call_comes_before_the_owners_next),
-        LENS_TEST(a_full_wheel_refuses_what_needs_a_timer_but_never_a_plain_finish),
+        LENS_TEST(a_full_wheel_refuses_only_what_needs_a_timer),
         LENS_TEST(batches_take_effect_by_key_with_no_tick),
         LENS_TEST(a_lens_that_ends_while_in_its_batch_is_still_reported),
         LENS_TEST(reports_of_other_threads_calls_never_nest),
