@@ -5,7 +5,7 @@
 #ifndef TICKWHEEL_KERNEL_LAYER_H
 #define TICKWHEEL_KERNEL_LAYER_H
 
-#include "kernel/kernel.h"
+#include "kernel/apply.h"
 
 /* All run on the owner. */
 typedef struct {
@@ -49,6 +49,21 @@ static inline bool tkwi_take_deferred(tkwi_record *record) {
     const bool deferred = (record->timing & TKWI_DEFERRED) != 0;
     record->timing &= ~TKWI_DEFERRED;
     return deferred;
+}
+
+/* The ticks from `present` until an ARMED timer is due, or those that it has left if it is frozen.
+ * Negative while the owner lags its clock. */
+static inline int64_t tkwi_ticks_left(const tkwi_kernel *kernel, const tkwi_record *record,
+                                      tkw_ticks present) {
+    return (int64_t)(tkwi_is_frozen(record) ? tkwi_frozen_ticks_of(record)
+                                            : tkwi_due_of(record, kernel->schedule.now) - present);
+}
+
+/* In the call of the key's timer. Whether any thread has paused or ended it, or its scope. */
+TKWI_INLINE bool tkwi_call_is_interrupted(tkwi_kernel *kernel, uint64_t key) {
+    tkwi_catch_up(kernel);
+    return kernel->in_call.paused || kernel->in_call.held ||
+           tkwi_live_word(&kernel->claims, key) == 0;
 }
 
 #endif
