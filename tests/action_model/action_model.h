@@ -57,8 +57,6 @@ typedef struct naive_step {
     bool has_timer_moved;   /* so it may have been set for a tick that had closed */
     tkw_ticks deferral;     /* 1 if that was so: its work is due a tick before `planned` */
     bool is_held, is_finished;
-    bool is_start_queued, counts_from_clock;
-    tkw_ticks latest_present;
 } naive_step;
 
 typedef struct action_model {

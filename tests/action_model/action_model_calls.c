@@ -96,13 +96,10 @@ tkw_status action_model_start(action_model *model, tkw_action action, const tkw_
     if (status != TKW_OK) {
         return status;
     }
-    naive_wheel *wheel = model->wheel;
     naive_step *tree = find(model, action);
     tree->spec = *spec;
     tree->planned = action_model_begin_head(tree, 0);
     tree->has_timer_moved = tree->planned == 0;
-    tree->is_start_queued = wheel->by_worker || wheel->batch != 0;
-    tree->counts_from_clock = naive_present(wheel) != wheel->now;
     const tkw_spec timer = {.fn = action_model_on_timer,
                             .arg = tree,
                             .delay = tree->planned,
@@ -113,7 +110,7 @@ tkw_status action_model_start(action_model *model, tkw_action action, const tkw_
     } else if (model->live_trees == model->config.max_actions) {
         status = TKW_FULL;
     } else {
-        status = naive_set(wheel, &timer, &tree->timer);
+        status = naive_set(model->wheel, &timer, &tree->timer);
     }
     if (status == TKW_OK) {
         model->live_trees++;

@@ -58,11 +58,9 @@ tkw_ticks action_model_begin_head(naive_step *step, tkw_ticks now) {
 /* If the timer had to wait for a tick to open, that tick passes on the tree's clock too. */
 static void count_deferral(naive_step *tree) {
     if (tree->has_timer_moved) {
-        layer_no_rule_if(tree->model->timeline, tree->is_start_queued && (tree->counts_from_clock ||
-                                                                          tree->timer->was_frozen));
         tree->deferral = tree->timer->was_deferred ? 1 : 0;
         tree->planned += tree->deferral;
-        tree->has_timer_moved = tree->is_start_queued = false;
+        tree->has_timer_moved = false;
     }
 }
 
@@ -71,15 +69,10 @@ tkw_ticks action_model_present(naive_step *tree) {
     if (tree->timer == wheel->running || tree->is_held) {
         return tree->now;
     }
-    layer_no_rule_if(tree->model->timeline,
-                     tree->has_timer_moved && tree->is_start_queued && wheel->clock > wheel->now);
     count_deferral(tree);
     const int64_t remaining = naive_remaining(wheel, tree->timer);
     const int64_t counted = (int64_t)tree->planned - remaining;
-    const tkw_ticks present = counted > (int64_t)tree->now ? (tkw_ticks)counted : tree->now;
-    layer_no_rule_if(tree->model->timeline, remaining < 0 || present < tree->latest_present);
-    tree->latest_present = present;
-    return present;
+    return counted > (int64_t)tree->now ? (tkw_ticks)counted : tree->now;
 }
 
 void action_model_wake_by(naive_step *tree, tkw_ticks wake) {
@@ -332,7 +325,7 @@ tkw_ticks action_model_on_timer(void *arg, const tkw_call *call) {
         return TKW_STOP;
     }
     count_deferral(tree);
-    tree->now = tree->latest_present = tree->planned;
+    tree->now = tree->planned;
     tree->deferral = 0;
     const outcome result = tree->is_finished ? DONE : poll_step(tree, tree);
     tree->is_finished = result == DONE;

@@ -31,7 +31,6 @@ static void schedule(naive_wheel *wheel, naive_timer *timer, tkw_ticks due, tkw_
     timer->ticks = reachable(wheel, due);
     timer->was_deferred = timer->ticks == due + 1;
     timer->is_frozen = naive_is_paused(wheel, timer);
-    timer->was_frozen |= timer->is_frozen;
     timer->ticks -= timer->is_frozen ? later(present, wheel->now) : 0;
 }
 
@@ -51,7 +50,6 @@ static void freeze_or_thaw(naive_wheel *wheel, naive_timer *timer, tkw_ticks pre
         timer->ticks = later(timer->ticks, from) - from;
     }
     timer->is_frozen = !timer->is_frozen;
-    timer->was_frozen = true;
     timer->is_chosen = false;
 }
 

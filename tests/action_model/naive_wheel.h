@@ -27,7 +27,6 @@ typedef struct {
     bool is_paused, is_frozen, is_told;
     bool is_chosen;    /* for the pass or the notices in progress */
     bool was_deferred; /* it was set for a tick that had closed, and got the one after */
-    bool was_frozen;
 } naive_timer;
 
 typedef enum {
