@@ -175,7 +175,6 @@ tkw_status action_model_append(action_model *model, tkw_action parent, tkw_actio
     const bool starts = starts_new_steps_at_once(group);
     status = adopt(group, step);
     if (status == TKW_OK && starts) {
-        layer_no_rule_if(model->timeline, group->is_at_head && group != tree);
         group->is_at_head = false;
         tree->is_finished = false;
         const tkw_ticks now = action_model_present(tree);

@@ -80,7 +80,6 @@ void action_model_wake_by(naive_step *tree, tkw_ticks wake) {
     if (wake >= tree->planned - tree->deferral) {
         return;
     }
-    layer_no_rule_if(tree->model->timeline, tree->timer->place != wheel->last_place);
     const int64_t sooner = (int64_t)(tree->planned - wake);
     naive_retime(wheel, tree->timer, (tkw_ticks)(naive_remaining(wheel, tree->timer) - sooner));
     tree->planned = wake;
@@ -195,12 +194,9 @@ static naive_step *first_unfinished(const naive_step *step) {
 
 /* Of the branches that are due, the first one written runs until it waits or ends. */
 static outcome poll_parallel(naive_step *tree, naive_step *step) {
-    const bool chooses = step->branch == NULL;
     EACH_CHILD(step) {
-        if (chooses && !child->is_done && due_of(child) <= tree->now) {
-            step->branch = step->branch != NULL ? step->branch : child;
-            layer_no_rule_if(tree->model->timeline, child->has_begun && step->branch->has_begun &&
-                                                        due_of(child) < due_of(step->branch));
+        if (step->branch == NULL && !child->is_done && due_of(child) <= tree->now) {
+            step->branch = child;
         }
     }
     if (step->branch == NULL) {

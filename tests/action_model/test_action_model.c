@@ -21,7 +21,7 @@ int main(void) {
         {"close scope", 0, LAYER_EVERY_ROUTE},
         {"finish", CAUSE(DONE) | cut_short, 0},
         {"routine", CAUSE(NONE) | cut_short, 0},
-        {"awaited", CAUSE(DONE) | CAUSE(CANCELLED), 0},
+        {"awaited", CAUSE(DONE) | CAUSE(CANCELLED) | CAUSE(SCOPE_CLOSED), 0},
         {"wait answered", usual | ANSWER(RANGE), 0},
         {"new repeat", LAYER_BIT(0) | LAYER_BIT(3), 0},
         {"new parallel", LAYER_BIT(0) | LAYER_BIT(3), 0},
