@@ -116,6 +116,40 @@ static void it_cannot_wait_for_its_own_tree(void **state) {
     assert_int_equal(w.status, TKW_INVALID);
 }
 
+static tkw_yield cancel_and_await(void *arg, tkw_routine *routine) {
+    const waiter *own = arg;
+    tkw_action_cancel(routine->event.actions, (tkw_action){own->wait.value});
+    return wait_once(arg, routine);
+}
+
+static void it_cannot_wait_for_an_action_that_has_ended_and_is_not_told_yet(void **state) {
+    action_fixture *f = *state;
+    waiter w = WAITER("R", tkw_yield_action(action_start_logged(f, "other", WAIT(9))));
+    START(ROUTINE(cancel_and_await, &w));
+    EXPECT_AT(1, "R@1 R@1 end:done@1 other:cancelled@1");
+    assert_int_equal(w.status, TKW_GONE);
+    assert_int_equal(w.awaited, TKW_END_NONE);
+}
+
+static void the_wait_that_would_close_a_circle_is_refused(void **state) {
+    action_fixture *f = *state;
+    for (size_t count = 2; count <= 4; count++) {
+        waiter circle[4];
+        for (size_t i = 0; i < count; i++) {
+            circle[i] = WAITER("R", tkw_yield_done());
+        }
+        for (size_t i = 0; i < count; i++) {
+            const tkw_action tree = START(PARALLEL(WAIT(2), ROUTINE(wait_once, &circle[i])));
+            circle[(i + count - 1) % count].wait = tkw_yield_action(tree);
+        }
+        assert_ok(tkw_advance(f->wheel, 3));
+        for (size_t i = 0; i < count; i++) {
+            assert_int_equal(circle[i].status, i + 1 < count ? TKW_OK : TKW_INVALID);
+            assert_int_equal(circle[i].awaited, i + 1 < count ? TKW_END_DONE : TKW_END_NONE);
+        }
+    }
+}
+
 static tkw_yield spin(void *calls, tkw_routine *routine) {
     ++*(uint32_t *)calls;
     return tkw_yield_action(tkw_action_delay(routine->event.actions, 0));
@@ -140,6 +174,8 @@ int main(void) {
         ACTION_TEST(only_routines_that_wait_are_told_of_a_cancel_innermost_first),
         ACTION_TEST(a_refused_wait_goes_on_at_once_with_the_reason),
         ACTION_TEST(it_cannot_wait_for_its_own_tree),
+        ACTION_TEST(it_cannot_wait_for_an_action_that_has_ended_and_is_not_told_yet),
+        ACTION_TEST(the_wait_that_would_close_a_circle_is_refused),
         ACTION_TEST(one_that_never_really_waits_cannot_hang_a_tick_or_leak_its_last_yield),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

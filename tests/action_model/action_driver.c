@@ -305,7 +305,6 @@ static void *create(layer_driver *driver) {
     if (driver->model != NULL) {
         self->model = harness_calloc(1, sizeof *self->model);
         self->model->wheel = driver->model;
-        self->model->timeline = driver->timeline;
         self->model->config = config;
     } else {
         self->actions = tkw_actions_create(driver->wheel, &config);

@@ -6,7 +6,6 @@
 #include <tickwheel/action.h>
 
 #include "action_model/naive_wheel.h"
-#include "action_model/timeline.h"
 
 enum {
     ACTION_MODEL_MAX_STEPS = 1024
@@ -61,7 +60,6 @@ typedef struct naive_step {
 
 typedef struct action_model {
     naive_wheel *wheel;
-    layer_timeline *timeline;
     tkw_actions_config config;
     uint32_t step_count, live_steps, live_trees;
     naive_step steps[ACTION_MODEL_MAX_STEPS + 1]; /* from 1 */

@@ -205,11 +205,9 @@ tkw_status action_model_await(naive_step *routine, tkw_action action) {
         return adopt(routine, action);
     }
     if (other->timer->ended != TKW_END_NONE) {
-        layer_no_rule_if(routine->model->timeline, true);
         return TKW_GONE;
     }
     if (waits_for(other, own_tree)) {
-        layer_no_rule_if(routine->model->timeline, true);
         return TKW_INVALID;
     }
     routine->watched = other;

@@ -67,7 +67,7 @@ static void the_driver_reaches_every_call_answer_and_route(void **state) {
         layer_timeline_free(&model);
     }
     print_message("%zu events, of which %zu are not judged\n", events, unjudged);
-    assert_true(unjudged < events / 2);
+    assert_true(unjudged < events / 10);
     for (size_t i = 0; i < checks->goal_count; i++) {
         const layer_goal *goal = &checks->goals[i];
         const uint32_t values = goal->values & ~all[i].values;
