@@ -151,6 +151,25 @@ static void a_start_that_ended_in_its_batch_still_holds_the_store(void **state) 
     EXPECT_AT(9, "A:cancelled@0 other:done@5");
 }
 
+static void start_in_a_batch(void *fixture, const tkw_action_event *event) {
+    action_fixture *f = fixture;
+    tkw_wheel *batch = tkw_batch_begin(event->wheel, 0);
+    const tkw_action_spec spec = {.on_finish = start_in_a_batch, .arg = f};
+    const tkw_status status = tkw_action_start_in(f->actions, batch, WAIT(5), &spec);
+    rig_note(f->rig, status == TKW_OK ? "started" : "refused");
+    tkw_batch_submit(batch);
+}
+
+static void a_batch_that_is_submitted_during_the_destroy_does_not_hold_the_store(void **state) {
+    action_fixture *f = *state;
+    const tkw_action tree = WAIT(5);
+    assert_ok(TRY(tree, .on_finish = start_in_a_batch, .arg = f));
+    assert_ok(tkw_action_cancel(f->actions, tree));
+    assert_ok(tkw_actions_destroy(f->actions));
+    f->actions = NULL;
+    EXPECT_AT(20, "started refused");
+}
+
 static void cancel_another(void *other, const tkw_action_event *event) {
     tkw_action_cancel(event->actions, *(const tkw_action *)other);
 }
@@ -189,6 +208,7 @@ int main(void) {
         ACTION_TEST(null_and_malformed_arguments_are_refused),
         ACTION_TEST(destroying_the_store_ends_its_actions_in_start_order),
         ACTION_TEST(a_start_that_ended_in_its_batch_still_holds_the_store),
+        ACTION_TEST(a_batch_that_is_submitted_during_the_destroy_does_not_hold_the_store),
         ACTION_TEST(actions_that_end_each_other_do_not_hold_the_store),
         ACTION_TEST(the_wheel_may_be_destroyed_first),
     };
