@@ -1,0 +1,124 @@
+/* Trees of every shape, at a size where quadratic work would meet the time-out. */
+#include "action/fixture.h"
+
+#include <stdlib.h>
+
+enum {
+    SIZE = 400000
+};
+
+typedef struct {
+    tkw_wheel *wheel;
+    tkw_actions *actions;
+    uint32_t size;
+    uint32_t calls;
+} large_store;
+
+static int set_up(void **state) {
+    large_store *store = harness_calloc(1, sizeof *store);
+    store->wheel = tkw_create(NULL);
+    store->actions = tkw_actions_create(
+        store->wheel, &(tkw_actions_config){.max_actions = SIZE, .max_steps = 6 * SIZE});
+    store->size = harness_size(SIZE, SIZE);
+    *state = store;
+    return 0;
+}
+
+static int tear_down(void **state) {
+    large_store *store = *state;
+    assert_ok(tkw_actions_destroy(store->actions));
+    assert_ok(tkw_destroy(store->wheel));
+    free(store);
+    return 0;
+}
+
+#define LARGE_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+static void count_call(void *store, const tkw_action_event *event) {
+    (void)event;
+    ((large_store *)store)->calls++;
+}
+
+#define COUNT() tkw_action_call(f->actions, count_call, f)
+
+static void expect_calls(large_store *f, tkw_action tree, tkw_ticks ticks, uint32_t calls) {
+    f->calls = 0;
+    assert_ok(tkw_action_start(f->actions, tree, NULL));
+    assert_ok(tkw_advance(f->wheel, ticks));
+    assert_int_equal(f->calls, calls);
+    tkw_action_cancel(f->actions, tree);
+    assert_ok(tkw_sync(f->wheel));
+}
+
+static void folded_parallels_of_calls_take_linear_time(void **state) {
+    large_store *f = *state;
+    for (int shape = 0; shape < 3; shape++) {
+        tkw_action all = COUNT();
+        for (uint32_t i = 1; i < f->size; i++) {
+            all = shape == 0   ? PARALLEL(all, COUNT())
+                  : shape == 1 ? PARALLEL(COUNT(), all)
+                               : PARALLEL(REPEAT(1, all), COUNT());
+        }
+        expect_calls(f, FOREVER(all), 2, 2 * f->size);
+    }
+}
+
+static void a_folded_sequence_inside_a_parallel_takes_linear_time(void **state) {
+    large_store *f = *state;
+    for (int shape = 0; shape < 2; shape++) {
+        tkw_action all = WAIT(0);
+        for (uint32_t i = 0; i < f->size; i++) {
+            all = shape == 0 ? SEQUENCE(all, WAIT(1), COUNT()) : SEQUENCE(WAIT(1), COUNT(), all);
+        }
+        expect_calls(f, PARALLEL(all, WAIT(2 * (tkw_ticks)f->size)), f->size + 1, f->size);
+    }
+}
+
+static void folded_parallels_of_delays_take_linear_time(void **state) {
+    large_store *f = *state;
+    for (int deepest_first = 0; deepest_first < 2; deepest_first++) {
+        tkw_action all = WAIT(0);
+        for (uint32_t i = 0; i < f->size; i++) {
+            all = PARALLEL(all, SEQUENCE(WAIT(deepest_first ? 1 + i : f->size - i), COUNT()));
+        }
+        expect_calls(f, all, f->size, f->size);
+    }
+}
+
+static tkw_yield await_and_keep_cause(void *other, tkw_routine *routine) {
+    if (routine->resume_at++ == 0) {
+        return tkw_yield_action(*(const tkw_action *)other);
+    }
+    *(tkw_action *)other = (tkw_action){routine->awaited};
+    return tkw_yield_done();
+}
+
+/* Each wait is checked for a circle, which must not cost the length of the chain. */
+static void a_chain_of_routines_that_await_each_other_takes_linear_time(void **state) {
+    large_store *f = *state;
+    tkw_action *chain = harness_calloc(f->size, sizeof *chain);
+    for (int is_reversed = 0; is_reversed < 2; is_reversed++) {
+        chain[0] = WAIT(2);
+        for (uint32_t i = 1; i < f->size; i++) {
+            chain[i] = ROUTINE(await_and_keep_cause, &chain[i - 1]);
+        }
+        for (uint32_t i = 0; i < f->size; i++) {
+            assert_ok(tkw_action_start(f->actions, chain[is_reversed ? f->size - 1 - i : i], NULL));
+        }
+        assert_ok(tkw_advance(f->wheel, f->size));
+        for (uint32_t i = 0; i + 1 < f->size; i++) {
+            assert_int_equal(chain[i].id, TKW_END_DONE);
+        }
+    }
+    free(chain);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        LARGE_TEST(a_chain_of_routines_that_await_each_other_takes_linear_time),
+        LARGE_TEST(folded_parallels_of_calls_take_linear_time),
+        LARGE_TEST(a_folded_sequence_inside_a_parallel_takes_linear_time),
+        LARGE_TEST(folded_parallels_of_delays_take_linear_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
