@@ -66,16 +66,20 @@ typedef void tkw_action_fn(void *arg, const tkw_action_event *event);
 /* ---- The store ---- */
 
 typedef struct {
-    uint32_t max_actions; /* started at one time; default 2^16 */
-    uint32_t max_steps;   /* of all actions, started or not; default 16 for each action. Each
-                           * capacity is at most TKW_MAX_CAPACITY. */
-    uint64_t reserved[4];
+    uint32_t max_actions;     /* started at one time; default 2^16 */
+    uint32_t max_steps;       /* of all actions, started or not; default 16 for each action. Each
+                               * capacity is at most TKW_MAX_CAPACITY. */
+    const tkw_memory *memory; /* copied; NULL: the store maps its own */
+    uint64_t reserved[3];
 } tkw_actions_config;
 
-/* Makes a store, and reserves all the memory that it will use. It takes one of the wheel's scopes.
- * `config` may be NULL.
+/* The bytes that a store with this config takes, all told. `config` may be NULL.
+ * Any thread. O(1). 0 for a config that tkw_actions_create refuses as malformed or too large. */
+TKW_API size_t tkw_actions_size(const tkw_actions_config *config);
+
+/* Makes a store, and reserves all the memory that it will use. `config` may be NULL.
  * Any thread; not lock-free. O(1). NULL with errno EINVAL for a null wheel, a batch or a field past
- * its limit, ENOSPC if the wheel has no scope left, or ENOMEM. */
+ * its limit, ENOSPC if the wheel is being destroyed, ENOMEM, or as tkw_memory describes. */
 TKW_API tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *config);
 
 /* Ends every action with TKW_END_DESTROYED, syncs the wheel so that they are told, and frees the
@@ -122,8 +126,8 @@ typedef struct {
     tkw_action_event event;
     uint32_t resume_at; /* yours: 0 in the first call, and then what you left in it */
     /* If the last wait was refused, the routine goes on at once, and this says why: TKW_RANGE past
-     * TKW_MAX_DELAY, TKW_GONE for an action that had ended, TKW_INVALID for its own tree or a part
-     * of any, or why the action could not be built. */
+     * TKW_MAX_DELAY, TKW_GONE for an action that had ended, TKW_INVALID for its own tree, one
+     * that waits for that, or a part of any; or why the action could not be built. */
     tkw_status status;
     tkw_end awaited; /* how the action that it waited for ended; else TKW_END_NONE */
 } tkw_routine;
@@ -285,9 +289,10 @@ TKW_API tkw_status tkw_action_start(tkw_actions *actions, tkw_action action,
 
 /* Adds a last step to a sequence or parallel, at any depth. In a parallel that is running, the step
  * starts as tkw_action_start would start it.
- * Owner; or any thread for an outermost step that is not started. O(depth). TKW_GONE if `parent`
- * has ended; TKW_INVALID if it is no sequence or parallel; TKW_BUSY while its start waits in a
- * batch; and the errors of building. These free the step, unless `parent` is a part of it. */
+ * Owner; or any thread for an outermost step that is not started. O(log steps) amortised, and a
+ * start's cost. TKW_GONE if `parent` has ended; TKW_INVALID if it is no sequence or parallel;
+ * TKW_BUSY while its start waits in a batch; and the errors of building. These free the step,
+ * unless `parent` is a part of it. */
 TKW_API tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action step);
 
 /* Ends a whole tree at once, and answers as tkw_cancel does. After a step that is in progress, no

@@ -1,13 +1,14 @@
-/* Making steps. A draft is a tree that is not started; whoever claims it has it alone. */
+/* Making steps, on any thread. */
 #include "action/store.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/reserved.h"
 
 /* A handle with index 0 names no step, so its other bits can carry a status. */
 static tkw_action failure(tkw_status reason) {
-    return (tkw_action){(uint64_t)reason << TKWI_SLAB_LOW_BITS};
+    return (tkw_action){(uint64_t)reason << 32};
 }
 
 tkw_status tkwi_action_why_not_found(tkw_action action) {
@@ -21,12 +22,14 @@ tkw_status tkwi_action_why_not_found(tkw_action action) {
 }
 
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index) {
-    *index = tkwi_slab_find(&actions->steps, draft.id, NULL);
-    if (*index == 0) {
+    const uint32_t role = find_step(actions, draft, index);
+    if (role == ROLE_FREE) {
         return tkwi_action_why_not_found(draft);
     }
-    return tkwi_slab_change(&actions->steps, draft.id, ROLE_DRAFT, ROLE_PART) ? TKW_OK
-                                                                              : TKW_INVALID;
+    const uint64_t key = tkwi_table_key(&actions->steps, draft.id);
+    return role == ROLE_DRAFT && tkwi_table_change(&actions->steps, key, role, ROLE_PART)
+               ? TKW_OK
+               : TKW_INVALID;
 }
 
 bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft) {
@@ -38,60 +41,56 @@ bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft) {
     return true;
 }
 
-static uint32_t take_step(tkw_actions *actions, const action_step *model) {
-    const uint32_t index = tkwi_slab_take(&actions->steps);
+/* Takes a row and fills it from `model`, but for its word. Gives its index, or 0. */
+TKWI_INLINE uint32_t take_row(tkwi_table *table, uint32_t state, const void *model, size_t size) {
+    const uint32_t index = tkwi_table_low_bits(table, tkwi_table_take(table, state));
     if (index != 0) {
-        *step_at(actions, index) = *model;
+        memcpy((char *)tkwi_table_row(table, index) + sizeof(uint64_t),
+               (const char *)model + sizeof(uint64_t), size - sizeof(uint64_t));
     }
     return index;
 }
 
-static tkw_action as_draft(tkw_actions *actions, uint32_t index) {
-    const tkw_action draft = step_handle(actions, index);
-    tkwi_slab_change(&actions->steps, draft.id, ROLE_PART, ROLE_DRAFT);
-    return draft;
-}
-
-static tkw_action make_leaf(tkw_actions *actions, action_step model, const step_detail *detail) {
+static tkw_action make_leaf(tkw_actions *actions, const action_step *model, step_detail *detail) {
     if (actions == NULL) {
         return failure(TKW_INVALID);
     }
-    const uint32_t index = take_step(actions, &model);
+    const uint32_t index = take_row(&actions->steps, ROLE_DRAFT, model, sizeof *model);
     if (index == 0) {
         return failure(TKW_FULL);
     }
     if (detail != NULL) {
-        action_step *step = step_at(actions, index);
-        step->detail = tkwi_slab_take(&actions->details);
-        if (step->detail == 0) {
-            tkwi_slab_give(&actions->steps, index);
+        detail->step = index;
+        step_at(actions, index)->detail =
+            take_row(&actions->details, ROLE_PART, detail, sizeof *detail);
+        if (step_at(actions, index)->detail == 0) {
+            tkwi_table_give(&actions->steps, index);
             return failure(TKW_FULL);
         }
-        *detail_of(actions, step) = *detail;
     }
-    return as_draft(actions, index);
+    return step_handle(actions, index);
 }
 
 tkw_action tkw_action_delay(tkw_actions *actions, tkw_ticks ticks) {
     if (ticks > TKW_MAX_DELAY) {
         return failure(TKW_RANGE);
     }
-    return make_leaf(actions, (action_step){.kind = STEP_DELAY, .ticks = ticks}, NULL);
+    return make_leaf(actions, &(action_step){.kind = STEP_DELAY, .ticks = ticks}, NULL);
 }
 
 tkw_action tkw_action_call(tkw_actions *actions, tkw_action_fn *fn, void *arg) {
     if (fn == NULL) {
         return failure(TKW_INVALID);
     }
-    return make_leaf(actions, (action_step){.kind = STEP_CALL, .call = {fn, arg}}, NULL);
+    return make_leaf(actions, &(action_step){.kind = STEP_CALL, .call = {fn, arg}}, NULL);
 }
 
 tkw_action tkw_action_routine(tkw_actions *actions, tkw_routine_fn *fn, void *arg) {
     if (fn == NULL) {
         return failure(TKW_INVALID);
     }
-    const step_detail detail = {.routine = {.fn = fn, .arg = arg}};
-    return make_leaf(actions, (action_step){.kind = STEP_ROUTINE}, &detail);
+    step_detail detail = {.routine = {.fn = fn, .arg = arg}};
+    return make_leaf(actions, &(action_step){.kind = STEP_ROUTINE}, &detail);
 }
 
 static bool is_well_formed(const tkw_property_spec *spec) {
@@ -126,7 +125,7 @@ tkw_action tkw_action_property(tkw_actions *actions, const tkw_property_spec *sp
         }
         detail.property.to[i] = spec->to[i];
     }
-    return make_leaf(actions, (action_step){.kind = STEP_PROPERTY}, &detail);
+    return make_leaf(actions, &(action_step){.kind = STEP_PROPERTY}, &detail);
 }
 
 tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_ticks ticks,
@@ -136,23 +135,23 @@ tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_tic
 }
 
 /* Takes over every step that it is given, whatever goes wrong. */
-static tkw_action make_parent(tkw_actions *actions, action_step model, const tkw_action *steps,
-                              size_t count) {
+static tkw_action make_parent(tkw_actions *actions, const action_step *model,
+                              const tkw_action *steps, size_t count) {
     if (actions == NULL || (steps == NULL && count != 0)) {
         return failure(TKW_INVALID);
     }
-    const uint32_t parent = take_step(actions, &model);
+    const uint32_t parent = take_row(&actions->steps, ROLE_DRAFT, model, sizeof *model);
     tkw_status status = parent != 0 ? TKW_OK : TKW_FULL;
     for (size_t i = 0; i < count; i++) {
         uint32_t child = 0;
         if (status != TKW_OK) {
-            tkwi_action_discard_draft(actions, steps[i]);
+            (void)tkwi_action_discard_draft(actions, steps[i]);
         } else if ((status = tkwi_action_claim_draft(actions, steps[i], &child)) == TKW_OK) {
             tkwi_action_attach(actions, parent, child);
         }
     }
     if (status == TKW_OK) {
-        return as_draft(actions, parent);
+        return step_handle(actions, parent);
     }
     if (parent != 0) {
         tkwi_action_free_tree(actions, parent);
@@ -161,18 +160,18 @@ static tkw_action make_parent(tkw_actions *actions, action_step model, const tkw
 }
 
 tkw_action tkw_action_sequence(tkw_actions *actions, const tkw_action *steps, size_t count) {
-    return make_parent(actions, (action_step){.kind = STEP_SEQUENCE}, steps, count);
+    return make_parent(actions, &(action_step){.kind = STEP_SEQUENCE}, steps, count);
 }
 
 tkw_action tkw_action_parallel(tkw_actions *actions, const tkw_action *steps, size_t count) {
-    return make_parent(actions, (action_step){.kind = STEP_PARALLEL}, steps, count);
+    return make_parent(actions, &(action_step){.kind = STEP_PARALLEL}, steps, count);
 }
 
 tkw_action tkw_action_repeat(tkw_actions *actions, uint32_t rounds, tkw_action step) {
     const action_step model = {.kind = STEP_REPEAT, .repeat = {.rounds = rounds}};
-    return make_parent(actions, model, &step, 1);
+    return make_parent(actions, &model, &step, 1);
 }
 
 tkw_action tkw_action_forever(tkw_actions *actions, tkw_action step) {
-    return make_parent(actions, (action_step){.kind = STEP_FOREVER}, &step, 1);
+    return make_parent(actions, &(action_step){.kind = STEP_FOREVER}, &step, 1);
 }

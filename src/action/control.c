@@ -1,104 +1,98 @@
-/* Starting, pausing, resuming and cancelling, from any thread: each is a call on the run's timer.
- */
+/* Starting, pausing, resuming and cancelling, which are calls on the run's timer; and appending. */
 #include "action/store.h"
 
+#include <string.h>
+
 #include "base/reserved.h"
+#include "kernel/set.h"
 
 typedef tkw_status timer_call_fn(tkw_wheel *wheel, tkw_timer timer);
 
 static tkw_wheel *wheel_or_null(const tkw_actions *actions) {
-    return actions != NULL ? actions->wheel : NULL;
+    return actions != NULL && actions->kernel != NULL ? &actions->kernel->handle : NULL;
 }
 
-static tkw_status check_start(const tkw_actions *actions, tkw_wheel *route,
-                              const tkw_action_spec *spec) {
-    if (tkw_wheel_of(route) != actions->wheel || !TKWI_RESERVED_IS_ZERO(spec)) {
-        return TKW_INVALID;
-    }
-    return actions->is_closed ? TKW_GONE : TKW_OK;
+static bool is_route_to(const tkw_actions *actions, const tkw_wheel *route) {
+    return actions != NULL && tkwi_kernel_of(route) == actions->kernel;
 }
 
 static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
                        const tkw_action_spec *spec) {
-    const tkw_ticks wake = step_at(actions, root)->wake;
-    run_set_timer(run, (tkw_timer){0});
-    /* Relaxed: setting the timer publishes it. */
-    atomic_store_explicit(&run->holders, 2, memory_order_relaxed);
+    /* All but the timer, which other threads may be reading. */
+    memset(run, 0, offsetof(action_run, timer));
+    memset((char *)run + offsetof(action_run, handle), 0,
+           sizeof *run - offsetof(action_run, handle));
     run->actions = actions;
-    run->root = run->focus = run->focus_parent = run->focus_next = root;
+    run->root = root;
     run->handle = step_handle(actions, root);
-    run->glide = NULL;
-    run->now = 0;
-    run->planned = wake != 0 ? wake : TKW_NEVER;
-    run->started_on = tkw_now(actions->wheel);
     run->on_finish = spec->on_finish;
     run->arg = spec->arg;
-    run->first_watcher = run->last_watcher = 0;
-    run->has_appended = run->is_walking = run->is_held = run->is_done = run->is_destroyed = false;
-    run->is_owed_notice = false;
+    run->planned = tkwi_action_begin_head(run, root, 0);
+    run->may_be_deferred = run->planned == 0;
 }
 
-/* Takes over the claimed tree, whatever goes wrong. */
-static tkw_status launch(tkw_actions *actions, tkw_wheel *route, uint32_t root,
-                         const tkw_action_spec *spec) {
-    tkw_status status = check_start(actions, route, spec);
-    const uint32_t run_index = status == TKW_OK ? tkwi_slab_take(&actions->runs) : 0;
-    if (run_index == 0) {
-        tkwi_action_free_tree(actions, root);
-        return status != TKW_OK ? status : TKW_FULL;
+static tkw_status start_run(tkw_actions *actions, tkw_wheel *route, uint32_t root,
+                            const tkw_action_spec *spec) {
+    if (!is_route_to(actions, route) || !TKWI_RESERVED_IS_ZERO(spec)) {
+        return TKW_INVALID;
     }
-    action_run *run = run_at(actions, run_index);
-    tkwi_action_prime(actions, root, 0);
+    if (actions->is_closed) {
+        return TKW_GONE;
+    }
+    const uint32_t index =
+        tkwi_table_low_bits(&actions->run_words, tkwi_table_take(&actions->run_words, ROLE_PART));
+    if (index == 0) {
+        return TKW_FULL;
+    }
+    action_run *const run = &actions->runs[index];
     set_up_run(run, actions, root, spec);
     const tkw_spec timer_spec = {.fn = tkwi_action_on_timer,
                                  .arg = run,
-                                 .delay = step_at(actions, root)->wake,
+                                 .delay = run->planned,
                                  .group = spec->group,
                                  .flags = TKW_NOTIFY_END,
                                  .scope = spec->scope};
-    tkwi_slab_change(&actions->steps, run->handle.id, ROLE_PART, ROLE_ROOT + run_index);
-    tkw_timer timer;
-    status = tkw_set(route, &timer_spec, &timer);
+    const bool as_owner = tkwi_owns(route);
+    tkwi_new_timer timer;
+    const tkw_status status = tkwi_set_begin(route, as_owner, &timer_spec, TKWI_BY_ACTION, &timer);
     if (status != TKW_OK) {
-        tkwi_action_free_tree(actions, root);
-        tkwi_slab_give(&actions->runs, run_index);
+        tkwi_table_give(&actions->run_words, index);
         return status;
     }
-    run_set_timer(run, timer);
-    if (timer_spec.delay == 0 && tkw_is_owner(route)) {
-        tkwi_action_present(run); /* settles the first call before a pause can blur it */
-    }
-    tkwi_action_release_run(run);
+    const tkw_timer handle = tkwi_new_handle(actions->kernel, &timer);
+    /* Releases to run_timer. */
+    atomic_store_explicit(&run->timer, tkwi_key_of_timer(actions->kernel, handle),
+                          memory_order_release);
+    (void)tkwi_table_change(&actions->steps, tkwi_table_key(&actions->steps, run->handle.id),
+                            ROLE_PART, ROLE_ROOT + index);
+    tkwi_set_finish(route, as_owner, &timer);
     return TKW_OK;
 }
 
 tkw_status tkw_action_start_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action,
                                const tkw_action_spec *spec) {
     static const tkw_action_spec plain = {0};
-    if (actions == NULL) {
-        return TKW_INVALID;
-    }
     uint32_t root = 0;
-    const tkw_status status = tkwi_action_claim_draft(actions, action, &root);
-    return status != TKW_OK ? status : launch(actions, batch, root, spec != NULL ? spec : &plain);
+    tkw_status status =
+        actions != NULL ? tkwi_action_claim_draft(actions, action, &root) : TKW_INVALID;
+    if (status == TKW_OK &&
+        (status = start_run(actions, batch, root, spec != NULL ? spec : &plain)) != TKW_OK) {
+        tkwi_action_free_tree(actions, root);
+    }
+    return status;
 }
 
 /* TKW_INVALID for a live step that is not the root of a run. */
 static tkw_status find_timer(const tkw_actions *actions, tkw_action action, tkw_timer *timer) {
-    uint32_t role = ROLE_PART;
-    if (tkwi_slab_find(&actions->steps, action.id, &role) == 0) {
-        return TKW_GONE;
-    }
+    uint32_t index = 0;
+    const uint32_t role = find_step(actions, action, &index);
     if (role < ROLE_ROOT) {
-        return TKW_INVALID;
+        return role == ROLE_FREE ? TKW_GONE : TKW_INVALID;
     }
-    *timer = run_timer(run_at(actions, role - ROLE_ROOT));
+    timer->id = tkwi_table_handle(&actions->kernel->claims.tables.timers,
+                                  run_timer(run_of_role(actions, role)));
     /* A root is freed before its run, so if it is still there the timer was its own. */
-    return tkwi_slab_find(&actions->steps, action.id, NULL) != 0 ? TKW_OK : TKW_GONE;
-}
-
-static bool is_route_to(const tkw_actions *actions, tkw_wheel *route) {
-    return actions != NULL && tkw_wheel_of(route) == actions->wheel;
+    return find_step(actions, action, &index) != ROLE_FREE ? TKW_OK : TKW_GONE;
 }
 
 static tkw_status call_on_timer(const tkw_actions *actions, tkw_wheel *route, tkw_action action,
@@ -143,5 +137,48 @@ tkw_status tkw_action_resume(tkw_actions *actions, tkw_action action) {
 bool tkw_action_alive(const tkw_actions *actions, tkw_action action) {
     tkw_timer timer = {0};
     const tkw_status status = actions != NULL ? find_timer(actions, action, &timer) : TKW_GONE;
-    return status == TKW_OK ? tkw_alive(actions->wheel, timer) : status == TKW_INVALID;
+    return status == TKW_OK ? tkw_alive(wheel_or_null(actions), timer) : status == TKW_INVALID;
+}
+
+/* Finds the group, and the root above it, if this thread may change them. */
+static tkw_status find_group(tkw_actions *actions, tkw_action parent, uint32_t *group,
+                             tkw_action *root) {
+    const uint32_t role = find_step(actions, parent, group);
+    if (role == ROLE_FREE) {
+        return tkwi_action_why_not_found(parent);
+    }
+    if (role != ROLE_DRAFT && actions->kernel != NULL && !tkwi_owns(&actions->kernel->handle)) {
+        return TKW_NOT_OWNER;
+    }
+    *root = step_handle(actions, tkwi_action_root_of(actions, *group));
+    const uint8_t kind = step_at(actions, *group)->kind;
+    return kind == STEP_SEQUENCE || kind == STEP_PARALLEL ? TKW_OK : TKW_INVALID;
+}
+
+tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action step) {
+    if (actions == NULL) {
+        return TKW_INVALID;
+    }
+    uint32_t group = 0;
+    uint32_t index = 0;
+    tkw_action root = {0};
+    tkw_status status = find_group(actions, parent, &group, &root);
+    action_run *const run = run_of_role(actions, find_step(actions, root, &index));
+    if (index != 0 && root.id == step.id) {
+        return TKW_INVALID;
+    }
+    if (status == TKW_OK && run != NULL) {
+        tkwi_catch_up(actions->kernel);
+        const uint64_t word = run_live_word(run);
+        status = word == 0 ? TKW_GONE : tkwi_is_applied(word) ? TKW_OK : TKW_BUSY;
+    }
+    if (status != TKW_OK) {
+        (void)tkwi_action_discard_draft(actions, step);
+    } else if ((status = tkwi_action_claim_draft(actions, step, &index)) == TKW_OK) {
+        tkwi_action_attach(actions, group, index);
+        if (run != NULL) {
+            tkwi_action_join(run, group, index);
+        }
+    }
+    return status;
 }

@@ -1,28 +1,51 @@
-/* Properties. A turn makes at most one of the user's calls, since each may halt the run. */
+/* Properties.
+ *
+ * An ease is a property that calls none of the user's code. A walk lists those that are under way.
+ * Until one of them ends or the run has other work, a call writes them and walks nowhere. */
 #include "action/store.h"
 
 #include <string.h>
 
 #include "action/rounding.h"
 
-static void read_start(action_run *run, action_step *step, property_detail *property) {
-    if (step->phase == PHASE_IDLE) {
-        property->began = run->now;
+#define SHORT_TICKS_MASK ((UINT32_C(1) << 24) - 1)
+
+static property_detail *property_of(const action_run *run, const action_step *step) {
+    return &detail_at(run->actions, step->detail)->property;
+}
+
+TKWI_INLINE float fraction(tkw_ticks elapsed, tkw_ticks ticks) {
+    /* A float cannot tell the last ticks of a very long step from its end. */
+    const float just_below_one = 0x1.fffffep-1F;
+    /* Both fit a signed number, which converts in one instruction. */
+    const float exact = (float)((double)(int64_t)elapsed / (double)(int64_t)ticks);
+    return exact < just_below_one ? exact : just_below_one;
+}
+
+/* In doubles, where the distance between two floats cannot overflow. */
+TKWI_INLINE float blend(double from, double to, float progress) {
+    return (float)(from + (to - from) * progress);
+}
+
+static void blend_all(const property_detail *property, float progress, float *values) {
+    for (uint32_t i = 0; i < property->components; i++) {
+        values[i] = blend(property->from[i], property->to[i], progress);
     }
-    step->phase = PHASE_RUNNING;
-    step->wake = property->ticks != 0 ? property->began + 1 : run->now;
-    if (property->get == NULL) {
-        memcpy(property->from, property->values, property->components * sizeof(float));
-    } else {
+}
+
+static void read_values(action_run *run, property_detail *property) {
+    if (property->get != NULL) {
         property->get(property->arg, property->from);
-        tkwi_action_after_callback(run);
+        run_after_callback(run);
+    } else {
+        memcpy(property->from, property->values, property->components * sizeof(float));
     }
 }
 
 static void write_values(action_run *run, const property_detail *property, const float *values) {
     if (property->get != NULL) {
         property->set(property->arg, values);
-        tkwi_action_after_callback(run);
+        run_after_callback(run);
         return;
     }
     for (uint32_t i = 0; i < property->components; i++) {
@@ -30,66 +53,87 @@ static void write_values(action_run *run, const property_detail *property, const
     }
 }
 
-static float fraction_at(const property_detail *property, tkw_ticks now) {
-    /* A float cannot tell the last ticks of a very long step from its end. */
-    const float just_below_one = 0x1.fffffep-1F;
-    /* Both fit a signed number, which converts in one instruction. */
-    const int64_t elapsed = (int64_t)(now - property->began);
-    const float exact = (float)((double)elapsed / (double)(int64_t)property->ticks);
-    return exact < just_below_one ? exact : just_below_one;
-}
-
-static void blend(const property_detail *property, float progress, float *values) {
-    for (uint32_t i = 0; i < property->components; i++) {
-        /* In doubles, where the distance between two floats cannot overflow. */
-        const double from = property->from[i];
-        values[i] = (float)(from + ((double)property->to[i] - from) * progress);
-    }
-}
-
-step_turn tkwi_action_property_turn(action_run *run, action_step *step) {
-    if (run->is_halted) {
-        return TURN_HELD;
-    }
-    property_detail *property = &detail_of(run->actions, step)->property;
+bool tkwi_action_property_turn(action_run *run, action_step *step) {
+    property_detail *const property = property_of(run, step);
+    const tkw_ticks elapsed = run->now - property->began;
     if (step->phase != PHASE_RUNNING) {
-        read_start(run, step, property);
-        return TURN_AGAIN;
+        step->phase = PHASE_RUNNING;
+        step->wake = property->ticks != 0 ? property->began + 1 : run->now;
+        read_values(run, property);
+        return false;
     }
-    if (run->now - property->began >= property->ticks) {
+    if (elapsed >= property->ticks) {
         write_values(run, property, property->to);
-        return TURN_DONE;
+        return true;
     }
-    const float t = fraction_at(property, run->now);
+    const float t = fraction(elapsed, property->ticks);
     if (property->curve == NULL) {
         property->progress = tkw_easing_at((tkw_easing)property->easing, t);
     } else if (!property->has_progress) {
         property->progress = property->curve(property->arg, t);
         property->has_progress = true;
-        tkwi_action_after_callback(run);
-        return TURN_AGAIN;
+        run_after_callback(run);
+        return false;
     }
     property->has_progress = false;
-    if (property->get == NULL) {
-        blend(property, property->progress, property->values);
-    } else {
-        float values[TKW_ACTION_MAX_COMPONENTS] = {0};
-        blend(property, property->progress, values);
-        write_values(run, property, values);
-    }
+    float values[TKW_ACTION_MAX_COMPONENTS] = {0};
+    blend_all(property, property->progress, values);
+    write_values(run, property, values);
     step->wake = run->now + 1;
-    return TURN_WAITS;
+    return false;
 }
 
-const property_detail *tkwi_action_as_glide(const tkw_actions *actions, const action_step *step) {
-    if (step->kind != STEP_PROPERTY || step->phase != PHASE_RUNNING) {
-        return NULL;
+/* For a property that waits. False if it is no ease under way. */
+bool tkwi_action_list_ease(action_run *run, const action_step *step) {
+    step_detail *const detail = detail_at(run->actions, step->detail);
+    if (step->phase != PHASE_RUNNING || detail->property.get != NULL ||
+        detail->property.curve != NULL) {
+        return false;
     }
-    const property_detail *property = &detail_of(actions, step)->property;
-    return property->get == NULL && property->curve == NULL ? property : NULL;
+    detail->next_ease = 0;
+    *(run->first_ease != 0 ? &detail_at(run->actions, run->last_ease)->next_ease
+                           : &run->first_ease) = step->detail;
+    run->last_ease = step->detail;
+    return true;
 }
 
-void tkwi_action_glide(const property_detail *property, tkw_ticks now) {
-    const float t = fraction_at(property, now);
-    blend(property, tkw_easing_at((tkw_easing)property->easing, t), property->values);
+/* After a walk that listed some. `other_work` is when any other step is due. */
+void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work) {
+    tkw_ticks next_walk = other_work;
+    for (uint32_t index = run->first_ease; index != 0;) {
+        const step_detail *const detail = detail_at(run->actions, index);
+        next_walk = tkwi_min(next_walk, detail->property.began + detail->property.ticks);
+        index = detail->next_ease;
+    }
+    run->ease_calls = tkwi_clamp(tkwi_excess(next_walk, run->now + 1), 0, UINT32_MAX);
+    const step_detail *const first = detail_at(run->actions, run->first_ease);
+    const property_detail *const property = &first->property;
+    const bool is_short = property->components == 1 && property->ticks <= SHORT_TICKS_MASK;
+    run->more_eases = is_short ? first->next_ease : run->first_ease;
+    run->ease = (short_ease){.value = is_short ? property->values : NULL,
+                             .from = property->from[0],
+                             .to = property->to[0],
+                             .began = (uint32_t)property->began,
+                             .ticks = property->ticks & SHORT_TICKS_MASK,
+                             .easing = property->easing};
+}
+
+/* A whole call of the run, while it has `ease_calls`. */
+tkw_ticks tkwi_action_write_eases(action_run *run) {
+    const short_ease *const ease = &run->ease;
+    const tkw_ticks now = run->planned++;
+    run->ease_calls--;
+    if (ease->value != NULL) {
+        const float t = fraction((uint32_t)now - ease->began, ease->ticks);
+        const float progress = tkw_easing_at((tkw_easing)ease->easing, t);
+        *ease->value = blend(ease->from, ease->to, progress);
+    }
+    for (uint32_t index = run->more_eases; index != 0;) {
+        const step_detail *const detail = detail_at(run->actions, index);
+        const property_detail *const property = &detail->property;
+        const float t = fraction(now - property->began, property->ticks);
+        blend_all(property, tkw_easing_at((tkw_easing)property->easing, t), property->values);
+        index = detail->next_ease;
+    }
+    return 1;
 }

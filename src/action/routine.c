@@ -1,69 +1,106 @@
 /* Routines: their calls, and their waits for other runs. */
 #include "action/store.h"
 
-static routine_detail *routine_at(const tkw_actions *actions, uint32_t index) {
-    return &detail_of(actions, step_at(actions, index))->routine;
+static routine_detail *routine_at(const tkw_actions *actions, uint32_t detail) {
+    return &detail_at(actions, detail)->routine;
 }
 
-static void watch(tkw_actions *actions, uint32_t index, action_run *watched) {
-    routine_detail *routine = routine_at(actions, index);
-    const uint32_t last = watched->last_watcher;
-    routine->watched_run = tkwi_slab_index_of(&actions->runs, watched);
-    routine->previous_watcher = last;
-    routine->next_watcher = 0;
-    *(last != 0 ? &routine_at(actions, last)->next_watcher : &watched->first_watcher) = index;
-    watched->last_watcher = index;
-    step_at(actions, index)->wake = TKW_NEVER;
+static tkwi_links wait_links(const tkw_actions *actions, size_t end) {
+    return tkwi_links_at(actions->details.rows, sizeof(step_detail),
+                         offsetof(step_detail, routine.links) + end * sizeof(tkwi_link));
 }
 
-static void stop_watching(tkw_actions *actions, routine_detail *routine) {
-    action_run *watched = run_at(actions, routine->watched_run);
-    const uint32_t previous = routine->previous_watcher;
-    const uint32_t next = routine->next_watcher;
-    *(previous != 0 ? &routine_at(actions, previous)->next_watcher : &watched->first_watcher) =
-        next;
-    *(next != 0 ? &routine_at(actions, next)->previous_watcher : &watched->last_watcher) = previous;
-    routine->watched_run = 0;
+static void stop_waiting(const tkw_actions *actions, uint32_t detail) {
+    routine_detail *const routine = routine_at(actions, detail);
+    for (size_t end = WAITER; end <= AWAITED; end++) {
+        tkwi_list_remove(&actions->runs[routine->runs[end]].waits[end], wait_links(actions, end),
+                         detail);
+        routine->runs[end] = 0;
+    }
 }
 
-void tkwi_action_wake_watchers(action_run *run, tkw_end cause) {
-    tkw_actions *actions = run->actions;
-    while (run->first_watcher != 0) {
-        const uint32_t index = run->first_watcher;
-        routine_detail *routine = routine_at(actions, index);
-        stop_watching(actions, routine);
-        routine->awaited = cause;
-        action_run *watcher = tkwi_action_run_of(actions, tkwi_action_root_of(actions, index));
-        if (tkw_alive(actions->wheel, run_timer(watcher))) {
-            tkwi_action_hasten(watcher, index, tkwi_action_present(watcher));
+void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
+    const tkw_actions *const actions = run->actions;
+    for (uint32_t detail; (detail = run->waits[AWAITED].first) != 0;) {
+        action_run *const waiter = &actions->runs[routine_at(actions, detail)->runs[WAITER]];
+        const uint32_t index = detail_at(actions, detail)->step;
+        routine_at(actions, detail)->awaited = cause;
+        stop_waiting(actions, detail);
+        tkwi_catch_up(actions->kernel);
+        if (run_live_word(waiter) != 0) {
+            step_at(actions, index)->wake = tkwi_action_present(waiter);
+            tkwi_action_wait_at(waiter, index);
+            tkwi_action_wake_by(waiter, step_at(actions, index)->wake);
         }
     }
 }
 
-static tkw_yield call_routine(const action_run *run, routine_detail *routine, tkw_end ended) {
-    tkw_routine view = {run_event(run, ended), routine->resume_at, routine->status,
-                        routine->awaited};
-    tkw_routine_fn *const fn = routine->fn;
-    const tkw_yield next = fn(routine->arg, &view);
-    routine->resume_at = view.resume_at;
-    routine->status = TKW_OK;
-    routine->awaited = TKW_END_NONE;
-    return next;
+/* One half of a search for a circle. */
+typedef struct {
+    uint64_t mark;
+    uint32_t found; /* a stack of runs whose waits are yet to be followed */
+    uint32_t wait;  /* the next one of the run in hand */
+} wait_search;
+
+static void find_run(wait_search *search, action_run *run) {
+    if (run->found_by != search->mark && run_live_word(run) != 0) {
+        run->found_by = search->mark;
+        run->next_found = search->found;
+        search->found = run_index(run);
+    }
+}
+
+/* Whether `awaited` already waits for `waiter`, through any live runs. It searches from both in
+ * turn, so joining two long chains costs only the shorter. */
+static bool would_close_circle(action_run *waiter, action_run *awaited) {
+    tkw_actions *const actions = waiter->actions;
+    wait_search searches[2] = {{.mark = actions->searches + 1}, {.mark = actions->searches + 2}};
+    actions->searches += 2;
+    find_run(&searches[WAITER], awaited);
+    find_run(&searches[AWAITED], waiter);
+    for (size_t end = WAITER;; end = 1 - end) {
+        wait_search *const search = &searches[end];
+        if (search->wait != 0) {
+            const routine_detail *const routine = routine_at(actions, search->wait);
+            action_run *const other = &actions->runs[routine->runs[1 - end]];
+            if (other->found_by == searches[1 - end].mark) {
+                return true;
+            }
+            find_run(search, other);
+            search->wait = routine->links[end].next;
+        } else if (search->found != 0) {
+            search->wait = actions->runs[search->found].waits[end].first;
+            search->found = actions->runs[search->found].next_found;
+        } else {
+            return false;
+        }
+    }
 }
 
 static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
-    tkw_actions *actions = run->actions;
+    tkw_actions *const actions = run->actions;
+    action_step *const step = step_at(actions, index);
     uint32_t other = 0;
     const tkw_status status = tkwi_action_claim_draft(actions, action, &other);
     if (status == TKW_OK) {
         tkwi_action_attach(actions, index, other);
         return TKW_OK;
     }
-    action_run *watched = other != 0 ? tkwi_action_run_of(actions, other) : NULL;
-    if (watched == NULL || watched == run) {
+    action_run *const ends[2] = {run, run_of_role(actions, find_step(actions, action, &other))};
+    if (ends[AWAITED] == NULL || ends[AWAITED] == run) {
         return status;
     }
-    watch(actions, index, watched);
+    if (run_live_word(ends[AWAITED]) == 0) {
+        return TKW_GONE;
+    }
+    if (would_close_circle(run, ends[AWAITED])) {
+        return TKW_INVALID;
+    }
+    for (size_t end = WAITER; end <= AWAITED; end++) {
+        routine_at(actions, step->detail)->runs[end] = run_index(ends[end]);
+        tkwi_list_append(&ends[end]->waits[end], wait_links(actions, end), step->detail);
+    }
+    step->wake = TKW_NEVER;
     return TKW_OK;
 }
 
@@ -81,12 +118,20 @@ static tkw_status begin_wait(action_run *run, uint32_t index, tkw_yield next) {
     return TKW_OK;
 }
 
-step_turn tkwi_action_routine_turn(action_run *run, uint32_t index) {
-    if (run->is_halted) {
-        return TURN_HELD;
-    }
-    action_step *step = step_at(run->actions, index);
-    routine_detail *routine = routine_at(run->actions, index);
+static tkw_yield call_routine(const action_run *run, routine_detail *routine, tkw_end ended) {
+    tkw_routine view = {run_event(run, ended), routine->resume_at, routine->status,
+                        routine->awaited};
+    tkw_routine_fn *const fn = routine->fn;
+    const tkw_yield next = fn(routine->arg, &view);
+    routine->resume_at = view.resume_at;
+    routine->status = TKW_OK;
+    routine->awaited = TKW_END_NONE;
+    return next;
+}
+
+bool tkwi_action_routine_turn(action_run *run, uint32_t index) {
+    action_step *const step = step_at(run->actions, index);
+    routine_detail *const routine = routine_at(run->actions, step->detail);
     if (step->phase != PHASE_RUNNING) {
         step->phase = PHASE_RUNNING;
         *routine = (routine_detail){.fn = routine->fn, .arg = routine->arg};
@@ -95,33 +140,33 @@ step_turn tkwi_action_routine_turn(action_run *run, uint32_t index) {
     routine->chain_time = run->now;
     if (routine->chain > TKW_ACTION_MAX_CHAIN) {
         step->wake = run->now + 1;
-        return TURN_WAITS;
+        return false;
     }
     const tkw_yield next = call_routine(run, routine, TKW_END_NONE);
-    tkwi_action_after_callback(run);
+    run_after_callback(run);
     if (next.kind == TKW_YIELD_DONE) {
         step->phase = PHASE_IDLE;
-        return TURN_DONE;
+        return true;
     }
     routine->status = begin_wait(run, index, next);
-    return TURN_AGAIN;
+    return false;
 }
 
 void tkwi_action_end_routines(action_run *run, tkw_end cause) {
-    tkw_actions *actions = run->actions;
+    tkw_actions *const actions = run->actions;
     for (uint32_t index = tkwi_action_first_below(actions, run->root); index != 0;
          index = tkwi_action_next_below(actions, run->root, index)) {
-        const action_step *step = step_at(actions, index);
+        const action_step *const step = step_at(actions, index);
         if (step->kind != STEP_ROUTINE || step->phase != PHASE_RUNNING) {
             continue;
         }
-        routine_detail *routine = routine_at(actions, index);
-        if (routine->watched_run != 0) {
-            stop_watching(actions, routine);
+        routine_detail *const routine = routine_at(actions, step->detail);
+        if (routine->runs[AWAITED] != 0) {
+            stop_waiting(actions, step->detail);
         }
         const tkw_yield next = call_routine(run, routine, cause);
         if (next.kind == TKW_YIELD_ACTION) {
-            tkwi_action_discard_draft(actions, (tkw_action){next.value});
+            (void)tkwi_action_discard_draft(actions, (tkw_action){next.value});
         }
     }
 }

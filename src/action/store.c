@@ -2,138 +2,120 @@
 #include "action/store.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "base/reserved.h"
-#include "platform/memory.h"
+#include "kernel/route.h"
 
 #define DEFAULT_MAX_ACTIONS (UINT32_C(1) << 16)
 #define DEFAULT_STEPS_PER_ACTION UINT64_C(16)
 
-static void free_store(tkw_actions *actions) {
-    tkwi_slab_destroy(&actions->steps);
-    tkwi_slab_destroy(&actions->details);
-    tkwi_slab_destroy(&actions->runs);
-    free(actions);
+static const tkw_actions_config defaults = {0};
+
+static bool is_valid(const tkw_actions_config *config) {
+    return config->max_actions <= TKW_MAX_CAPACITY && config->max_steps <= TKW_MAX_CAPACITY &&
+           TKWI_RESERVED_IS_ZERO(config);
+}
+
+static void lay_out(tkwi_arena *arena, const void *valid_config) {
+    const tkw_actions_config *const config = valid_config;
+    const uint32_t runs = tkwi_or_default(config->max_actions, DEFAULT_MAX_ACTIONS);
+    const uint32_t steps = tkwi_or_default(
+        config->max_steps, tkwi_clamp(runs * DEFAULT_STEPS_PER_ACTION, 1, TKW_MAX_CAPACITY));
+    tkw_actions stand_in = {0};
+    tkw_actions *const placed = tkwi_arena_take(arena, 1, sizeof(tkw_actions));
+    tkw_actions *const actions = placed != NULL ? placed : &stand_in;
+    /* A row has 35 bits of generations at the least, so no spares are needed. */
+    tkwi_table_shape shape = {.rows = steps,
+                              .row_size = sizeof(action_step),
+                              .state_bits = tkwi_log2(tkwi_max(steps, ROLE_ROOT + runs) + 1),
+                              .linked = true};
+    tkwi_table_init(&actions->steps, arena, shape);
+    actions->branches = tkwi_arena_take(arena, (uint64_t)steps + 1, sizeof(action_branch));
+    shape.row_size = sizeof(step_detail);
+    tkwi_table_init(&actions->details, arena, shape);
+    shape.rows = runs;
+    shape.row_size = sizeof(uint64_t);
+    tkwi_table_init(&actions->run_words, arena, shape);
+    actions->runs = tkwi_table_add_column(&actions->run_words, arena, sizeof(action_run));
 }
 
 /* It comes after the notices, so every run has ended. */
-static tkw_ticks forget_wheel(void *arg, const tkw_call *call) {
-    (void)call;
-    tkw_actions *actions = arg;
+static void forget_wheel(tkwi_layer *layer) {
+    tkw_actions *const actions = TKWI_CONTAINER(tkw_actions, layer, layer);
     actions->is_closed = true;
-    actions->wheel = NULL;
-    return TKW_STOP;
+    actions->kernel = NULL;
 }
 
-/* Runs come due in no order, so a large store would miss the TLB on each. */
-static bool reserve(tkwi_slab *slab, uint32_t capacity, size_t record_size) {
-    if (!tkwi_slab_init(slab, capacity, record_size, false)) {
-        return false;
-    }
-    tkwi_memory_expect_random_access(slab->records, capacity * record_size);
-    return true;
-}
-
-static int set_up(tkw_actions *actions, const tkw_actions_config *config) {
-    const uint32_t runs = config->max_actions != 0 ? config->max_actions : DEFAULT_MAX_ACTIONS;
-    const uint64_t wanted =
-        config->max_steps != 0 ? config->max_steps : runs * DEFAULT_STEPS_PER_ACTION;
-    const uint32_t steps = wanted < TKW_MAX_CAPACITY ? (uint32_t)wanted : TKW_MAX_CAPACITY;
-    if (!reserve(&actions->runs, runs, sizeof(action_run)) ||
-        !reserve(&actions->steps, steps, sizeof(action_step)) ||
-        !reserve(&actions->details, steps, sizeof(step_detail))) {
-        return ENOMEM;
-    }
-    const tkw_scope_spec sentinel = {.on_end = forget_wheel, .arg = actions};
-    actions->sentinel = tkw_scope_open(actions->wheel, &sentinel);
-    return actions->sentinel.id != 0 ? 0 : ENOSPC;
+size_t tkw_actions_size(const tkw_actions_config *config) {
+    config = config != NULL ? config : &defaults;
+    return is_valid(config) ? tkwi_arena_measure(lay_out, config) : 0;
 }
 
 tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *config) {
-    static const tkw_actions_config defaults = {0};
+    static const tkwi_layer_type layer_type = {.wheel_ends = forget_wheel};
     config = config != NULL ? config : &defaults;
-    if (wheel == NULL || tkw_wheel_of(wheel) != wheel || config->max_actions > TKW_MAX_CAPACITY ||
-        config->max_steps > TKW_MAX_CAPACITY || !TKWI_RESERVED_IS_ZERO(config)) {
+    if (tkwi_kernel_of(wheel) == NULL || tkwi_is_batch(wheel) || !is_valid(config)) {
         errno = EINVAL;
         return NULL;
     }
-    tkw_actions *actions = calloc(1, sizeof *actions);
-    if (actions == NULL) {
+    if (wheel->kernel->dying) {
+        errno = ENOSPC;
         return NULL;
     }
-    actions->wheel = wheel;
-    const int error = set_up(actions, config);
-    if (error != 0) {
-        free_store(actions);
-        errno = error;
-        return NULL;
+    const tkwi_block_options options = {.memory = config->memory, .huge_pages = true};
+    tkwi_block block;
+    tkw_actions *const actions = tkwi_arena_build(lay_out, config, options, &block);
+    if (actions != NULL) {
+        actions->block = block;
+        actions->kernel = wheel->kernel;
+        tkwi_layer_attach(wheel->kernel, &actions->layer, &layer_type);
     }
     return actions;
 }
 
-static tkw_timer timer_of_slot(const tkw_actions *actions, uint32_t index) {
-    const bool is_taken = tkwi_slab_handle(&actions->runs, index) != 0;
-    return is_taken ? run_timer(run_at(actions, index)) : (tkw_timer){0};
+/* 0 for a row that is free. */
+static uint64_t timer_of_row(const tkw_actions *actions, uint32_t index) {
+    const tkwi_table *const words = &actions->run_words;
+    const bool is_taken = tkwi_table_state(words, tkwi_table_key_at(words, index)) != 0;
+    return is_taken ? run_timer(&actions->runs[index]) : 0;
 }
 
-/* Follows a sync. A run that is still owed its notice after a whole sync ended in its batch. */
-static bool finds_a_start_in_a_batch(tkw_actions *actions) {
-    const uint32_t touched = tkwi_slab_touched(&actions->runs);
-    for (uint32_t index = 1; index <= touched; index++) {
-        const tkw_timer timer = timer_of_slot(actions, index);
-        if (timer.id == 0) {
-            continue;
-        }
-        action_run *run = run_at(actions, index);
-        tkw_info info = {0};
-        const tkw_status status = tkw_query(actions->wheel, timer, &info);
-        if (status == TKW_BUSY || run->is_owed_notice) {
+/* Such a start would outlive the store, even if it has been cancelled. */
+static bool has_start_in_open_batch(const tkw_actions *actions) {
+    const tkwi_table *const timers = &actions->kernel->claims.tables.timers;
+    tkwi_apply_queues(actions->kernel);
+    for (uint32_t index = tkwi_table_touched(&actions->run_words); index != 0; index--) {
+        if (tkwi_phase_of(tkwi_table_state(timers, timer_of_row(actions, index))) == TKWI_BATCHED) {
             return true;
         }
-        run->is_owed_notice = status == TKW_GONE;
     }
     return false;
 }
 
-/* Refuses new starts from here on, unless one waits in a batch and would outlive the store. */
-static tkw_status close_store(tkw_actions *actions) {
-    const tkw_status status = tkw_sync(actions->wheel);
-    if (status != TKW_OK) {
-        return status;
-    }
-    if (finds_a_start_in_a_batch(actions)) {
-        return TKW_BUSY;
+static tkw_status leave_wheel(tkw_actions *actions) {
+    tkw_wheel *const wheel = &actions->kernel->handle;
+    const tkw_status status = tkw_sync(wheel);
+    if (status != TKW_OK || has_start_in_open_batch(actions)) {
+        return status != TKW_OK ? status : TKW_BUSY;
     }
     actions->is_closed = true;
-    tkw_sync(actions->wheel);
-    actions->is_closed = !finds_a_start_in_a_batch(actions);
-    return actions->is_closed ? TKW_OK : TKW_BUSY;
-}
-
-static tkw_status end_all_runs(tkw_actions *actions) {
-    tkw_wheel *wheel = actions->wheel;
-    const tkw_status status = close_store(actions);
-    if (status != TKW_OK) {
-        return status;
+    /* What the first sync's callbacks ended is told before the rest ends. */
+    (void)tkw_sync(wheel);
+    for (uint32_t index = tkwi_table_touched(&actions->run_words); index != 0; index--) {
+        (void)tkwi_route_cancel(wheel, timer_of_row(actions, index), TKW_END_DESTROYED);
     }
-    const uint32_t touched = tkwi_slab_touched(&actions->runs);
-    for (uint32_t index = 1; index <= touched; index++) {
-        if (tkw_cancel(wheel, timer_of_slot(actions, index)) == TKW_OK) {
-            run_at(actions, index)->is_destroyed = true;
-        }
-    }
-    tkw_scope_close(wheel, actions->sentinel);
-    return tkw_sync(wheel);
+    (void)tkw_sync(wheel);
+    tkwi_layer_detach(actions->kernel, &actions->layer);
+    return TKW_OK;
 }
 
 tkw_status tkw_actions_destroy(tkw_actions *actions) {
     if (actions == NULL) {
         return TKW_INVALID;
     }
-    const tkw_status status = actions->wheel != NULL ? end_all_runs(actions) : TKW_OK;
+    const tkw_status status = actions->kernel != NULL ? leave_wheel(actions) : TKW_OK;
     if (status == TKW_OK) {
-        free_store(actions);
+        tkwi_block_release(actions->block);
     }
     return status;
 }

@@ -1,21 +1,21 @@
 /* The insides of actions.
  *
- * A started tree is a run, and a run is one timer. So the core pauses it, cancels it, binds it to a
- * scope and takes it from any thread. A run has a clock of its own, which counts only the ticks
- * that its timer waited, and each step knows when on that clock it next has work. The timer's call
- * walks down to the steps that are due, and returns the delay to the earliest of the rest.
+ * A started tree is a run, and a run is one timer. So the kernel pauses it, cancels it, binds it to
+ * a scope and takes it from any thread. A run has a clock of its own, which counts only the ticks
+ * that its timer waited, and each step knows when on that clock it next has work.
  *
- * The walk begins at the run's focus: the one step that waits, or the outermost parallel if several
- * do. The steps above it stay due, and are not touched until it is done.
+ * Each running step of a parallel is a branch, and what lies outside all parallels is the trunk. A
+ * call goes straight to the steps at which those wait, and never passes the steps above them.
  *
- * Nothing here recurses, so a tree may be as deep as the store is large. */
+ * Rows name each other by index, and 0 is none. Nothing recurses, so a tree may be of any depth. */
 #ifndef TICKWHEEL_ACTION_STORE_H
 #define TICKWHEEL_ACTION_STORE_H
 
 #include <tickwheel/action.h>
 
-#include "platform/compiler.h"
-#include "support/slab.h"
+#include "base/heap.h"
+#include "base/list.h"
+#include "kernel/layer.h"
 
 typedef enum {
     STEP_DELAY,
@@ -29,28 +29,30 @@ typedef enum {
 } step_kind;
 
 typedef enum {
-    PHASE_IDLE,    /* not reached, or done; it begins no sooner than its `wake` */
-    PHASE_PRIMED,  /* reached by a start or an append, which run none of the user's code */
-    PHASE_RUNNING, /* a routine in this phase is owed a last call */
+    PHASE_IDLE,   /* not reached, or done; it begins no sooner than its `wake` */
+    PHASE_BEGUN,  /* its time counts, but it has had no turn */
+    PHASE_RUNNING /* a routine in this phase is owed a last call */
 } step_phase;
 
-/* The slab's state for a step. A started root has ROLE_ROOT plus the index of its run. */
+/* The table's state for a step. A started root has ROLE_ROOT plus the index of its run. */
 enum {
+    ROLE_FREE,
     ROLE_PART,
-    ROLE_DRAFT,
+    ROLE_DRAFT, /* a root that is not started; whoever claims it has its tree alone */
     ROLE_ROOT
 };
 
-/* Steps refer to each other by index, and 0 is none. */
 typedef struct {
-    tkw_ticks wake; /* on the run's clock */
-    uint64_t rank;  /* rises along its siblings */
-    uint32_t parent, previous, next, first;
-    uint32_t heap_child, heap_next, heap_back; /* in its parent's heap, if that is a parallel */
+    alignas(8) _Atomic(uint64_t) word;
+    tkw_ticks wake;
+    tkwi_list children;
+    tkwi_link siblings;
+    uint32_t parent;
+    uint32_t ancestor; /* any one: a short cut to the root */
+    uint32_t branch;   /* once it is reached; 0 in the trunk */
     uint8_t kind;
     uint8_t phase;
-    bool is_kept;        /* a repeat above it may run it again */
-    bool is_in_parallel; /* at any depth */
+    bool is_kept; /* a repeat above it may run it again */
     union {
         tkw_ticks ticks;
         uint32_t detail; /* of a routine or property */
@@ -58,10 +60,7 @@ typedef struct {
             tkw_action_fn *fn;
             void *arg;
         } call;
-        struct {
-            uint32_t last;
-            uint32_t current; /* a sequence's step, or the top of a parallel's heap */
-        } group;
+        uint32_t unfinished; /* a running sequence's step, or how many branches a parallel has */
         struct {
             tkw_ticks round_began;
             uint32_t rounds, left;
@@ -69,7 +68,25 @@ typedef struct {
     };
 } action_step;
 
-_Static_assert(sizeof(action_step) <= 64, "a step fits one cache line");
+_Static_assert(sizeof(action_step) <= TKWI_CACHE_LINE, "a step fits one cache line");
+
+/* It has the index of its outermost step. Row 0 stands for every trunk, and stays zero. */
+typedef struct {
+    tkw_ticks wake;
+    uint64_t rank; /* rises along the branches of one parallel */
+    tkwi_heap_links links;
+    uint32_t step;  /* at which it waits */
+    uint32_t outer; /* the branch that its parallel is in */
+    uint32_t jump;  /* one further out: see branch.c */
+    uint32_t depth;
+    bool is_passed; /* which of its run's heaps it is in */
+} action_branch;
+
+/* The two ends of a routine's wait for another run. */
+typedef enum {
+    WAITER,
+    AWAITED
+} wait_end;
 
 typedef struct {
     tkw_routine_fn *fn;
@@ -79,11 +96,10 @@ typedef struct {
     uint32_t resume_at;
     tkw_status status;
     tkw_end awaited;
-    uint32_t watched_run;
-    uint32_t previous_watcher, next_watcher;
+    uint32_t runs[2];   /* by wait_end; 0 unless it waits for a run */
+    tkwi_link links[2]; /* in those runs' `waits` */
 } routine_detail;
 
-/* What each tick of a plain property reads comes first. */
 typedef struct {
     union {
         float *values;
@@ -102,95 +118,132 @@ typedef struct {
     void *arg;
 } property_detail;
 
-typedef union {
-    routine_detail routine;
-    property_detail property;
+/* What a routine or a property has no room for in its step. */
+typedef struct {
+    alignas(8) _Atomic(uint64_t) word;
+    uint32_t step;
+    uint32_t next_ease; /* in its run's list */
+    union {
+        routine_detail routine;
+        property_detail property;
+    };
 } step_detail;
 
-/* What every call reads fills the first cache line. */
+/* A copy of a running ease of one float. */
 typedef struct {
-    _Alignas(TKWI_CACHE_LINE) tkw_ticks now; /* on its own clock */
-    tkw_ticks planned; /* what that clock will read at the timer's next call; or TKW_NEVER */
-    const property_detail *glide; /* the focus, if that is a property that calls nobody */
-    tkw_actions *actions;
-    /* Threads with a stale handle may read the timer, so it is never written plainly. */
+    float *value; /* NULL if there is none */
+    float from, to;
+    uint32_t began; /* the low bits */
+    unsigned int ticks : 24;
+    unsigned int easing : 8;
+} short_ease;
+
+typedef struct {
+    /* The kernel prefetches this cache line, which is all that a lone ease needs. */
+    alignas(TKWI_CACHE_LINE) tkw_actions *actions;
+    tkw_ticks planned;   /* what its clock will read at the timer's next call */
+    uint32_t ease_calls; /* so many calls have nothing to do but write the listed eases */
+    uint32_t more_eases; /* the part of that list that is not in `ease` */
+    short_ease ease;
+    uint32_t likely_steps[4]; /* of the next walk, to prefetch */
+
+    tkw_ticks now; /* its clock at the last walk */
+    /* The timer's key. Threads with a stale handle may read it, so it is never written plainly. */
     _Atomic(uint64_t) timer;
-    uint32_t root;
-    uint32_t focus;                    /* where the next walk begins */
-    uint32_t focus_parent, focus_next; /* only to prefetch */
-    uint16_t appends;                  /* callbacks that appended in this call, up to the limit */
+    tkw_action handle;
+    uint32_t focus;   /* the step at which the trunk waits, or a walk was held */
+    uint32_t branch;  /* the one that a walk is in, or was held in */
+    uint32_t waiting; /* a heap of branches, by wake and then as written */
+    uint32_t passed;  /* a heap of those that came due before `branch`, the last written first */
+    uint32_t first_ease, last_ease; /* details, as written; their branches are in no heap */
+    uint16_t appends;               /* callbacks that appended in this call, up to the limit */
     bool has_appended;
     bool is_walking;
-    bool is_held;      /* a pause stopped the walk at the focus */
-    bool is_done;      /* its steps are, but a pause keeps it from ending */
-    bool is_halted;    /* paused or ended by a callback of this walk */
-    bool is_destroyed; /* cancelled by tkw_actions_destroy */
-    tkw_action handle;
-    tkw_ticks started_on;
+    bool is_halted;       /* paused or ended by a callback of this walk */
+    bool is_held;         /* that stopped the walk, and the clock with it */
+    bool is_done;         /* its steps are, but a pause keeps it from ending */
+    bool may_be_deferred; /* its timer was set with no delay, and the kernel has not been asked */
+    bool is_deferred;     /* its work was due a tick before `planned`, which had closed */
+    uint32_t root;
+
+    uint64_t next_rank;
     tkw_action_fn *on_finish;
     void *arg;
-    uint32_t first_watcher, last_watcher;
-    _Atomic(uint32_t) holders; /* its timer, and its start until that returns */
-    bool is_owed_notice;       /* tkw_actions_destroy found it ended */
+    tkwi_list waits[2];  /* details of the routines' waits of which it is that wait_end */
+    uint64_t found_by;   /* the last search for a circle that reached it, and from which end */
+    uint32_t next_found; /* in that search */
 } action_run;
 
 struct tkw_actions {
-    tkw_wheel *wheel;   /* NULL once it is destroyed */
-    tkw_scope sentinel; /* its on_end tells of the wheel's end */
+    tkwi_kernel *kernel; /* NULL once the wheel is destroyed */
+    action_branch *branches;
+    action_run *runs;
     bool is_closed;
-    tkwi_slab steps;
-    tkwi_slab details;
-    tkwi_slab runs;
+    tkwi_table steps;
+    tkwi_table details;
+    tkwi_table run_words; /* apart, so that a run's first line has no word */
+    uint64_t searches;
+    tkwi_layer layer;
+    tkwi_block block;
 };
 
 static inline action_step *step_at(const tkw_actions *actions, uint32_t index) {
-    return TKWI_SLAB_AT(action_step, &actions->steps, index);
+    return (action_step *)(void *)actions->steps.rows + index;
 }
 
-static inline bool step_is_group(const action_step *step) {
-    return step->kind == STEP_SEQUENCE || step->kind == STEP_PARALLEL;
+static inline step_detail *detail_at(const tkw_actions *actions, uint32_t index) {
+    return (step_detail *)(void *)actions->details.rows + index;
 }
 
-static inline step_detail *detail_of(const tkw_actions *actions, const action_step *step) {
-    return TKWI_SLAB_AT(step_detail, &actions->details, step->detail);
+static inline uint32_t run_index(const action_run *run) {
+    return (uint32_t)(run - run->actions->runs);
 }
 
-static inline action_run *run_at(const tkw_actions *actions, uint32_t index) {
-    return TKWI_SLAB_AT(action_run, &actions->runs, index);
+/* A handle's step and its role, which is ROLE_FREE if the handle is stale. */
+static inline uint32_t find_step(const tkw_actions *actions, tkw_action action, uint32_t *index) {
+    const uint64_t key = tkwi_table_key(&actions->steps, action.id);
+    *index = tkwi_table_low_bits(&actions->steps, key);
+    return tkwi_table_state(&actions->steps, key);
 }
 
 static inline tkw_action step_handle(const tkw_actions *actions, uint32_t index) {
-    return (tkw_action){tkwi_slab_handle(&actions->steps, index)};
+    return (tkw_action){
+        tkwi_table_handle(&actions->steps, tkwi_table_key_at(&actions->steps, index))};
 }
 
-static inline tkw_timer run_timer(const action_run *run) {
-    /* Acquire, with the release in run_set_timer: who reads a later run's timer then finds the
-     * earlier run's handle stale. */
-    return (tkw_timer){atomic_load_explicit(&run->timer, memory_order_acquire)};
+/* NULL for a step that is not the root of a run. */
+static inline action_run *run_of_role(const tkw_actions *actions, uint32_t role) {
+    return role > ROLE_ROOT ? &actions->runs[role - ROLE_ROOT] : NULL;
 }
 
-static inline void run_set_timer(action_run *run, tkw_timer timer) {
-    /* Release, with the acquire in run_timer. */
-    atomic_store_explicit(&run->timer, timer.id, memory_order_release);
+static inline uint64_t run_timer(const action_run *run) {
+    /* Acquires from the start's store: whoever reads a later run's timer then finds the earlier
+     * run's handle stale. */
+    return atomic_load_explicit(&run->timer, memory_order_acquire);
+}
+
+/* Its timer's word, or 0 if it has ended. */
+static inline uint64_t run_live_word(const action_run *run) {
+    return tkwi_live_word(&run->actions->kernel->claims, run_timer(run));
 }
 
 static inline tkw_action_event run_event(const action_run *run, tkw_end ended) {
-    tkw_actions *actions = run->actions;
-    return (tkw_action_event){.actions = actions,
-                              .wheel = actions->wheel,
+    tkwi_kernel *const kernel = run->actions->kernel;
+    return (tkw_action_event){.actions = run->actions,
+                              .wheel = &kernel->handle,
                               .action = run->handle,
-                              .tick = tkw_now(actions->wheel),
+                              .tick = tkwi_shared_now(kernel),
                               .ended = ended};
 }
 
-/* What a step wants after a turn. */
-typedef enum {
-    TURN_WAITS, /* until its `wake` */
-    TURN_DONE,
-    TURN_DESCENDS, /* into one of its steps */
-    TURN_AGAIN,
-    TURN_HELD /* it has work that a halted run must not do */
-} step_turn;
+/* Follows each of the user's callbacks in a walk. */
+TKWI_INLINE void run_after_callback(action_run *run) {
+    run->is_halted = tkwi_call_is_interrupted(run->actions->kernel, run_timer(run));
+    if (run->has_appended) {
+        run->has_appended = false;
+        run->appends = (uint16_t)(run->appends + (run->appends < TKW_ACTION_MAX_CHAIN));
+    }
+}
 
 /* build.c */
 tkw_status tkwi_action_why_not_found(tkw_action action);
@@ -198,40 +251,38 @@ tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint3
 bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft);
 
 /* tree.c. A subtree is listed with each step after its own steps. */
-void tkwi_action_attach(tkw_actions *actions, uint32_t parent_index, uint32_t index);
-void tkwi_action_remove(tkw_actions *actions, uint32_t index);
+void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index);
 void tkwi_action_free_tree(tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_first_below(const tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_next_below(const tkw_actions *actions, uint32_t top, uint32_t index);
-uint32_t tkwi_action_root_of(const tkw_actions *actions, uint32_t index);
-action_run *tkwi_action_run_of(const tkw_actions *actions, uint32_t root); /* NULL for a draft */
+uint32_t tkwi_action_root_of(tkw_actions *actions, uint32_t index);
 
-/* heap.c: a running parallel's waiting steps, by wake and then by rank. */
-void tkwi_action_heap_push(tkw_actions *actions, action_step *parallel, uint32_t index);
-uint32_t tkwi_action_heap_pop(tkw_actions *actions, action_step *parallel);
-void tkwi_action_heap_raise(tkw_actions *actions, action_step *parallel, uint32_t index);
+/* branch.c */
+void tkwi_action_open_branch(action_run *run, uint32_t outer, uint32_t index);
+void tkwi_action_queue_branch(action_run *run, uint32_t branch, tkw_ticks wake);
+void tkwi_action_unqueue_branch(action_run *run, uint32_t branch);
+void tkwi_action_unlist_eases(action_run *run, tkw_ticks wake);
+uint32_t tkwi_action_next_due(action_run *run);
 
-/* prime.c */
-void tkwi_action_prime(tkw_actions *actions, uint32_t top, tkw_ticks now);
+/* walk.c */
+void tkwi_action_wait_at(action_run *run, uint32_t index);
+tkw_ticks tkwi_action_begin_head(action_run *run, uint32_t top, tkw_ticks now);
+void tkwi_action_join(action_run *run, uint32_t group_index, uint32_t index);
+void tkwi_action_walk(action_run *run);
 
-/* walk.c. The walk gives false once the root is done. */
-bool tkwi_action_walk(action_run *run);
-void tkwi_action_after_callback(action_run *run);
-
-/* schedule.c */
+/* run.c */
 tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call);
 tkw_ticks tkwi_action_present(action_run *run);
-void tkwi_action_hasten(action_run *run, uint32_t index, tkw_ticks wake);
-void tkwi_action_release_run(action_run *run);
+void tkwi_action_wake_by(action_run *run, tkw_ticks wake);
 
-/* routine.c */
-step_turn tkwi_action_routine_turn(action_run *run, uint32_t index);
+/* routine.c and property.c. A turn makes at most one of the user's calls, and gives true if the
+ * step is done. */
+bool tkwi_action_routine_turn(action_run *run, uint32_t index);
 void tkwi_action_end_routines(action_run *run, tkw_end cause);
-void tkwi_action_wake_watchers(action_run *run, tkw_end cause);
-
-/* property.c */
-step_turn tkwi_action_property_turn(action_run *run, action_step *step);
-const property_detail *tkwi_action_as_glide(const tkw_actions *actions, const action_step *step);
-void tkwi_action_glide(const property_detail *property, tkw_ticks now);
+void tkwi_action_wake_waiters(action_run *run, tkw_end cause);
+bool tkwi_action_property_turn(action_run *run, action_step *step);
+bool tkwi_action_list_ease(action_run *run, const action_step *step);
+void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work);
+tkw_ticks tkwi_action_write_eases(action_run *run);
 
 #endif

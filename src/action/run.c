@@ -1,0 +1,125 @@
+/* A run and its timer: the run's clock, its calls and its end. */
+#include "action/store.h"
+
+#include "kernel/change.h"
+
+static uint32_t timer_index(const action_run *run) {
+    return tkwi_timer_index(&run->actions->kernel->claims.tables, run_timer(run));
+}
+
+/* If the timer had to wait for a tick to open, that tick passes on the run's clock too. */
+static void count_deferral(action_run *run) {
+    run->may_be_deferred = false;
+    run->is_deferred = tkwi_take_deferred(tkwi_timer_at(run->actions->kernel, timer_index(run)));
+    run->planned += run->is_deferred ? 1 : 0;
+}
+
+/* The run's clock, for a step that is to count from now. Its timer is applied and alive. */
+tkw_ticks tkwi_action_present(action_run *run) {
+    const tkwi_kernel *const kernel = run->actions->kernel;
+    if (run->is_walking || run->is_held) {
+        return run->now;
+    }
+    if (run->may_be_deferred) {
+        count_deferral(run);
+    }
+    if (run->first_ease != 0) {
+        run->now = run->planned - 1;
+        tkwi_action_unlist_eases(run, run->planned);
+    }
+    const int64_t left =
+        tkwi_ticks_left(kernel, tkwi_timer_at(kernel, timer_index(run)), tkwi_present(kernel));
+    return left < (int64_t)(run->planned - run->now) ? run->planned - (tkw_ticks)left : run->now;
+}
+
+/* Brings the timer forward, if it must, for work that was added after tkwi_action_present. */
+void tkwi_action_wake_by(action_run *run, tkw_ticks wake) {
+    tkwi_kernel *const kernel = run->actions->kernel;
+    if (wake + (run->is_deferred ? 1 : 0) >= run->planned) {
+        return;
+    }
+    const uint32_t index = timer_index(run);
+    const tkw_ticks present = tkwi_present(kernel);
+    const int64_t left = tkwi_ticks_left(kernel, tkwi_timer_at(kernel, index), present);
+    const tkw_ticks due = present + (tkw_ticks)left - (run->planned - wake);
+    tkwi_retime(kernel, index, due, present);
+    run->planned = wake;
+    count_deferral(run);
+    tkwi_wake_for_due(kernel, due);
+}
+
+static TKWI_OUT_OF_LINE tkw_ticks finish(action_run *run, tkw_end cause) {
+    tkwi_action_end_routines(run, cause);
+    tkwi_action_wake_waiters(run, cause);
+    const tkw_action_event event = run_event(run, cause);
+    tkw_action_fn *const on_finish = run->on_finish;
+    void *const arg = run->arg;
+    /* Freed first, so that the callback has their room. */
+    tkwi_action_free_tree(event.actions, run->root);
+    tkwi_table_give(&event.actions->run_words, run_index(run));
+    if (on_finish != NULL) {
+        on_finish(arg, &event);
+    }
+    return TKW_STOP;
+}
+
+/* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
+TKWI_INLINE void prefetch_walk(const action_run *run) {
+    tkwi_prefetch(&run->now);
+    for (size_t i = 0; i < sizeof run->likely_steps / sizeof *run->likely_steps; i++) {
+        tkwi_prefetch(step_at(run->actions, run->likely_steps[i]));
+    }
+}
+
+/* Gives the ticks until the next call. */
+static tkw_ticks plan_next_call(action_run *run) {
+    const tkw_actions *const actions = run->actions;
+    const action_branch *const branch = &actions->branches[run->waiting];
+    const uint32_t index = run->focus != 0 ? run->focus : branch->step;
+    const action_step *const step = step_at(actions, index);
+    run->likely_steps[0] = index;
+    run->likely_steps[1] = step->siblings.next;
+    run->likely_steps[2] = step->parent;
+    run->likely_steps[3] = step_at(actions, step->parent)->parent;
+    tkw_ticks wake = run->focus != 0 ? step->wake : run->waiting != 0 ? branch->wake : TKW_NEVER;
+    if (run->first_ease != 0) {
+        tkwi_action_plan_eases(run, run->focus != 0 ? TKW_NEVER : wake);
+        wake = run->now + 1;
+    }
+    TKWI_ASSERT(wake > run->now && run->passed == 0);
+    run->planned = tkwi_min(wake, run->now + TKW_MAX_DELAY);
+    return run->planned - run->now;
+}
+
+static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run) {
+    prefetch_walk(run);
+    if (TKWI_UNLIKELY(run->is_done)) {
+        return TKW_STOP;
+    }
+    if (TKWI_UNLIKELY(run->may_be_deferred)) {
+        count_deferral(run);
+    }
+    run->now = run->planned;
+    if (run->first_ease != 0) {
+        tkwi_action_unlist_eases(run, run->now);
+    }
+    run->appends = 0;
+    run->is_halted = run->is_held = run->is_deferred = false;
+    run->is_walking = true;
+    tkwi_action_walk(run);
+    run->is_walking = false;
+    if (TKWI_LIKELY(!run->is_held)) {
+        return plan_next_call(run);
+    }
+    /* A paused run goes on, or ends, a tick after its resume, at the same time on its clock. */
+    tkwi_action_unlist_eases(run, run->now + 1);
+    return run->is_halted ? 1 : TKW_STOP;
+}
+
+tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
+    action_run *const run = arg;
+    if (TKWI_UNLIKELY(call->ended != TKW_END_NONE)) {
+        return finish(run, call->ended);
+    }
+    return run->ease_calls != 0 ? tkwi_action_write_eases(run) : walk(run);
+}
