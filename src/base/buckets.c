@@ -6,6 +6,7 @@
 
 enum {
     SPARE_CHUNKS = 4,
+    CHUNKS_AHEAD = 4,
     COPY_STEP = 16 /* entries: one cache line */
 };
 
@@ -91,11 +92,11 @@ TKWI_INLINE uint32_t copy_chunk(const tkwi_buckets *buckets, uint32_t chunk, uin
         }
         return tkwi_lowest_bit(live + 1);
     }
-    uint32_t count = 0;
+    uint32_t *next = indices;
     for (; live != 0; live &= live - 1) {
-        indices[count++] = entries[tkwi_lowest_bit(live)];
+        *next++ = entries[tkwi_lowest_bit(live)];
     }
-    return count;
+    return (uint32_t)(next - indices);
 }
 
 TKWI_INLINE uint32_t copy_ring(const tkwi_buckets *buckets, uint32_t bucket, uint32_t *indices,
@@ -104,7 +105,17 @@ TKWI_INLINE uint32_t copy_ring(const tkwi_buckets *buckets, uint32_t bucket, uin
     const uint32_t newest = tkwi_buckets_newest(buckets, bucket);
     uint32_t count = 0;
     uint32_t chunk = newest;
+    /* Each link is a cache miss, so they are followed apart from the copying. */
+    uint32_t ahead = buckets->chunks[newest].next;
+    for (uint32_t i = 0; i < CHUNKS_AHEAD && ahead != newest && enough > TKWI_LARGEST_CHUNK; i++) {
+        tkwi_buckets_prefetch_chunk(buckets, ahead);
+        ahead = buckets->chunks[ahead].next;
+    }
     do {
+        if (ahead != newest) {
+            tkwi_buckets_prefetch_chunk(buckets, ahead);
+            ahead = buckets->chunks[ahead].next;
+        }
         chunk = buckets->chunks[chunk].next;
         count += copy_chunk(buckets, chunk, cursor, indices + count);
     } while (chunk != newest && count < enough);
@@ -187,6 +198,9 @@ uint32_t tkwi_buckets_extend(tkwi_buckets *buckets, uint32_t bucket) {
     tkwi_chunk *const chunks = buckets->chunks;
     buckets->free_chunk = chunks[chunk].next;
     buckets->live[chunk] = UINT32_MAX;
+    /* A store that misses the cache holds up every store behind it. */
+    tkwi_buckets_prefetch_chunk(buckets, buckets->free_chunk != 0 ? buckets->free_chunk
+                                                                  : buckets->touched_chunks + 1);
     if (!tkwi_buckets_occupied(buckets, bucket)) {
         chunks[chunk] = (tkwi_chunk){chunk, chunk, bucket, 1};
         set_occupied(buckets, bucket);

@@ -86,14 +86,28 @@ static inline uint32_t tkwi_buckets_chunks_in(const tkwi_buckets *buckets, uint3
                : 0;
 }
 
+/* Adds an entry and gives its position, unless that needs a new chunk. */
+TKWI_INLINE bool tkwi_buckets_try_add(tkwi_buckets *buckets, uint32_t bucket, uint32_t index,
+                                      uint32_t *position) {
+    uint32_t *const cursor = &buckets->cursors[bucket];
+    const size_t next = *cursor;
+    if (TKWI_UNLIKELY((next & buckets->chunk_mask) == 0)) {
+        return false;
+    }
+    buckets->entries[next] = index;
+    *position = (uint32_t)next;
+    *cursor = (uint32_t)next + 1;
+    return true;
+}
+
 /* Gives the new entry's position. It may move other entries, and updates their rows. */
 TKWI_INLINE uint32_t tkwi_buckets_add(tkwi_buckets *buckets, uint32_t bucket, uint32_t index) {
-    uint32_t position = buckets->cursors[bucket];
-    if (TKWI_UNLIKELY((position & buckets->chunk_mask) == 0)) {
+    uint32_t position;
+    if (TKWI_UNLIKELY(!tkwi_buckets_try_add(buckets, bucket, index, &position))) {
         position = tkwi_buckets_extend(buckets, bucket);
+        buckets->entries[position] = index;
+        buckets->cursors[bucket] = position + 1;
     }
-    buckets->cursors[bucket] = position + 1;
-    buckets->entries[position] = index;
     return position;
 }
 
@@ -107,7 +121,7 @@ TKWI_INLINE void tkwi_buckets_remove(tkwi_buckets *buckets, uint32_t position) {
     }
 }
 
-/* Prefetches all that taking a chunk will read. */
+/* Prefetches all that taking a chunk will read. It may be one past the last. */
 TKWI_INLINE void tkwi_buckets_prefetch_chunk(const tkwi_buckets *buckets, uint32_t chunk) {
     const uint32_t *const entries = &buckets->entries[(size_t)chunk << buckets->chunk_bits];
     tkwi_prefetch(&buckets->chunks[chunk]);

@@ -1,67 +1,93 @@
 #include "base/sort.h"
 
-#include "platform/compiler.h"
+#include "platform/lanes.h"
 
 #include <stdbool.h>
 #include <string.h>
 
 enum {
-    FEW = 40,
-    LANES = 8,
+    FEW = 48,
     DIGIT_VALUES = 256
 };
 
 /* Counts the smaller keys for each item. That has no branch to mispredict, and it vectorises. */
-static void rank_sort(uint64_t *items, uint32_t count) {
+static void rank_sort(uint64_t *items, size_t count) {
     uint64_t unsorted[FEW];
     int32_t keys[FEW] = {0};
-    for (uint32_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         unsorted[i] = items[i];
         keys[i] = (int32_t)((int64_t)(items[i] >> 32) + INT32_MIN);
     }
-    for (uint32_t first = 0; first < count; first += LANES) {
-        const int32_t *const lanes = &keys[first];
-        uint32_t ranks[LANES] = {0};
-        for (uint32_t other = 0; other < count; other++) {
-#pragma GCC unroll 8
-            for (uint32_t lane = 0; lane < LANES; lane++) {
-                ranks[lane] += keys[other] < lanes[lane] ? 1 : 0;
-            }
-        }
-        for (uint32_t lane = 0; lane < LANES && first + lane < count; lane++) {
-            items[ranks[lane]] = unsorted[first + lane];
-        }
+    int32_t ranks[FEW];
+    for (size_t first = 0; first < count; first += TKWI_LANES) {
+        tkwi_count_smaller(keys, count, keys + first, ranks + first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        items[ranks[i]] = unsorted[i];
     }
 }
 
-TKWI_INLINE uint8_t digit_of(uint64_t item, uint32_t digit) {
-    return (uint8_t)(item >> (32 + 8 * digit));
+/* Read from memory, which is one instruction in place of three. */
+TKWI_INLINE size_t digit_of(const uint64_t *item, uint32_t digit) {
+    const union {
+        uint64_t number;
+        uint8_t bytes[8];
+    } offsets = {UINT64_C(0x0706050403020100)};
+    const bool little_endian = offsets.bytes[0] == 0;
+    return ((const unsigned char *)item)[little_endian ? 4 + digit : 3 - digit];
 }
 
-/* `digits` is a constant, to unroll by. */
-TKWI_INLINE void radix_sort(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t digits) {
-    uint32_t starts[DIGIT_VALUES][4] = {{0}};
-    for (uint32_t i = 0; i < count; i++) {
+/* For fewer than 2^16 items: then one addition sums the counts of all four digits. `digits` is a
+ * constant, to unroll by. */
+TKWI_INLINE void radix_sort(uint64_t *items, uint64_t *spare, size_t count, uint32_t digits) {
+    union {
+        uint64_t all;
+        uint16_t of[4];
+    } starts[DIGIT_VALUES] = {{0}};
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
 #pragma GCC unroll 4
         for (uint32_t digit = 0; digit < digits; digit++) {
-            starts[digit_of(items[i], digit)][digit]++;
+            starts[digit_of(&items[i], digit)].of[digit]++;
         }
     }
-    uint32_t totals[4] = {0};
-    for (uint32_t value = 0; value < DIGIT_VALUES; value++) {
-        for (uint32_t digit = 0; digit < 4; digit++) {
-            const uint32_t size = starts[value][digit];
-            starts[value][digit] = totals[digit];
-            totals[digit] += size;
-        }
+    uint64_t totals = 0;
+#pragma GCC unroll 16
+    for (size_t value = 0; value < DIGIT_VALUES; value++) {
+        const uint64_t sizes = starts[value].all;
+        starts[value].all = totals;
+        totals += sizes;
     }
 #pragma GCC unroll 4
     for (uint32_t digit = 0; digit < digits; digit++) {
         const uint64_t *const from = digit % 2 == 0 ? items : spare;
         uint64_t *const to = digit % 2 == 0 ? spare : items;
-        for (uint32_t i = 0; i < count; i++) {
-            to[starts[digit_of(from[i], digit)][digit]++] = from[i];
+#pragma GCC unroll 2
+        for (size_t i = 0; i < count; i++) {
+            to[starts[digit_of(&from[i], digit)].of[digit]++] = from[i];
         }
+    }
+    if (digits % 2 != 0) {
+        memcpy(items, spare, count * sizeof *items);
+    }
+}
+
+static void sort_by_digit(const uint64_t *from, uint64_t *to, size_t count, uint32_t digit) {
+    uint32_t starts[DIGIT_VALUES + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        starts[digit_of(&from[i], digit) + 1]++;
+    }
+    for (size_t value = 0; value < DIGIT_VALUES; value++) {
+        starts[value + 1] += starts[value];
+    }
+    for (size_t i = 0; i < count; i++) {
+        to[starts[digit_of(&from[i], digit)]++] = from[i];
+    }
+}
+
+static void sort_many(uint64_t *items, uint64_t *spare, size_t count, uint32_t digits) {
+    for (uint32_t digit = 0; digit < digits; digit++) {
+        sort_by_digit(digit % 2 == 0 ? items : spare, digit % 2 == 0 ? spare : items, count, digit);
     }
     if (digits % 2 != 0) {
         memcpy(items, spare, count * sizeof *items);
@@ -70,7 +96,9 @@ TKWI_INLINE void radix_sort(uint64_t *items, uint64_t *spare, uint32_t count, ui
 
 TKWI_OUT_OF_LINE void tkwi_sort_stable(uint64_t *items, uint64_t *spare, uint32_t count,
                                        uint32_t key_bits) {
-    if (key_bits <= 16) {
+    if (count > UINT16_MAX) {
+        sort_many(items, spare, count, (key_bits + 7) / 8);
+    } else if (key_bits <= 16) {
         radix_sort(items, spare, count, 2);
     } else if (key_bits <= 24) {
         radix_sort(items, spare, count, 3);

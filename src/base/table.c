@@ -24,8 +24,10 @@ tkwi_table_shape tkwi_linked_shape(uint32_t rows, size_t row_size) {
 
 void tkwi_table_init(tkwi_table *table, tkwi_arena *arena, tkwi_table_shape shape) {
     table->generation_mask = UINT64_MAX << shape.state_bits;
+    table->index_mask = (uint32_t)~table->generation_mask;
     table->last_index = shape.rows + shape.spares;
     table->row_size = shape.row_size;
+    table->bytes = ((size_t)table->last_index + 1) * table->row_size;
     TKWI_ASSERT(tkwi_table_low_bits(table, table->last_index) == table->last_index);
     atomic_store_explicit(&table->limit, shape.rows, memory_order_relaxed);
     table->rows = tkwi_table_add_column(table, arena, shape.row_size);

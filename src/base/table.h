@@ -33,7 +33,9 @@ typedef struct {
     uint64_t generation_mask;
     uint64_t salt;
     uint32_t last_index; /* with the spares */
-    uint32_t row_size;
+    uint32_t index_mask; /* the bits that are not the generation's */
+    size_t row_size;
+    size_t bytes;        /* of the rows */
     uint64_t first_word; /* of a row that was never used */
     _Atomic(uint32_t) *links;
     _Atomic(uint64_t) first_free; /* a key, so that it never repeats */
@@ -79,7 +81,7 @@ static inline uint32_t tkwi_table_index_of(const tkwi_table *table, const void *
 
 /* A key's index, or a word's state. */
 static inline uint32_t tkwi_table_low_bits(const tkwi_table *table, uint64_t key_or_word) {
-    return (uint32_t)(key_or_word & ~table->generation_mask);
+    return (uint32_t)key_or_word & table->index_mask;
 }
 
 /* tkwi_table_take for a row that needs no handle or state. Gives its index, or 0. */
@@ -109,7 +111,7 @@ static inline bool tkwi_table_matches(const tkwi_table *table, uint64_t word, ui
 
 /* The row's word once it is free. It is 0 when the generations are used up. */
 static inline uint64_t tkwi_table_freed(const tkwi_table *table, uint64_t key_or_word) {
-    return (key_or_word | ~table->generation_mask) + 1;
+    return (key_or_word | table->index_mask) + 1;
 }
 
 static inline uint64_t tkwi_word_load(const _Atomic(uint64_t) *word) {

@@ -14,30 +14,26 @@ TKWI_INLINE tkw_ticks tkwi_reachable(const tkwi_kernel *kernel, tkw_ticks due, u
     return kernel->first_open;
 }
 
-/* For an ARMED timer whose scope was open when it became so. `place` was taken before that, because
- * a renumbering reads the place of every ARMED timer. */
-TKWI_INLINE void tkwi_admit(tkwi_kernel *kernel, const tkwi_command *set, uint64_t word,
-                            uint64_t place) {
-    const tkwi_tables *const tables = &kernel->claims.tables;
+/* The end of tkwi_admit, for a timer whose scope's line is full, that starts frozen, or that a
+ * policy times. */
+void tkwi_admit_rest(tkwi_kernel *kernel, uint32_t index, tkwi_scope *scope, tkw_ticks present);
+
+/* For an ARMED timer whose scope, or NULL, was open when it became so. `place` was taken before
+ * that, because a renumbering reads the place of every ARMED timer. */
+TKWI_INLINE void tkwi_admit(tkwi_kernel *kernel, const tkwi_command *set, tkwi_record *record,
+                            tkwi_scope *scope, uint64_t word, uint64_t place) {
     const uint32_t index = set->timer;
-    tkwi_record *const record = tkwi_record_at(tables, index);
     uint64_t timing = (uint64_t)set->count << TKWI_COUNT_SHIFT | place >> 32;
     const tkw_ticks due = tkwi_reachable(kernel, set->ticks, &timing);
     record->timing = timing | due << TKWI_DUE_SHIFT;
     record->place_low = (uint32_t)place;
     kernel->pending++;
-    bool held = false;
-    if (set->key != 0) {
-        tkwi_scope *const scope = tkwi_scope_by_key(tables, set->key);
-        held = scope->pauses != 0;
-        tkwi_join_scope(kernel, scope, tkwi_timer_key(tables, word, index));
-    }
-    const bool paused = (word & TKWI_STARTS_PAUSED) != 0;
-    if (TKWI_UNLIKELY(kernel->policy != NULL)) {
-        kernel->policy->admit(kernel, index, held);
-    } else if (TKWI_UNLIKELY(paused || held)) {
-        tkwi_freeze(record, tkwi_excess(due, tkwi_max(set->present, kernel->schedule.now)),
-                    paused ? TKWI_PAUSED : TKWI_HELD);
+    if (TKWI_UNLIKELY(((word & TKWI_STARTS_PAUSED) | (uintptr_t)kernel->policy) != 0 ||
+                      (scope != NULL && (scope->pauses != 0 ||
+                                         !tkwi_join_in_line(kernel, scope,
+                                                            tkwi_timer_key(&kernel->claims.tables,
+                                                                           word, index)))))) {
+        tkwi_admit_rest(kernel, index, scope, set->present);
     } else {
         tkwi_schedule_add(&kernel->schedule, record, index, due, tkwi_group_of(word));
     }

@@ -36,9 +36,11 @@ TKWI_INLINE void apply_set(tkwi_kernel *kernel, const tkwi_command *set) {
     tkwi_record *const record = tkwi_timer_at(kernel, set->timer);
     const uint64_t place = tkwi_take_place(kernel);
     uint64_t word = tkwi_word_load(&record->word);
-    if (TKWI_LIKELY((set->key == 0 || tkwi_scope_is_open(&kernel->claims.tables, set->key)) &&
-                    tkwi_swap_phase(record, &word, TKWI_ARMED))) {
-        tkwi_admit(kernel, set, word, place);
+    tkwi_scope *scope = NULL;
+    if (TKWI_LIKELY(
+            (set->key == 0 || tkwi_find_open_scope(&kernel->claims.tables, set->key, &scope)) &&
+            tkwi_swap_phase(record, &word, TKWI_ARMED))) {
+        tkwi_admit(kernel, set, record, scope, word, place);
     } else {
         drop_set(kernel, set->timer, place);
     }
@@ -104,7 +106,8 @@ static void apply_staged(stage *staged, uint32_t kept) {
     tkwi_kernel *const kernel = staged->kernel;
     const tkwi_command *const commands = staged->commands;
     const uint32_t count = staged->count;
-    const bool prefetching = tkwi_outgrows_cache(kernel);
+    /* Whatever the size of the wheel, other threads have just had a long run's lines. */
+    const bool prefetching = count > (tkwi_outgrows_cache(kernel) ? ROWS_AHEAD : MOST_STAGED / 2);
     uint32_t credits = 0;
     for (uint32_t i = 0; prefetching && i < ROWS_AHEAD && i < count; i++) {
         prefetch_rows(kernel, &commands[i]);
@@ -150,6 +153,13 @@ TKWI_INLINE tkwi_command set_in_record(const tkwi_kernel *kernel, const tkwi_rec
     return set;
 }
 
+static void prefetch_array(const tkwi_kernel *kernel, const tkwi_node *node) {
+    for (size_t at = 0; tkwi_lies_in(&kernel->arrays, node) && at < sizeof(tkwi_command_array);
+         at += TKWI_CACHE_LINE) {
+        tkwi_prefetch_to_read((const char *)node + at);
+    }
+}
+
 /* Copies a list's calls, and frees what carried them. */
 static void stage_calls(stage *staged, tkwi_node *oldest) {
     tkwi_kernel *const kernel = staged->kernel;
@@ -164,6 +174,7 @@ static void stage_calls(stage *staged, tkwi_node *oldest) {
             *room = set_in_record(kernel, TKWI_CONTAINER(tkwi_record, node, node));
         } else if (tkwi_lies_in(&kernel->arrays, node)) {
             const tkwi_command_array *const array = TKWI_CONTAINER(tkwi_command_array, node, node);
+            prefetch_array(kernel, next);
             memcpy(room, array->commands, array->count * sizeof *room);
             staged->count += array->count - 1;
             tkwi_pool_give(&kernel->array_pool, &kernel->free_arrays,
@@ -231,6 +242,9 @@ static void collect_marked(void *arg, uint32_t mark) {
 
 void tkwi_catch_up_fully(tkwi_kernel *kernel) {
     tkwi_catch_up(kernel);
+    if (kernel->cancelled_count != 0) {
+        tkwi_reap_cancelled(kernel);
+    }
     if (!tkwi_marks_are_clear(&kernel->ends)) {
         atomic_store_explicit(&kernel->unreaped, 0, memory_order_relaxed);
         tkwi_marks_sweep(&kernel->ends, collect_marked, kernel);

@@ -31,8 +31,12 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned);
 bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call);
 
 /* `call` has the wheel, the user and the tick. A timer that has left the pass is skipped. The two
- * functions above take over only from a race, a change during the call, or TKW_ONCE_PER_ADVANCE. */
-TKWI_INLINE void tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
+ * functions above take over only from a race, a change during the call, or TKW_ONCE_PER_ADVANCE.
+ *
+ * With `file_later`, true means that the timer holds its next due tick, and is still in the pass
+ * for the caller to file. */
+TKWI_INLINE bool tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *call,
+                                 bool file_later) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkwi_record *const record = tkwi_record_at(tables, index);
     uint64_t word = tkwi_word_load(&record->word);
@@ -42,7 +46,7 @@ TKWI_INLINE void tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *
                       record->where != TKWI_IN_PASS ||
                       !tkwi_claim_call_by_gate(&kernel->claims, key)) &&
         !tkwi_prepare_call(kernel, index, call)) {
-        return;
+        return false;
     }
     kernel->calls++;
     kernel->running = index;
@@ -53,20 +57,24 @@ TKWI_INLINE void tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *
     if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_ONCE_PER_ADVANCE) || kernel->in_call.any)) {
         call->missed = 0;
         tkwi_settle(kernel, index, returned);
-        return;
+        return false;
     }
     /* A cancel that comes in from here on marks the timer, and the next intake frees it. */
     const tkw_ticks step = returned != 0 ? returned : tkwi_period_of(tables, index, word);
     const uint64_t count = record->timing & TKWI_COUNT_MASK;
     if (step - 1 < TKW_MAX_DELAY && count != TKWI_ONE_CALL) {
         record->timing += (step << TKWI_DUE_SHIFT) - (count != 0 ? TKWI_ONE_CALL : 0);
-        tkwi_schedule_add_soon(&kernel->schedule, record, index, kernel->schedule.now + step,
-                               tkwi_group_of(word));
+        if (file_later) {
+            return true;
+        }
+        tkwi_schedule_add(&kernel->schedule, record, index, kernel->schedule.now + step,
+                          tkwi_group_of(word));
     } else if (TKWI_UNLIKELY((record->timing & TKWI_MORE_CALLS) != 0)) {
         tkwi_settle(kernel, index, returned);
     } else {
         tkwi_end_after_call(kernel, record, index, word);
     }
+    return false;
 }
 
 #endif

@@ -21,10 +21,9 @@ TKWI_INLINE bool tkwi_reset_in_place(tkwi_kernel *kernel, uint64_t key, tkw_tick
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkwi_record *const record = tkwi_record_at(tables, tkwi_timer_index(tables, key));
     tkwi_prefetch(&record->where);
-    if (TKWI_UNLIKELY(tkwi_closes_are_pending(&kernel->claims) ||
-                      !tkwi_key_is_armed(tables, tkwi_word_load(&record->word), key, 0) ||
-                      !tkwi_is_filed(record) || due < tkwi_due_of(record, kernel->schedule.now) ||
-                      kernel->next_place == TKWI_PLACE_LIMIT)) {
+    if (TKWI_UNLIKELY(!tkwi_is_plainly_armed(&kernel->claims, key) || !tkwi_is_filed(record) ||
+                      due < tkwi_due_of(record, kernel->schedule.now) ||
+                      kernel->next_place / TKWI_PLACE_LIMIT != 0)) {
         return false;
     }
     const uint64_t place = kernel->next_place++;

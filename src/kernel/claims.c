@@ -14,12 +14,16 @@ static bool scope_has_closed(const tkwi_tables *tables, uint32_t index, uint64_t
            !tkwi_scope_is_open(tables, tkwi_scope_key_of(tables, index));
 }
 
-uint64_t tkwi_live_word_by_scope(const tkwi_claims *claims, uint64_t key) {
+uint64_t tkwi_live_word(const tkwi_claims *claims, uint64_t key) {
     const tkwi_tables *const tables = &claims->tables;
     const uint32_t index = tkwi_timer_index(tables, key);
     const tkwi_record *const record = tkwi_record_at(tables, index);
+    const bool closing = tkwi_closes_are_pending(claims);
     uint64_t word = tkwi_word_load(&record->word);
     while (tkwi_table_matches(&tables->timers, word, key) && tkwi_cause_of(word) == TKW_END_NONE) {
+        if (!closing && tkwi_is_applied(word)) {
+            return word;
+        }
         const bool closed = scope_has_closed(tables, index, word);
         const uint64_t again = tkwi_word_load(&record->word);
         if (again == word) {

@@ -36,21 +36,17 @@ static inline bool tkwi_closes_are_pending(const tkwi_claims *claims) {
     return atomic_load_explicit(&claims->closes_pending, memory_order_acquire) != 0;
 }
 
-/* tkwi_live_word, for a timer whose scope must be read. */
-uint64_t tkwi_live_word_by_scope(const tkwi_claims *claims, uint64_t key);
+/* Any thread. True only if the key's timer is alive and ARMED. It reads no scope, and so gives
+ * false while a close is pending. */
+TKWI_INLINE bool tkwi_is_plainly_armed(const tkwi_claims *claims, uint64_t key) {
+    const tkwi_tables *const tables = &claims->tables;
+    const tkwi_record *const record = tkwi_record_at(tables, tkwi_timer_index(tables, key));
+    return TKWI_LIKELY(!tkwi_closes_are_pending(claims) &&
+                       tkwi_key_is_armed(tables, tkwi_word_load(&record->word), key, 0));
+}
 
 /* Any thread. The word of the key's timer if it is alive, or else 0. */
-TKWI_INLINE uint64_t tkwi_live_word(const tkwi_claims *claims, uint64_t key) {
-    const tkwi_tables *const tables = &claims->tables;
-    const bool closing = tkwi_closes_are_pending(claims);
-    const uint64_t word =
-        tkwi_word_load(&tkwi_record_at(tables, tkwi_timer_index(tables, key))->word);
-    if (TKWI_LIKELY(tkwi_key_is_armed(tables, word, key, 0) && !closing)) {
-        return word;
-    }
-    return tkwi_table_matches(&tables->timers, word, key) ? tkwi_live_word_by_scope(claims, key)
-                                                          : 0;
-}
+uint64_t tkwi_live_word(const tkwi_claims *claims, uint64_t key);
 
 /* Any thread. Ends the key's timer, unless it or its scope ended first, and answers as tkw_cancel
  * does. The owner must then reap it. */

@@ -1,6 +1,6 @@
 #include "kernel/end.h"
 
-void tkwi_dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+TKWI_INLINE void dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     TKWI_ASSERT(tkwi_cause_of(word) != TKW_END_NONE);
     tkwi_record *const record = tkwi_timer_at(kernel, index);
     if ((word & TKWI_NOTIFY) == 0) {
@@ -13,14 +13,29 @@ void tkwi_dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     kernel->has_endings = true;
 }
 
-void tkwi_reap(tkwi_kernel *kernel, uint32_t index) {
+TKWI_INLINE void reap(tkwi_kernel *kernel, uint32_t index) {
     const tkwi_record *const record = tkwi_timer_at(kernel, index);
     const uint64_t word = tkwi_word_load(&record->word);
     if (tkwi_phase_of(word) == TKWI_ARMED && tkwi_cause_of(word) != TKW_END_NONE &&
         index != kernel->running) {
         tkwi_withdraw(kernel, record, index);
-        tkwi_dispose(kernel, index, word);
+        dispose(kernel, index, word);
     }
+}
+
+void tkwi_dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+    dispose(kernel, index, word);
+}
+
+void tkwi_reap(tkwi_kernel *kernel, uint32_t index) {
+    reap(kernel, index);
+}
+
+void tkwi_reap_cancelled(tkwi_kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->cancelled_count; i++) {
+        reap(kernel, kernel->cancelled[i]);
+    }
+    kernel->cancelled_count = 0;
 }
 
 tkw_status tkwi_end_contested_timer(tkwi_kernel *kernel, uint64_t key, tkw_end cause) {

@@ -56,6 +56,32 @@ TKWI_INLINE tkw_status tkwi_end_timer(tkwi_kernel *kernel, uint64_t key, tkw_end
     return TKW_OK;
 }
 
+void tkwi_reap_cancelled(tkwi_kernel *kernel);
+
+/* Cancels a timer that is owed no notice, or else gives false. The rest of the work waits, and is
+ * done for several at once: whatever depends on the record's cache miss holds up the next call. */
+TKWI_INLINE bool tkwi_cancel_and_reap_later(tkwi_kernel *kernel, tkw_timer timer) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uint32_t index = tkwi_timer_index(tables, timer.id);
+    if (TKWI_UNLIKELY(kernel->running != 0 || tkwi_closes_are_pending(&kernel->claims) ||
+                      index > tables->timers.last_index)) {
+        return false;
+    }
+    tkwi_record *const record = tkwi_record_at(tables, index);
+    tkwi_prefetch(&record->where);
+    uint64_t word = tkwi_word_load(&record->word);
+    if (TKWI_UNLIKELY(
+            !tkwi_key_is_armed(tables, word, timer.id ^ tables->timers.salt, TKWI_NOTIFY) ||
+            !tkwi_word_swap(&record->word, &word, tkwi_with_cause(word, TKW_END_CANCELLED)))) {
+        return false;
+    }
+    kernel->cancelled[kernel->cancelled_count++] = index;
+    if (kernel->cancelled_count == kernel->most_cancelled) {
+        tkwi_reap_cancelled(kernel);
+    }
+    return true;
+}
+
 /* Makes a notice or an on_end. */
 void tkwi_tell_end(tkwi_kernel *kernel, tkw_fn *fn, void *arg, tkw_timer timer, tkw_end cause);
 

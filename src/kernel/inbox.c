@@ -143,8 +143,19 @@ tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks n
     return TKW_OK;
 }
 
-void tkwi_send_record(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
+/* NULL for a plain call too. */
+static tkwi_command *room_in_array(tkw_wheel *handle) {
+    return tkwi_is_batch(handle) ? tkwi_batch_next_command(handle->kernel, tkwi_batch_of(handle))
+                                 : NULL;
+}
+
+void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
     tkwi_kernel *const kernel = handle->kernel;
+    tkwi_command *const room = room_in_array(handle);
+    if (room != NULL) {
+        *room = *set;
+        return;
+    }
     tkwi_record *const record = tkwi_timer_at(kernel, set->timer);
     record->timing = set->ticks;
     if (set->count != 0) {
@@ -167,8 +178,7 @@ void tkwi_send_record(tkw_wheel *handle, const tkwi_command *set, uint64_t word)
 void tkwi_send_post(tkw_wheel *handle, tkwi_post *post) {
     tkwi_kernel *const kernel = handle->kernel;
     const bool batched = tkwi_is_batch(handle);
-    tkwi_command *const room =
-        batched ? tkwi_batch_next_command(kernel, tkwi_batch_of(handle)) : NULL;
+    tkwi_command *const room = room_in_array(handle);
     if (room != NULL) {
         *room = (tkwi_command){.verb = TKWI_POST, .key = (uintptr_t)post};
     } else {

@@ -8,8 +8,7 @@
 #include "kernel/kernel.h"
 
 static inline bool tkwi_lies_in(const tkwi_table *table, const tkwi_node *node) {
-    return (uintptr_t)node - (uintptr_t)table->rows <
-           ((size_t)table->last_index + 1) * table->row_size;
+    return (uintptr_t)node - (uintptr_t)table->rows < table->bytes;
 }
 
 static inline uint32_t tkwi_index_in(const tkwi_table *table, const void *row, size_t row_size) {
@@ -32,14 +31,20 @@ static inline void tkwi_batch_add_node(tkwi_message *batch, tkwi_node *node) {
 
 tkwi_command *tkwi_batch_add_array(tkwi_kernel *kernel, tkwi_message *batch);
 
+/* The batch's newest node if that is an array with room, or else NULL. */
+TKWI_INLINE tkwi_command_array *tkwi_batch_open_array(const tkwi_kernel *kernel,
+                                                      const tkwi_message *batch) {
+    tkwi_command_array *const array = (tkwi_command_array *)(void *)batch->batch.newest;
+    return TKWI_LIKELY(tkwi_lies_in(&kernel->arrays, batch->batch.newest) &&
+                       array->count < TKWI_COMMANDS_PER_ARRAY)
+               ? array
+               : NULL;
+}
+
 /* Room for the batch's next command in an array, or NULL. */
 TKWI_INLINE tkwi_command *tkwi_batch_next_command(tkwi_kernel *kernel, tkwi_message *batch) {
-    tkwi_command_array *const array = (tkwi_command_array *)(void *)batch->batch.newest;
-    if (TKWI_LIKELY(tkwi_lies_in(&kernel->arrays, batch->batch.newest) &&
-                    array->count < TKWI_COMMANDS_PER_ARRAY)) {
-        return &array->commands[array->count++];
-    }
-    return tkwi_batch_add_array(kernel, batch);
+    tkwi_command_array *const array = tkwi_batch_open_array(kernel, batch);
+    return array != NULL ? &array->commands[array->count++] : tkwi_batch_add_array(kernel, batch);
 }
 
 /* NULL, and counted as refused, if there is no room. */
@@ -50,8 +55,19 @@ void tkwi_batch_submit(tkw_wheel *batch);
  * sleeping owner is woken if it sleeps past `needed`, or before the commands pile up. */
 tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks needed);
 
-/* The same for a set that cannot fail any more, as its own record. */
-void tkwi_send_record(tkw_wheel *handle, const tkwi_command *set, uint64_t word);
+/* Room for such a command, if the batch has it at hand, or else NULL. */
+TKWI_INLINE tkwi_command *tkwi_batch_room_at_hand(tkwi_kernel *kernel, tkwi_message *batch) {
+    tkwi_batch_cache *const cache = batch->cache;
+    tkwi_command_array *const array = tkwi_batch_open_array(kernel, batch);
+    if (TKWI_UNLIKELY(array == NULL || cache == NULL || cache->credits == 0)) {
+        return NULL;
+    }
+    cache->credits--;
+    return &array->commands[array->count++];
+}
+
+/* Sends a set, which cannot fail any more: with no room in an array it goes as its own record. */
+void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word);
 
 /* Queues a layer's post, or records it in the batch. It cannot fail, and wakes the owner. */
 void tkwi_send_post(tkw_wheel *handle, tkwi_post *post);

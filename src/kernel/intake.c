@@ -68,6 +68,7 @@ void tkwi_end_everything(tkwi_kernel *kernel) {
     const tkwi_table *const timers = &kernel->claims.tables.timers;
     kernel->busy = true;
     kernel->dying = true;
+    kernel->hooked_or_dying = true;
     tkwi_sleeper_end(&kernel->sleeper);
     apply_all(kernel);
     const uint32_t touched = tkwi_table_touched(timers);

@@ -10,7 +10,7 @@ void tkwi_intake(tkwi_kernel *kernel);
 TKWI_INLINE bool tkwi_intake_has_work(const tkwi_kernel *kernel) {
     return ((uintptr_t)tkwi_queue_top(&kernel->plain_calls) |
             (uintptr_t)tkwi_queue_top(&kernel->batches) | tkwi_marks_root(&kernel->ends) |
-            (uint64_t)kernel->has_endings) != 0;
+            kernel->cancelled_count | (uint64_t)kernel->has_endings) != 0;
 }
 
 TKWI_INLINE void tkwi_intake_if_needed(tkwi_kernel *kernel) {

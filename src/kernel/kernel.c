@@ -12,7 +12,7 @@ enum {
     MOST_COMMANDS_THAT_WAKE = 1024
 };
 
-/* The owner's cache, the room for other threads' cancels and the batches' caches add up to the
+/* The owner's cache, the room for unreaped cancels and the batches' caches add up to the
  * slack of 1,024 that a capacity may have. The memory-model checker sets smaller ones. */
 #ifndef TKWI_BATCH_CACHE
 #define TKWI_SMALLEST_CACHE 8
@@ -21,7 +21,7 @@ enum {
 #define TKWI_CALLS_PER_ARRAY 64
 #endif
 #define LARGEST_CACHE 256
-#define MOST_BATCH_CACHES 16
+#define MOST_BATCH_CACHES 15
 
 bool tkwi_kernel_shape_for(const tkw_config *config, tkwi_kernel_shape *shape) {
     tkw_config chosen = config != NULL ? *config : (tkw_config){0};
@@ -79,8 +79,10 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
         shape->exact
             ? 0
             : tkwi_clamp(config->max_timers / TKWI_TIMERS_PER_BATCH_CACHE, 0, MOST_BATCH_CACHES);
-    const uint32_t rows =
-        config->max_timers + cache - 1 + cancelled + kernel->batch_cache_count * TKWI_BATCH_CACHE;
+    kernel->most_cancelled =
+        config->max_timers > TKWI_FITS_IN_CACHE && !shape->exact ? TKWI_MOST_CANCELLED : 1;
+    const uint32_t rows = config->max_timers + cache - 1 + cancelled + kernel->most_cancelled - 1 +
+                          kernel->batch_cache_count * TKWI_BATCH_CACHE;
     tkwi_table_shape table =
         generations_for(shape, rows, shape->compact ? 4 : 10, TKWI_PERIOD_SHIFT + 1);
     table.row_size = sizeof(tkwi_record);
@@ -182,6 +184,7 @@ tkwi_kernel *tkwi_kernel_lay_out_or(tkwi_arena *arena, const tkwi_kernel_shape *
     kernel->handle.kernel = placed;
     kernel->clock = config->clock;
     kernel->wake = config->wake;
+    kernel->hooked_or_dying = config->clock != NULL || config->wake != NULL;
     kernel->policy = shape->policy;
     kernel->user = config->user;
     kernel->hook_arg = config->hook_arg;

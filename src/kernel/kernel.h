@@ -13,10 +13,12 @@
 #include "platform/thread.h"
 
 /* With no more timers than this, prefetching is only a cost. */
-#define TKWI_FITS_IN_CACHE 8192
+#define TKWI_FITS_IN_CACHE 32768
 
 /* How many of a coming tick's records are prefetched: about half of a second-level cache. */
 #define TKWI_MOST_UPCOMING 4096
+
+#define TKWI_MOST_CANCELLED 32
 
 /* For a kernel that does not tick. It keeps the records, claims, scopes, places and inbox, and the
  * layer above says when a timer is due. None of these runs the user's code, but for `tell_end`. */
@@ -85,6 +87,7 @@ struct tkwi_kernel {
     void *hook_arg;
     uint32_t groups;
     bool dying;
+    bool hooked_or_dying;
     uint32_t max_passes;
     uint32_t scope_cells;
     uint32_t most_credits;
@@ -127,7 +130,9 @@ struct tkwi_kernel {
     bool busy; /* a callback or a visitor may be running */
     bool visiting;
     bool has_endings; /* a notice or an on_end may wait */
-    uint32_t stage;   /* of the open tick: a group, or after those the closing */
+    uint32_t cancelled_count;
+    uint32_t most_cancelled;
+    uint32_t stage; /* of the open tick: a group, or after those the closing */
     uint32_t first_notice;
     uint32_t first_emptied;
     uint32_t last_emptied;
@@ -149,7 +154,8 @@ struct tkwi_kernel {
     uint64_t *visit_items;
     void *scratch;      /* as large as `items`, and never in use across a callback */
     uint32_t *upcoming; /* a coming tick's timers, to prefetch */
-    tkwi_block block;   /* unless it is a part of a larger object */
+    uint32_t cancelled[TKWI_MOST_CANCELLED]; /* by the owner, and not yet reaped */
+    tkwi_block block;                        /* unless it is a part of a larger object */
 };
 
 /* Lays a kernel out, for the calling thread to own. NULL while the arena measures. */

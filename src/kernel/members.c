@@ -15,7 +15,10 @@ static uint32_t drop_stale_keys(const tkwi_kernel *kernel, tkwi_scope *scope) {
     return kept;
 }
 
-void tkwi_join_full_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key) {
+void tkwi_join_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key) {
+    if (tkwi_join_in_line(kernel, scope, key)) {
+        return;
+    }
     const uint32_t first = tkwi_first_listed(scope);
     /* A scope that has a list is a large one, and looking at its cells again would seldom pay. */
     const uint32_t used = first == 0 ? drop_stale_keys(kernel, scope) : kernel->scope_cells;

@@ -25,17 +25,18 @@ static inline uint32_t tkwi_first_timer_cell(const tkwi_scope *scope) {
                : 0;
 }
 
-void tkwi_join_full_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key);
+void tkwi_join_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key);
 void tkwi_leave_list(tkwi_kernel *kernel, uint32_t index);
 
-TKWI_INLINE void tkwi_join_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key) {
+/* False, and no change, if the scope's line is full. */
+TKWI_INLINE bool tkwi_join_in_line(const tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key) {
     const uint32_t used = tkwi_cells_in_use(scope);
-    if (TKWI_LIKELY(used < kernel->scope_cells)) {
-        scope->cells[used].timer = key;
-        scope->members++;
-    } else {
-        tkwi_join_full_scope(kernel, scope, key);
+    if (TKWI_UNLIKELY(used >= kernel->scope_cells)) {
+        return false;
     }
+    scope->members++;
+    scope->cells[used].timer = key;
+    return true;
 }
 
 /* For any applied timer that ends. */

@@ -10,7 +10,7 @@ void tkwi_renumber_places(tkwi_kernel *kernel);
 
 /* The last place in the order. */
 TKWI_INLINE uint64_t tkwi_take_place(tkwi_kernel *kernel) {
-    if (TKWI_UNLIKELY(kernel->next_place == TKWI_PLACE_LIMIT)) {
+    if (TKWI_UNLIKELY(kernel->next_place / TKWI_PLACE_LIMIT != 0)) {
         tkwi_renumber_places(kernel);
     }
     return kernel->next_place++;

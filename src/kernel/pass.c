@@ -3,11 +3,12 @@
 #include "kernel/call.h"
 #include "kernel/order.h"
 
+#include <string.h>
+
 enum {
     TAKE_AHEAD = 24,
-    RECORDS_AHEAD = 16,
-    ARGS_AHEAD = 8,
-    SHORT_PASS = 64,
+    ARGS_AHEAD = 12,
+    BLOCK = TKWI_LARGEST_CHUNK,
     RECENT_PASSES = 16,
     MORE_THAN_CALLS = 24 /* prefetches, when the coming tick has more timers than this one */
 };
@@ -47,77 +48,117 @@ TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetc
     return due;
 }
 
-/* Lists a coming tick's timers in `upcoming`, for this pass to prefetch one with each call. It also
- * prefetches the entries of the tick after that. */
-static uint32_t list_upcoming(tkwi_kernel *kernel, uint32_t calls, uint32_t group) {
-    const tkwi_schedule *const schedule = &kernel->schedule;
-    /* A short pass is over before a miss is, so it looks further. An average keeps that steady. */
-    kernel->recent_calls += calls - kernel->recent_calls / RECENT_PASSES;
-    const tkw_ticks coming =
-        schedule->now + (kernel->recent_calls / RECENT_PASSES < SHORT_PASS ? 3 : 1);
-    const uint32_t later_slot = tkwi_near_slot(schedule, coming + 1, group);
-    if (tkwi_buckets_occupied(&schedule->slots, later_slot)) {
-        tkwi_buckets_prefetch_chunk(&schedule->slots,
-                                    tkwi_buckets_newest(&schedule->slots, later_slot));
-    }
-    const uint32_t slot = tkwi_near_slot(schedule, coming, group);
-    if (calls >= TKWI_MOST_UPCOMING || !tkwi_buckets_occupied(&schedule->slots, slot)) {
-        return 0;
-    }
-    const uint32_t count =
-        tkwi_buckets_peek(&schedule->slots, slot, kernel->upcoming, calls + MORE_THAN_CALLS);
-    for (uint32_t i = calls; i < count; i++) {
-        tkwi_prefetch_record_early(tkwi_timer_at(kernel, kernel->upcoming[i]));
-    }
-    return count;
+static tkw_call blank_call(tkwi_kernel *kernel) {
+    return (tkw_call){.wheel = &kernel->handle, .user = kernel->user, .tick = kernel->schedule.now};
 }
+
+/* ---- A wheel that has outgrown the cache ----
+ * A call's swap waits for every store before it. So the calls come in blocks that store to nothing
+ * cold, and each call hides the cache misses of one that comes later. */
 
 /* The argument is read only from a timer that is still ARMED: the room of one that has ended may be
  * another thread's. */
 TKWI_INLINE void prefetch_arg(const tkwi_record *record) {
     if (tkwi_phase_of(tkwi_word_load(&record->word)) == TKWI_ARMED &&
         (uintptr_t)record->arg >= LOWEST_ADDRESS) {
+        /* An object is seldom aligned to a line, so its start may lie on two. */
         tkwi_prefetch_to_read(record->arg);
+        tkwi_prefetch_to_read((const void *)((uintptr_t)record->arg + TKWI_CACHE_LINE / 2 - 1));
     }
 }
 
-TKWI_INLINE bool run_pass(tkwi_kernel *kernel, uint32_t groups, bool prefetching) {
-    const size_t count = take_due(kernel, groups, prefetching);
-    if (count == 0) {
-        return false;
+/* A later callback may have changed or ended a timer, and then it is no longer in the pass. */
+TKWI_INLINE void file_rearmed(tkwi_kernel *kernel, const uint32_t *index, const uint32_t *end) {
+    tkwi_record *const records = tkwi_timer_at(kernel, 0);
+    const tkw_ticks now = kernel->schedule.now;
+    for (; index != end; index++) {
+        tkwi_record *const record = &records[*index];
+        const uint64_t word = tkwi_word_load(&record->word);
+        if (TKWI_LIKELY(tkwi_is_in_pass(record, word))) {
+            tkwi_schedule_add(&kernel->schedule, record, *index, tkwi_due_of(record, now),
+                              tkwi_group_of(word));
+        }
     }
+}
+
+/* `later` is as many indices to prefetch. */
+static TKWI_OUT_OF_LINE void call_block(tkwi_kernel *kernel, const uint64_t *item, size_t count,
+                                        const uint32_t *later) {
+    tkw_call call = blank_call(kernel);
+    uint32_t rearmed[BLOCK];
+    uint32_t *rearmed_end = rearmed;
+    for (const uint64_t *const end = item + count; item != end; item++) {
+        tkwi_prefetch_record_early(tkwi_timer_at(kernel, *later++));
+        prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(item[ARGS_AHEAD])));
+        if (tkwi_call_timer(kernel, tkwi_item_index(*item), &call, true)) {
+            *rearmed_end++ = tkwi_item_index(*item);
+        }
+    }
+    file_rearmed(kernel, rearmed, rearmed_end);
+}
+
+/* Lists a coming slot's timers in `upcoming`, and gives how many. What follows them there is left
+ * from an earlier pass, and harmless to prefetch. */
+static uint32_t list_upcoming(tkwi_kernel *kernel, uint32_t slot, uint32_t calls) {
+    const tkwi_buckets *const slots = &kernel->schedule.slots;
+    if (calls >= TKWI_MOST_UPCOMING || !tkwi_buckets_occupied(slots, slot)) {
+        return 0;
+    }
+    const uint32_t count =
+        tkwi_buckets_peek(slots, slot, kernel->upcoming, calls + MORE_THAN_CALLS);
+    for (uint32_t i = calls; i < count; i++) {
+        tkwi_prefetch_record_early(tkwi_timer_at(kernel, kernel->upcoming[i]));
+    }
+    return count;
+}
+
+/* A pass prefetches a coming tick's records, and the entries of the tick after that. One that is
+ * too large for the cache prefetches its own next block instead. */
+static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t groups) {
+    const uint32_t count = take_due(kernel, groups, true);
     uint64_t *const items = kernel->items;
-    size_t upcoming = 0;
-    if (prefetching) {
-        upcoming = list_upcoming(kernel, (uint32_t)count, tkwi_lowest_bit(groups));
-        for (size_t i = 0; i < RECORDS_AHEAD; i++) {
-            items[count + i] = 0;
-        }
-        for (size_t i = 0; i < ARGS_AHEAD; i++) {
-            prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
-        }
+    memset(items + count, 0, ARGS_AHEAD * sizeof *items);
+    const tkwi_schedule *const schedule = &kernel->schedule;
+    const tkwi_buckets *const slots = &schedule->slots;
+    /* A short pass is over before a miss is, so it looks further. An average keeps that steady. */
+    kernel->recent_calls += count - kernel->recent_calls / RECENT_PASSES;
+    const tkw_ticks coming = schedule->now + (kernel->recent_calls / RECENT_PASSES < BLOCK ? 3 : 1);
+    const uint32_t slot_after = tkwi_near_slot(schedule, coming + 1, tkwi_lowest_bit(groups));
+    uint32_t chunk =
+        tkwi_buckets_occupied(slots, slot_after) ? tkwi_buckets_newest(slots, slot_after) : 0;
+    tkwi_buckets_prefetch_chunk(slots, chunk);
+    const uint32_t upcoming =
+        list_upcoming(kernel, tkwi_near_slot(schedule, coming, tkwi_lowest_bit(groups)), count);
+    for (size_t i = 0; i < ARGS_AHEAD; i++) {
+        prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
     }
-    tkw_call call = {.wheel = &kernel->handle, .user = kernel->user, .tick = kernel->schedule.now};
-    for (size_t i = 0; i < count; i++) {
-        if (prefetching) {
-            tkwi_prefetch_record_early(
-                tkwi_timer_at(kernel, i < upcoming ? kernel->upcoming[i]
-                                                   : tkwi_item_index(items[i + RECORDS_AHEAD])));
-            prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i + ARGS_AHEAD])));
+    for (uint32_t done = 0; done < count; done += BLOCK) {
+        const uint32_t *later = kernel->upcoming + done;
+        if (done >= upcoming) {
+            later = kernel->upcoming;
+            for (uint32_t i = 0; i < BLOCK && done + BLOCK + i < count; i++) {
+                kernel->upcoming[i] = tkwi_item_index(items[done + BLOCK + i]);
+            }
         }
-        tkwi_call_timer(kernel, tkwi_item_index(items[i]), &call);
+        call_block(kernel, items + done, tkwi_min(count - done, BLOCK), later);
+        chunk = slots->chunks[chunk].next;
+        tkwi_buckets_prefetch_chunk(slots, chunk);
     }
     tkwi_clear_gate(&kernel->claims);
-    return true;
-}
-
-static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t groups) {
-    return run_pass(kernel, groups, true);
+    return count != 0;
 }
 
 bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups) {
-    return tkwi_outgrows_cache(kernel) ? run_pass_from_memory(kernel, groups)
-                                       : run_pass(kernel, groups, false);
+    if (tkwi_outgrows_cache(kernel)) {
+        return run_pass_from_memory(kernel, groups);
+    }
+    const uint32_t count = take_due(kernel, groups, false);
+    tkw_call call = blank_call(kernel);
+    for (const uint64_t *item = kernel->items, *const end = item + count; item != end; item++) {
+        (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
+    }
+    tkwi_clear_gate(&kernel->claims);
+    return count != 0;
 }
 
 void tkwi_carry_over(tkwi_kernel *kernel, uint32_t groups) {

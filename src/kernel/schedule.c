@@ -40,6 +40,8 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     schedule->near_bits = tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits), FEWEST_NEAR_BITS,
                                      shape.compact ? MOST_COMPACT_NEAR_BITS : MOST_NEAR_BITS);
     schedule->first_far_slot = UINT32_C(2) << (schedule->near_bits + schedule->group_bits);
+    schedule->slots_per_tick = UINT32_C(1) << schedule->group_bits;
+    schedule->near_mask = schedule->first_far_slot - 1;
     while (UINT64_C(1) << far_shift(schedule, schedule->far_levels) < TKWI_SCHEDULE_REACH) {
         schedule->far_levels++;
     }
@@ -54,7 +56,7 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     tkwi_schedule_skip_to(schedule, shape.start);
 }
 
-uint32_t tkwi_distant_slot(const tkwi_schedule *schedule, tkw_ticks due) {
+static uint32_t distant_slot(const tkwi_schedule *schedule, tkw_ticks due) {
     uint32_t level = 1;
     while (due >= end_of_next_span(schedule->now, far_shift(schedule, level + 1))) {
         level++;
@@ -73,8 +75,16 @@ TKWI_INLINE uint32_t group_of(const tkwi_schedule *schedule, const tkwi_record *
 
 void tkwi_schedule_refile(tkwi_schedule *schedule, uint32_t index) {
     tkwi_record *const record = &schedule->records[index];
-    tkwi_schedule_add(schedule, record, index, tkwi_due_of(record, schedule->now),
-                      group_of(schedule, record));
+    const tkw_ticks due = tkwi_due_of(record, schedule->now);
+    const uint32_t slot = due < schedule->far_end
+                              ? tkwi_slot_for(schedule, due, group_of(schedule, record))
+                              : distant_slot(schedule, due);
+    record->where = tkwi_buckets_add(&schedule->slots, slot, index);
+}
+
+void tkwi_schedule_add_chunk(tkwi_schedule *schedule, tkwi_record *record, uint32_t index,
+                             uint32_t slot) {
+    record->where = tkwi_buckets_add(&schedule->slots, slot, index);
 }
 
 /* Prefetches the records of a slot's oldest chunk, and the entries of the one after that. */
@@ -101,8 +111,8 @@ static TKWI_OUT_OF_LINE void move_chunks(tkwi_schedule *schedule, uint32_t slot,
         }
         for (uint32_t i = 0; i < count; i++) {
             tkwi_record *const record = &schedule->records[indices[i]];
-            tkwi_schedule_add_soon(schedule, record, indices[i], tkwi_due_of(record, now),
-                                   group_of(schedule, record));
+            tkwi_schedule_add(schedule, record, indices[i], tkwi_due_of(record, now),
+                              group_of(schedule, record));
         }
     }
 }

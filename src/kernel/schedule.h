@@ -24,6 +24,8 @@ typedef struct {
     tkw_ticks next_cascade; /* no tick before this has anything to move */
     uint32_t near_bits;     /* of a span */
     uint32_t group_bits;
+    uint32_t slots_per_tick; /* 2^group_bits */
+    uint32_t near_mask;
     uint32_t first_far_slot; /* a power of two */
     uint32_t all_groups;     /* a bit for each */
     tkwi_buckets slots;
@@ -47,7 +49,7 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
 
 static inline uint32_t tkwi_near_slot(const tkwi_schedule *schedule, tkw_ticks tick,
                                       uint32_t group) {
-    return (((uint32_t)tick << schedule->group_bits) + group) & (schedule->first_far_slot - 1);
+    return ((uint32_t)tick * schedule->slots_per_tick + group) & schedule->near_mask;
 }
 
 /* A bit for each group that has timers in a near tick's slots. Some may have been put off. */
@@ -56,38 +58,30 @@ static inline uint32_t tkwi_groups_due(const tkwi_schedule *schedule, tkw_ticks 
     return (uint32_t)(schedule->slots.occupied[slot / 64] >> slot % 64) & schedule->all_groups;
 }
 
-/* The slot for a tick that is beyond the first far level. */
-uint32_t tkwi_distant_slot(const tkwi_schedule *schedule, tkw_ticks due);
-
-/* The slot for `due`, which is not before now. */
-TKWI_INLINE uint32_t tkwi_slot_for(const tkwi_schedule *schedule, tkw_ticks due, uint32_t group) {
-    if (TKWI_UNLIKELY(due >= schedule->far_end)) {
-        return tkwi_distant_slot(schedule, due);
-    }
-    const uint32_t near = tkwi_near_slot(schedule, due, group);
-    const uint32_t far =
-        schedule->first_far_slot + (uint32_t)(due >> schedule->near_bits) % TKWI_FAR_SLOTS;
-    /* A mask, not a branch: with mixed delays the choice cannot be predicted. */
-    return near ^ ((near ^ far) & (0 - (uint32_t)(due >= schedule->near_end)));
-}
-
-/* Puts a record that is in no slot, and holds `due` already, into the slot for that. */
-TKWI_INLINE void tkwi_schedule_add(tkwi_schedule *schedule, tkwi_record *record, uint32_t index,
-                                   tkw_ticks due, uint32_t group) {
-    record->where = tkwi_buckets_add(&schedule->slots, tkwi_slot_for(schedule, due, group), index);
-}
-
-/* Files a record that is in no slot by the due tick that it holds. */
+/* Files a record that is in no slot by the due tick that it holds, which is not before now. */
 void tkwi_schedule_refile(tkwi_schedule *schedule, uint32_t index);
 
-/* tkwi_schedule_add, where the near level is the likely one. */
-TKWI_INLINE void tkwi_schedule_add_soon(tkwi_schedule *schedule, tkwi_record *record,
-                                        uint32_t index, tkw_ticks due, uint32_t group) {
-    if (TKWI_LIKELY(due < schedule->near_end)) {
-        record->where =
-            tkwi_buckets_add(&schedule->slots, tkwi_near_slot(schedule, due, group), index);
-    } else {
+void tkwi_schedule_add_chunk(tkwi_schedule *schedule, tkwi_record *record, uint32_t index,
+                             uint32_t slot);
+
+/* The slot for a tick before `far_end`. */
+TKWI_INLINE uint32_t tkwi_slot_for(const tkwi_schedule *schedule, tkw_ticks due, uint32_t group) {
+    return TKWI_LIKELY(due < schedule->near_end)
+               ? tkwi_near_slot(schedule, due, group)
+               : schedule->first_far_slot + (uint32_t)(due >> schedule->near_bits) % TKWI_FAR_SLOTS;
+}
+
+/* tkwi_schedule_refile, for a caller that has the due tick and the group at hand. Its rare cases
+ * are calls that nothing follows, so the caller need save no registers for them. */
+TKWI_INLINE void tkwi_schedule_add(tkwi_schedule *schedule, tkwi_record *record, uint32_t index,
+                                   tkw_ticks due, uint32_t group) {
+    if (TKWI_UNLIKELY(due >= schedule->near_end && due >= schedule->far_end)) {
         tkwi_schedule_refile(schedule, index);
+        return;
+    }
+    const uint32_t slot = tkwi_slot_for(schedule, due, group);
+    if (TKWI_UNLIKELY(!tkwi_buckets_try_add(&schedule->slots, slot, index, &record->where))) {
+        tkwi_schedule_add_chunk(schedule, record, index, slot);
     }
 }
 

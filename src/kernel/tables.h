@@ -61,12 +61,11 @@ static inline tkw_timer tkwi_timer_handle(const tkwi_tables *tables, uint64_t wo
     return (tkw_timer){tkwi_table_handle(&tables->timers, tkwi_timer_key(tables, word, index))};
 }
 
-/* The common case in one comparison: the key's timer is ARMED, and has no cause or `flags`. */
+/* The common case: the key's timer is ARMED, and has no cause or `flags`. */
 static inline bool tkwi_key_is_armed(const tkwi_tables *tables, uint64_t word, uint64_t key,
                                      uint64_t flags) {
-    const uint64_t generation = tables->timers.generation_mask;
-    return (word & (generation | TKWI_PHASE_MASK | TKWI_CAUSE_MASK | flags)) ==
-           ((key & generation) | TKWI_ARMED);
+    return ((word ^ key) & tables->timers.generation_mask) == 0 &&
+           tkwi_is_armed_without(word, flags);
 }
 
 static inline tkw_ticks tkwi_period_of(const tkwi_tables *tables, uint32_t index, uint64_t word) {
@@ -107,13 +106,22 @@ static inline uint64_t tkwi_with_scope_state(uint64_t word, tkwi_scope_state sta
 
 static inline bool tkwi_scope_word_is(const tkwi_tables *tables, uint64_t word, uint64_t scope_key,
                                       tkwi_scope_state state) {
-    return (word & (tables->scopes.generation_mask | TKWI_SCOPE_STATE_MASK)) ==
-           tkwi_table_with(&tables->scopes, scope_key, state);
+    return (word & ~TKWI_HAS_ON_END) == tkwi_table_with(&tables->scopes, scope_key, state);
 }
 
 static inline bool tkwi_scope_is_open(const tkwi_tables *tables, uint64_t scope_key) {
     return tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, scope_key)->word),
                               scope_key, TKWI_SCOPE_OPEN);
+}
+
+/* Whether the key's scope is open. The key may be a made-up one. */
+TKWI_INLINE bool tkwi_find_open_scope(const tkwi_tables *tables, uint64_t scope_key,
+                                      tkwi_scope **scope) {
+    if (TKWI_UNLIKELY(tkwi_scope_index(tables, scope_key) > tables->scopes.last_index)) {
+        return false;
+    }
+    *scope = tkwi_scope_by_key(tables, scope_key);
+    return tkwi_scope_word_is(tables, tkwi_word_load(&(*scope)->word), scope_key, TKWI_SCOPE_OPEN);
 }
 
 /* Off the owner, it is this timer's only if the timer's generation is the same afterwards. */

@@ -28,7 +28,7 @@
 TKWI_INLINE void tkwi_prefetch(const void *address) {
 #ifdef __x86_64__
     /* The builtin asks for a shared copy here, and the write then waits for the other cores. */
-    __asm__("prefetchw (%0)" : : "r"(address));
+    __asm__("prefetchw %a0" : : "p"(address));
 #else
     __builtin_prefetch(address, 1);
 #endif

@@ -2,6 +2,8 @@
 #include "kernel/change.h"
 
 #include "kernel/apply.h"
+#include "kernel/end.h"
+#include "kernel/inbox.h"
 #include "kernel/route.h"
 
 static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw_ticks ticks,
@@ -28,14 +30,28 @@ static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw
     return tkwi_route_change(wheel, &command, needed);
 }
 
-/* With no clock to read and no call to apply, it needs no registers saved. The fewer instructions
- * it has, the more calls' cache misses the processor overlaps. */
+/* A refresh is the commonest change. With no clock to read and nothing to apply or allocate, it
+ * calls nothing. The fewer instructions it has, the more calls' cache misses overlap. */
 tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
-    tkwi_kernel *const kernel = tkwi_owned(wheel);
-    if (TKWI_LIKELY(kernel != NULL && kernel->clock == NULL && delay <= TKW_MAX_DELAY &&
-                    tkwi_queue_is_empty(&kernel->plain_calls) &&
-                    tkwi_reset_in_place(kernel, tkwi_key_of_timer(kernel, timer),
-                                        kernel->schedule.now + delay))) {
+    tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
+    if (TKWI_UNLIKELY(kernel == NULL || kernel->clock != NULL || delay > TKW_MAX_DELAY)) {
+        return change(wheel, timer, delay, TKWI_RESET);
+    }
+    const uint64_t key = tkwi_key_of_timer(kernel, timer);
+    const tkw_ticks now = tkwi_shared_now(kernel);
+    tkwi_command *room;
+    if (tkwi_owns(wheel)) {
+        if (TKWI_LIKELY(tkwi_queue_is_empty(&kernel->plain_calls) &&
+                        tkwi_reset_in_place(kernel, key, now + delay))) {
+            return TKW_OK;
+        }
+    } else if (tkwi_is_batch(wheel) && tkwi_is_plainly_armed(&kernel->claims, key) &&
+               (room = tkwi_batch_room_at_hand(kernel, tkwi_batch_of(wheel))) != NULL) {
+        *room = (tkwi_command){.verb = TKWI_RESET,
+                               .key = key,
+                               .timer = tkwi_timer_index(&kernel->claims.tables, key),
+                               .ticks = delay,
+                               .present = now};
         return TKW_OK;
     }
     return change(wheel, timer, delay, TKWI_RESET);
@@ -53,9 +69,17 @@ tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer) {
     return change(wheel, timer, 0, TKWI_RESUME);
 }
 
-tkw_status tkw_cancel(tkw_wheel *wheel, tkw_timer timer) {
+static TKWI_OUT_OF_LINE tkw_status cancel(tkw_wheel *wheel, tkw_timer timer) {
     const tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
     return kernel == NULL
                ? TKW_INVALID
                : tkwi_route_cancel(wheel, tkwi_key_of_timer(kernel, timer), TKW_END_CANCELLED);
+}
+
+tkw_status tkw_cancel(tkw_wheel *wheel, tkw_timer timer) {
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
+    return TKWI_LIKELY(kernel != NULL && tkwi_queue_is_empty(&kernel->plain_calls) &&
+                       tkwi_cancel_and_reap_later(kernel, timer))
+               ? TKW_OK
+               : cancel(wheel, timer);
 }

@@ -1,50 +1,61 @@
-/* Setting timers. Each call is the kernel's one set, compiled for the owner and for the rest. */
+/* Setting timers. Each call is the kernel's one set, compiled for each kind of caller. */
 #include "kernel/set.h"
 
-TKWI_INLINE tkw_status set_as(tkw_wheel *wheel, bool as_owner, const tkw_spec *spec,
-                              tkw_timer *out) {
+TKWI_INLINE tkw_status set_as(tkwi_kernel *kernel, tkw_wheel *wheel, tkwi_caller caller,
+                              const tkw_spec *spec, tkw_timer *out) {
     tkwi_new_timer timer;
-    const tkw_status status = spec == NULL || (!as_owner && tkwi_kernel_of(wheel) == NULL)
-                                  ? TKW_INVALID
-                                  : tkwi_set_begin(wheel, as_owner, spec, TKWI_BY_USER, &timer);
-    if (TKWI_UNLIKELY(status != TKW_OK)) {
-        if (out != NULL) {
-            out->id = 0;
-        }
-        return status;
+    const tkw_status status = tkwi_set_begin_as(kernel, wheel, caller, spec, TKWI_BY_USER, &timer);
+    if (out != NULL) {
+        *out = TKWI_LIKELY(status == TKW_OK) ? tkwi_new_handle(kernel, &timer) : (tkw_timer){0};
+    }
+    if (TKWI_LIKELY(status == TKW_OK)) {
+        tkwi_set_finish_as(kernel, wheel, caller, &timer);
+    }
+    return status;
+}
+
+TKWI_INLINE tkw_status set_off_owner(tkw_wheel *wheel, const tkw_spec *spec, tkw_timer *out) {
+    tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
+    if (TKWI_LIKELY(kernel != NULL && spec != NULL)) {
+        return set_as(kernel, wheel, TKWI_FROM_ELSEWHERE, spec, out);
     }
     if (out != NULL) {
-        *out = tkwi_new_handle(as_owner ? (tkwi_kernel *)wheel : wheel->kernel, &timer);
+        out->id = 0;
     }
-    tkwi_set_finish(wheel, as_owner, &timer);
-    return TKW_OK;
+    return TKW_INVALID;
 }
 
 static TKWI_OUT_OF_LINE tkw_status set_elsewhere(tkw_wheel *wheel, const tkw_spec *spec,
                                                  tkw_timer *out) {
-    return set_as(wheel, false, spec, out);
+    return set_off_owner(wheel, spec, out);
 }
 
 tkw_status tkw_set(tkw_wheel *wheel, const tkw_spec *spec, tkw_timer *out) {
-    return tkwi_owned(wheel) != NULL ? set_as(wheel, true, spec, out)
-                                     : set_elsewhere(wheel, spec, out);
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
+    return TKWI_LIKELY(kernel != NULL && spec != NULL)
+               ? set_as(kernel, wheel, TKWI_FROM_OWNER, spec, out)
+               : set_elsewhere(wheel, spec, out);
 }
 
-TKWI_INLINE tkw_timer after_as(tkw_wheel *wheel, bool as_owner, tkw_ticks delay, tkw_fn *fn,
-                               void *arg) {
+static TKWI_OUT_OF_LINE tkw_timer after_in_general(tkw_wheel *wheel, tkw_ticks delay, tkw_fn *fn,
+                                                   void *arg) {
+    const tkw_spec spec = {.fn = fn, .arg = arg, .delay = delay};
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
     tkw_timer timer;
-    (void)set_as(wheel, as_owner, &(tkw_spec){.fn = fn, .arg = arg, .delay = delay}, &timer);
+    (void)(kernel != NULL ? set_as(kernel, wheel, TKWI_FROM_OWNER, &spec, &timer)
+                          : set_off_owner(wheel, &spec, &timer));
     return timer;
 }
 
-static TKWI_OUT_OF_LINE tkw_timer after_elsewhere(tkw_wheel *wheel, tkw_ticks delay, tkw_fn *fn,
-                                                  void *arg) {
-    return after_as(wheel, false, delay, fn, arg);
-}
-
 tkw_timer tkw_after(tkw_wheel *wheel, tkw_ticks delay, tkw_fn *fn, void *arg) {
-    return tkwi_owned(wheel) != NULL ? after_as(wheel, true, delay, fn, arg)
-                                     : after_elsewhere(wheel, delay, fn, arg);
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
+    if (TKWI_UNLIKELY(kernel == NULL || !tkwi_owner_is_ready(kernel))) {
+        return after_in_general(wheel, delay, fn, arg);
+    }
+    tkw_timer timer;
+    (void)set_as(kernel, wheel, TKWI_FROM_READY_OWNER,
+                 &(tkw_spec){.fn = fn, .arg = arg, .delay = delay}, &timer);
+    return timer;
 }
 
 tkw_timer tkw_every(tkw_wheel *wheel, tkw_ticks period, tkw_fn *fn, void *arg) {
