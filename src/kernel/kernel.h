@@ -152,6 +152,8 @@ struct tkwi_kernel {
     tkwi_index_cache free_arrays;
     uint64_t *items; /* of the pass, or the notices, in progress */
     uint64_t *visit_items;
+    const uint64_t *seen_item; /* and the end of the pass's, for tkwi_coming_arg */
+    const uint64_t *items_end;
     void *scratch;      /* as large as `items`, and never in use across a callback */
     uint32_t *upcoming; /* a coming tick's timers, to prefetch */
     uint32_t cancelled[TKWI_MOST_CANCELLED]; /* by the owner, and not yet reaped */

@@ -6,6 +6,7 @@
 #define TICKWHEEL_KERNEL_LAYER_H
 
 #include "kernel/apply.h"
+#include "kernel/order.h"
 
 /* All run on the owner. */
 typedef struct {
@@ -59,11 +60,37 @@ static inline int64_t tkwi_ticks_left(const tkwi_kernel *kernel, const tkwi_reco
                                             : tkwi_due_of(record, kernel->schedule.now) - present);
 }
 
-/* In the call of the key's timer. Whether any thread has paused or ended it, or its scope. */
-TKWI_INLINE bool tkwi_call_is_interrupted(tkwi_kernel *kernel, uint64_t key) {
+/* In a timer's call. Whether any thread has paused or ended it, or its scope. */
+TKWI_INLINE bool tkwi_call_is_interrupted(tkwi_kernel *kernel) {
     tkwi_catch_up(kernel);
+    const bool closing = tkwi_closes_are_pending(&kernel->claims);
+    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, kernel->running)->word);
+    if (TKWI_LIKELY(!closing && !kernel->in_call.any)) {
+        return tkwi_cause_of(word) != TKW_END_NONE;
+    }
+    const uint64_t key = tkwi_timer_key(&kernel->claims.tables, word, kernel->running);
     return kernel->in_call.paused || kernel->in_call.held ||
            tkwi_live_word(&kernel->claims, key) == 0;
+}
+
+/* In a timer's call, to prefetch with. The argument of the timer that the pass will call a little
+ * later, if its callback is `fn`; the pass has prefetched its first line. NULL on a wheel that fits
+ * the cache. It finds its own way through the pass, so that other timers pay nothing. */
+TKWI_INLINE const void *tkwi_coming_arg(tkwi_kernel *kernel, tkw_fn *fn) {
+    const ptrdiff_t ahead = 4;
+    for (const uint64_t *item = kernel->seen_item; kernel->items_end - item > ahead;) {
+        if (tkwi_item_index(*item++) == kernel->running) {
+            kernel->seen_item = item;
+            const tkwi_record *const coming =
+                tkwi_timer_at(kernel, tkwi_item_index(item[ahead - 1]));
+            /* The room of a timer that is not ARMED may be another thread's. */
+            return tkwi_phase_of(tkwi_word_load(&coming->word)) == TKWI_ARMED && coming->fn == fn
+                       ? coming->arg
+                       : NULL;
+        }
+    }
+    kernel->seen_item = kernel->items_end;
+    return NULL;
 }
 
 #endif

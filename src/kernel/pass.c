@@ -42,6 +42,8 @@ TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetc
         }
     }
     const uint32_t due = (uint32_t)(item - kernel->items);
+    kernel->seen_item = kernel->items;
+    kernel->items_end = prefetching ? item : kernel->items;
     if (due > 1) {
         tkwi_sort_place_items(kernel, kernel->items, due, shared_bits);
     }
