@@ -96,7 +96,7 @@ void tkwi_action_unlist_eases(action_run *run, tkw_ticks wake) {
             push_waiting(run, branch, wake);
         }
     }
-    run->first_ease = run->ease_calls = 0;
+    run->first_ease = 0;
 }
 
 static bool has_due_branch(const action_run *run) {

@@ -105,35 +105,58 @@ void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work) {
         next_walk = tkwi_min(next_walk, detail->property.began + detail->property.ticks);
         index = detail->next_ease;
     }
-    run->ease_calls = tkwi_clamp(tkwi_excess(next_walk, run->now + 1), 0, UINT32_MAX);
-    const step_detail *const first = detail_at(run->actions, run->first_ease);
-    const property_detail *const property = &first->property;
-    const bool is_short = property->components == 1 && property->ticks <= SHORT_TICKS_MASK;
-    run->more_eases = is_short ? first->next_ease : run->first_ease;
-    run->ease = (short_ease){.value = is_short ? property->values : NULL,
-                             .from = property->from[0],
-                             .to = property->to[0],
-                             .began = (uint32_t)property->began,
-                             .ticks = property->ticks & SHORT_TICKS_MASK,
-                             .easing = property->easing};
+    run->ease_calls = (uint16_t)tkwi_min(next_walk - (run->now + 1), UINT16_MAX);
+    run->planned = run->now + 1 + run->ease_calls;
+    for (run->more_eases = run->first_ease; run->more_eases != 0 && run->short_eases < 2;) {
+        const step_detail *const detail = detail_at(run->actions, run->more_eases);
+        const property_detail *const property = &detail->property;
+        if (property->components != 1 || property->ticks > SHORT_TICKS_MASK) {
+            return;
+        }
+        *(run->short_eases++ == 0 ? &run->first_short : &run->second_short) =
+            (short_ease){.value = property->values,
+                         .from = property->from[0],
+                         .to = property->to[0],
+                         .elapsed = (uint32_t)(run->planned - property->began),
+                         .ticks = property->ticks & SHORT_TICKS_MASK,
+                         .easing = property->easing};
+        run->more_eases = detail->next_ease;
+    }
 }
 
-/* A whole call of the run, while it has `ease_calls`. */
-tkw_ticks tkwi_action_write_eases(action_run *run) {
-    const short_ease *const ease = &run->ease;
-    const tkw_ticks now = run->planned++;
-    run->ease_calls--;
-    if (ease->value != NULL) {
-        const float t = fraction((uint32_t)now - ease->began, ease->ticks);
-        const float progress = tkw_easing_at((tkw_easing)ease->easing, t);
-        *ease->value = blend(ease->from, ease->to, progress);
+/* Floats hold these ticks exactly, and their quotient is that of `fraction`, to the bit. */
+TKWI_INLINE void write_short_ease(const short_ease *ease, uint32_t calls_left) {
+    const float t = (float)(int32_t)(ease->elapsed - calls_left) / (float)(int32_t)ease->ticks;
+    const float progress = tkw_easing_at((tkw_easing)ease->easing, t);
+    *ease->value = blend(ease->from, ease->to, progress);
+}
+
+static TKWI_OUT_OF_LINE void write_more_eases(const action_run *run, uint32_t calls_left) {
+    const action_run *const coming = tkwi_coming_arg(run->actions->kernel, tkwi_action_on_timer);
+    if (coming != NULL) {
+        tkwi_prefetch(&coming->planned);
+        prefetch_detail(coming->actions, coming->more_eases);
     }
     for (uint32_t index = run->more_eases; index != 0;) {
         const step_detail *const detail = detail_at(run->actions, index);
         const property_detail *const property = &detail->property;
-        const float t = fraction(now - property->began, property->ticks);
+        const float t = fraction(run->planned - calls_left - property->began, property->ticks);
         blend_all(property, tkw_easing_at((tkw_easing)property->easing, t), property->values);
         index = detail->next_ease;
+    }
+}
+
+/* A whole call of the run, while it has `ease_calls`. */
+tkw_ticks tkwi_action_write_eases(action_run *run) {
+    const uint32_t calls_left = run->ease_calls--;
+    if (run->short_eases > 0) {
+        write_short_ease(&run->first_short, calls_left);
+    }
+    if (run->short_eases > 1) {
+        write_short_ease(&run->second_short, calls_left);
+    }
+    if (run->more_eases != 0) {
+        write_more_eases(run, calls_left);
     }
     return 1;
 }

@@ -24,6 +24,8 @@ tkw_ticks tkwi_action_present(action_run *run) {
         count_deferral(run);
     }
     if (run->first_ease != 0) {
+        run->planned -= run->ease_calls;
+        run->ease_calls = 0;
         run->now = run->planned - 1;
         tkwi_action_unlist_eases(run, run->planned);
     }
@@ -66,33 +68,53 @@ static TKWI_OUT_OF_LINE tkw_ticks finish(action_run *run, tkw_end cause) {
 /* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
 TKWI_INLINE void prefetch_walk(const action_run *run) {
     tkwi_prefetch(&run->now);
-    for (size_t i = 0; i < sizeof run->likely_steps / sizeof *run->likely_steps; i++) {
-        tkwi_prefetch(step_at(run->actions, run->likely_steps[i]));
+    if (run->short_eases < 2) {
+        const tkw_actions *const actions = run->actions;
+        tkwi_prefetch(step_at(actions, run->likely.steps[0]));
+        tkwi_prefetch(step_at(actions, run->likely.steps[1]));
+        tkwi_prefetch(step_at(actions, run->likely.steps[2]));
+        tkwi_prefetch(step_at(actions, run->likely.steps[3]));
+        if (run->likely.detail != 0) {
+            prefetch_detail(actions, run->likely.detail);
+            tkwi_prefetch(&run->last_ease);
+        }
     }
 }
 
+TKWI_INLINE void note_likely_steps(action_run *run, uint32_t index) {
+    const action_step *const step = step_at(run->actions, index);
+    const action_step *const parent = step_at(run->actions, step->parent);
+    run->likely.steps[0] = index;
+    run->likely.steps[1] = step->siblings.next != 0 ? step->siblings.next : parent->children.first;
+    run->likely.steps[2] = step->parent;
+    run->likely.steps[3] = parent->parent;
+    run->likely.detail = step_has_detail(step) ? step->detail : 0;
+    run->short_eases = 0;
+}
+
 /* Gives the ticks until the next call. */
-static tkw_ticks plan_next_call(action_run *run) {
-    const tkw_actions *const actions = run->actions;
-    const action_branch *const branch = &actions->branches[run->waiting];
-    const uint32_t index = run->focus != 0 ? run->focus : branch->step;
-    const action_step *const step = step_at(actions, index);
-    run->likely_steps[0] = index;
-    run->likely_steps[1] = step->siblings.next;
-    run->likely_steps[2] = step->parent;
-    run->likely_steps[3] = step_at(actions, step->parent)->parent;
-    tkw_ticks wake = run->focus != 0 ? step->wake : run->waiting != 0 ? branch->wake : TKW_NEVER;
+TKWI_INLINE tkw_ticks plan_next_call(action_run *run) {
+    const action_branch *const branch = &run->actions->branches[run->waiting];
+    note_likely_steps(run, run->focus != 0 ? run->focus : branch->step);
+    const tkw_ticks branch_wake = run->waiting != 0 ? branch->wake : TKW_NEVER;
+    TKWI_ASSERT(branch_wake > run->now && run->passed == 0);
     if (run->first_ease != 0) {
-        tkwi_action_plan_eases(run, run->focus != 0 ? TKW_NEVER : wake);
-        wake = run->now + 1;
+        tkwi_action_plan_eases(run, branch_wake);
+        return 1;
     }
-    TKWI_ASSERT(wake > run->now && run->passed == 0);
+    const tkw_ticks wake = run->focus != 0 ? step_at(run->actions, run->focus)->wake : branch_wake;
     run->planned = tkwi_min(wake, run->now + TKW_MAX_DELAY);
     return run->planned - run->now;
 }
 
 static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run) {
     prefetch_walk(run);
+    /* Among eases the next run is seldom about to walk. */
+    const action_run *const coming =
+        run->short_eases == 0 ? tkwi_coming_arg(run->actions->kernel, tkwi_action_on_timer) : NULL;
+    if (coming != NULL && coming->ease_calls == 0) {
+        prefetch_walk(coming);
+    }
     if (TKWI_UNLIKELY(run->is_done)) {
         return TKW_STOP;
     }

@@ -19,9 +19,11 @@
 
 typedef enum {
     STEP_DELAY,
+    /* These three call or write, which a pause holds back. */
     STEP_CALL,
     STEP_ROUTINE,
     STEP_PROPERTY,
+    /* The rest hold steps, and the last two repeat them. */
     STEP_SEQUENCE,
     STEP_PARALLEL,
     STEP_REPEAT,
@@ -131,32 +133,39 @@ typedef struct {
 
 /* A copy of a running ease of one float. */
 typedef struct {
-    float *value; /* NULL if there is none */
+    float *value;
     float from, to;
-    uint32_t began; /* the low bits */
+    uint32_t elapsed; /* at the next walk */
     unsigned int ticks : 24;
     unsigned int easing : 8;
 } short_ease;
 
 typedef struct {
-    /* The kernel prefetches this cache line, which is all that a lone ease needs. */
+    /* The kernel prefetches this cache line, which is all that one or two eases need. */
     alignas(TKWI_CACHE_LINE) tkw_actions *actions;
-    tkw_ticks planned;   /* what its clock will read at the timer's next call */
-    uint32_t ease_calls; /* so many calls have nothing to do but write the listed eases */
-    uint32_t more_eases; /* the part of that list that is not in `ease` */
-    short_ease ease;
-    uint32_t likely_steps[4]; /* of the next walk, to prefetch */
+    uint16_t ease_calls; /* so many calls have nothing to do but write the listed eases */
+    uint8_t short_eases; /* how many of the first of those are copied here */
+    uint32_t more_eases; /* the rest of the list */
+    short_ease first_short;
+    union {
+        short_ease second_short;
+        struct {
+            uint32_t steps[4];
+            uint32_t detail;
+        } likely; /* what the next walk will read, to prefetch */
+    };
 
-    tkw_ticks now; /* its clock at the last walk */
+    tkw_ticks now;     /* its clock at the last walk */
+    tkw_ticks planned; /* and at the next, which comes after the `ease_calls` */
     /* The timer's key. Threads with a stale handle may read it, so it is never written plainly. */
     _Atomic(uint64_t) timer;
     tkw_action handle;
-    uint32_t focus;   /* the step at which the trunk waits, or a walk was held */
-    uint32_t branch;  /* the one that a walk is in, or was held in */
-    uint32_t waiting; /* a heap of branches, by wake and then as written */
-    uint32_t passed;  /* a heap of those that came due before `branch`, the last written first */
-    uint32_t first_ease, last_ease; /* details, as written; their branches are in no heap */
-    uint16_t appends;               /* callbacks that appended in this call, up to the limit */
+    uint32_t focus;      /* the step at which the trunk waits, or a walk was held */
+    uint32_t branch;     /* the one that a walk is in, or was held in */
+    uint32_t waiting;    /* a heap of branches, by wake and then as written */
+    uint32_t passed;     /* a heap of those that came due before `branch`, the last written first */
+    uint32_t first_ease; /* a list of details, as written; their branches are in no heap */
+    uint16_t appends;    /* callbacks that appended in this call, up to the limit */
     bool has_appended;
     bool is_walking;
     bool is_halted;       /* paused or ended by a callback of this walk */
@@ -164,8 +173,9 @@ typedef struct {
     bool is_done;         /* its steps are, but a pause keeps it from ending */
     bool may_be_deferred; /* its timer was set with no delay, and the kernel has not been asked */
     bool is_deferred;     /* its work was due a tick before `planned`, which had closed */
-    uint32_t root;
 
+    uint32_t root;
+    uint32_t last_ease;
     uint64_t next_rank;
     tkw_action_fn *on_finish;
     void *arg;
@@ -193,6 +203,17 @@ static inline action_step *step_at(const tkw_actions *actions, uint32_t index) {
 
 static inline step_detail *detail_at(const tkw_actions *actions, uint32_t index) {
     return (step_detail *)(void *)actions->details.rows + index;
+}
+
+static inline bool step_has_detail(const action_step *step) {
+    return step->kind == STEP_ROUTINE || step->kind == STEP_PROPERTY;
+}
+
+TKWI_INLINE void prefetch_detail(const tkw_actions *actions, uint32_t index) {
+    const char *const start = (const char *)detail_at(actions, index);
+    tkwi_prefetch(start);
+    tkwi_prefetch(start + TKWI_CACHE_LINE);
+    tkwi_prefetch(start + sizeof(step_detail) - 1);
 }
 
 static inline uint32_t run_index(const action_run *run) {
@@ -238,7 +259,7 @@ static inline tkw_action_event run_event(const action_run *run, tkw_end ended) {
 
 /* Follows each of the user's callbacks in a walk. */
 TKWI_INLINE void run_after_callback(action_run *run) {
-    run->is_halted = tkwi_call_is_interrupted(run->actions->kernel, run_timer(run));
+    run->is_halted = tkwi_call_is_interrupted(run->actions->kernel);
     if (run->has_appended) {
         run->has_appended = false;
         run->appends = (uint16_t)(run->appends + (run->appends < TKW_ACTION_MAX_CHAIN));

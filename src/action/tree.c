@@ -34,7 +34,7 @@ void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
     for (uint32_t index = tkwi_action_first_below(actions, top); index != 0;) {
         const uint32_t next = tkwi_action_next_below(actions, top, index);
         const action_step *const step = step_at(actions, index);
-        if (step->kind == STEP_ROUTINE || step->kind == STEP_PROPERTY) {
+        if (step_has_detail(step)) {
             tkwi_table_give(&actions->details, step->detail);
         }
         tkwi_table_give(&actions->steps, index);

@@ -24,8 +24,9 @@ TKWI_INLINE uint32_t begin(const tkw_actions *actions, action_step *step, tkw_ti
 }
 
 /* Reaches one of a step's own steps, and gives it. */
-TKWI_INLINE uint32_t enter(action_run *run, action_step *parent, uint32_t index) {
-    action_step *const step = step_at(run->actions, index);
+TKWI_INLINE uint32_t enter(action_run *run, action_step *steps, action_step *parent,
+                           uint32_t index) {
+    action_step *const step = &steps[index];
     step->is_kept =
         parent->kind >= STEP_REPEAT || (parent->is_kept && parent->kind != STEP_ROUTINE);
     step->branch = parent->branch;
@@ -69,7 +70,7 @@ tkw_ticks tkwi_action_begin_head(action_run *run, uint32_t top, tkw_ticks now) {
             step = step_at(actions, step->parent);
             next = step->kind == STEP_PARALLEL ? next : 0;
         }
-        index = enter(run, step, next);
+        index = enter(run, step_at(actions, 0), step, next);
     }
 }
 
@@ -96,7 +97,7 @@ void tkwi_action_join(action_run *run, uint32_t group_index, uint32_t index) {
     if (group->kind == STEP_SEQUENCE) {
         group->unfinished = index;
     }
-    (void)enter(run, group, index);
+    (void)enter(run, step_at(run->actions, 0), group, index);
     if (must_wait) {
         tkwi_action_wait_at(run, index);
     } else {
@@ -105,28 +106,29 @@ void tkwi_action_join(action_run *run, uint32_t group_index, uint32_t index) {
 }
 
 /* Begins a step in a walk. Gives the step to go on with, or 0 for the next branch. */
-TKWI_INLINE uint32_t descend(action_run *run, action_step *step, uint32_t index) {
-    uint32_t child = begin(run->actions, step, run->now);
+TKWI_INLINE uint32_t descend(action_run *run, action_step *steps, uint32_t index, tkw_ticks now) {
+    action_step *const step = &steps[index];
+    uint32_t child = begin(run->actions, step, now);
     if (step->kind != STEP_PARALLEL || child == 0) {
-        return child != 0 ? enter(run, step, child) : index;
+        return child != 0 ? enter(run, steps, step, child) : index;
     }
-    for (; child != 0; child = step_at(run->actions, child)->siblings.next) {
-        tkwi_action_wait_at(run, enter(run, step, child));
+    for (; child != 0; child = steps[child].siblings.next) {
+        tkwi_action_wait_at(run, enter(run, steps, step, child));
     }
     return 0;
 }
 
 /* Leaves a step that is done, and is no root. Gives the same as descend. */
-TKWI_INLINE uint32_t ascend(action_run *run, action_step *step, uint32_t index) {
-    const uint32_t parent_index = step->parent;
-    action_step *const parent = step_at(run->actions, parent_index);
-    uint32_t next = parent_index;
+TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index, tkw_ticks now) {
+    action_step *const step = &steps[index];
+    uint32_t next = step->parent;
+    action_step *const parent = &steps[next];
     step->phase = PHASE_IDLE;
     if (parent->kind == STEP_SEQUENCE) {
         parent->unfinished = step->siblings.next;
-        next = parent->unfinished != 0 ? enter(run, parent, parent->unfinished) : next;
+        next = parent->unfinished != 0 ? enter(run, steps, parent, parent->unfinished) : next;
     } else if (parent->kind == STEP_FOREVER) {
-        step->wake = parent->repeat.round_began == run->now ? run->now + 1 : run->now;
+        step->wake = parent->repeat.round_began == now ? now + 1 : now;
         parent->repeat.round_began = step->wake;
         next = index;
     } else if (parent->kind == STEP_REPEAT) {
@@ -160,11 +162,7 @@ static TKWI_OUT_OF_LINE void discount_wait(const action_run *run, const action_s
     }
 }
 
-static bool calls_or_writes(const action_step *step) {
-    return step->kind == STEP_CALL || step->kind == STEP_ROUTINE || step->kind == STEP_PROPERTY;
-}
-
-/* Gives true if the step is done. A step that has steps of its own gets a turn only after them. */
+/* For a step that calls or writes. Gives true if it is done. */
 TKWI_INLINE bool take_turn(action_run *run, action_step *step, uint32_t index) {
     if (step->kind == STEP_CALL) {
         const tkw_action_event event = run_event(run, TKW_END_NONE);
@@ -172,52 +170,66 @@ TKWI_INLINE bool take_turn(action_run *run, action_step *step, uint32_t index) {
         run_after_callback(run);
         return true;
     }
-    return step->kind == STEP_PROPERTY  ? tkwi_action_property_turn(run, step)
-           : step->kind == STEP_ROUTINE ? tkwi_action_routine_turn(run, index)
-                                        : true;
+    return step->kind == STEP_PROPERTY ? tkwi_action_property_turn(run, step)
+                                       : tkwi_action_routine_turn(run, index);
 }
 
-/* Afterwards the run is done or held, or nothing in it is due. */
-void tkwi_action_walk(action_run *run) {
-    const tkw_actions *const actions = run->actions;
+/* A listed ease's branch is in no heap. */
+TKWI_INLINE void wait_in_walk(action_run *run, const action_step *step, uint32_t index) {
+    if (step->kind == STEP_PROPERTY && tkwi_action_list_ease(run, step) && step->branch != 0) {
+        run->actions->branches[step->branch].step = index;
+    } else {
+        tkwi_action_wait_at(run, index);
+    }
+}
+
+/* Goes on from a step until its branch waits, splits or ends. Gives the step at which that stopped
+ * the whole run, or 0. A step that has steps of its own is done when the walk is back at it. */
+TKWI_INLINE uint32_t walk_branch(action_run *run, uint32_t index) {
+    action_step *const steps = step_at(run->actions, 0);
     const tkw_ticks now = run->now;
-    uint32_t index = run->focus;
-    run->focus = 0;
-    while (index != 0 || (index = tkwi_action_next_due(run)) != 0) {
-        action_step *const step = step_at(actions, index);
+    while (index != 0) {
+        action_step *const step = &steps[index];
         TKWI_ASSERT(step->branch == run->branch);
         if (step->wake > now) {
-            const bool is_listed = step->kind == STEP_PROPERTY && tkwi_action_list_ease(run, step);
-            if (step->branch == 0) {
-                run->focus = index;
-                return;
-            }
-            actions->branches[step->branch].step = index;
-            if (!is_listed) {
-                tkwi_action_wait_at(run, index);
-            }
-            index = 0;
-            continue;
+            wait_in_walk(run, step, index);
+            return 0;
         }
-        if (step->phase == PHASE_IDLE) {
-            index = descend(run, step, index);
+        if (step->phase == PHASE_IDLE && step->kind != STEP_CALL) {
+            index = descend(run, steps, index, now);
             continue;
         }
         if (TKWI_UNLIKELY(step->phase == PHASE_BEGUN && step->wake < now)) {
             discount_wait(run, step);
         }
-        if (TKWI_UNLIKELY(run->is_halted) && calls_or_writes(step)) {
-            break;
+        if (step->kind >= STEP_CALL && step->kind <= STEP_PROPERTY) {
+            if (TKWI_UNLIKELY(run->is_halted)) {
+                return index;
+            }
+            if (!take_turn(run, step, index)) {
+                const uint32_t awaited = step->children.first;
+                index = awaited != 0 ? enter(run, steps, step, awaited) : index;
+                continue;
+            }
         }
-        if (!take_turn(run, step, index)) {
-            index = step->children.first != 0 ? enter(run, step, step->children.first) : index;
-        } else if (step->parent != 0) {
-            index = ascend(run, step, index);
-        } else {
+        if (TKWI_UNLIKELY(step->parent == 0)) {
             run->is_done = true;
-            break;
+            return index;
         }
+        index = ascend(run, steps, index, now);
     }
-    run->focus = index;
-    run->is_held = index != 0;
+    return 0;
+}
+
+/* Afterwards the run is held, or nothing in it is due. */
+void tkwi_action_walk(action_run *run) {
+    uint32_t index = run->focus;
+    run->focus = 0;
+    do {
+        index = walk_branch(run, index);
+        if (index != 0) {
+            run->focus = index;
+            run->is_held = true;
+        }
+    } while (run->focus == 0 && (index = tkwi_action_next_due(run)) != 0);
 }
