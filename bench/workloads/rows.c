@@ -34,6 +34,8 @@ const bench_row bench_rows[] = {
      .headline = true,
      .variants = BENCH_PLAIN | BENCH_SCOPED | BENCH_COUNTED | BENCH_NOTIFYING | BENCH_GROUPED |
                  BENCH_HOOKED},
+    {"arrays", "single calls against those that take arrays", bench_arrays, AT(million),
+     .variants = BENCH_SCOPED | BENCH_IN_ARRAYS},
     {"repeat", "a repeating call, in each layer", bench_repeat, AT(hundred_thousand),
      .headline = true,
      .variants =
@@ -72,6 +74,7 @@ const bench_contender bench_variants[] = {
     {"counted", BENCH_OURS, .variant = BENCH_COUNTED},
     {"notifying", BENCH_OURS, .variant = BENCH_NOTIFYING},
     {"grouped", BENCH_OURS, .variant = BENCH_GROUPED},
+    {"in-arrays", BENCH_OURS, .variant = BENCH_IN_ARRAYS},
     {"hooked", BENCH_OURS, .variant = BENCH_HOOKED},
     {"loop-steps", BENCH_OURS, .variant = BENCH_LOOP_STEPS},
     {"loop-seconds", BENCH_OURS, .variant = BENCH_LOOP_SECONDS},

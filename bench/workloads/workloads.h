@@ -27,7 +27,8 @@ typedef enum {
     BENCH_POLLED_ARRAY = 1 << 10,
     BENCH_POLLED_LIST = 1 << 11,
     BENCH_FROM_OWNER = 1 << 12,
-    BENCH_FROM_WORKER = 1 << 13
+    BENCH_FROM_WORKER = 1 << 13,
+    BENCH_IN_ARRAYS = 1 << 14
 } bench_variant;
 
 extern const bench_contender bench_variants[];
@@ -84,7 +85,7 @@ extern const size_t bench_row_count;
 bench_workload_fn bench_set, bench_cancel, bench_reset, bench_scoped_set, bench_scope_close;
 bench_workload_fn bench_drain, bench_hold, bench_periods, bench_churn, bench_empty_tick,
     bench_burst;
-bench_workload_fn bench_producers, bench_life, bench_kinds, bench_wake_ups;
+bench_workload_fn bench_producers, bench_life, bench_kinds, bench_arrays, bench_wake_ups;
 bench_workload_fn bench_repeat, bench_long_waits, bench_waiting, bench_ease, bench_empty_frame;
 bench_workload_fn bench_memory, bench_scoped_memory, bench_empty_memory;
 

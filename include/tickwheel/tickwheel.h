@@ -262,6 +262,17 @@ TKW_API tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer);
 /* Whether the timer has not ended. Any thread. O(1). */
 TKW_API bool tkw_alive(const tkw_wheel *wheel, tkw_timer timer);
 
+/* tkw_set, tkw_reset and tkw_cancel for each element in turn. On a large wheel they are faster than
+ * single calls, because their cache misses overlap. An element that fails does not stop the rest.
+ * `statuses`, which may be NULL, gets each answer, and the result is the first that is not TKW_OK.
+ * Any thread. O(count). TKW_INVALID, and nothing is written, for a null array of inputs. */
+TKW_API tkw_status tkw_set_many(tkw_wheel *wheel, const tkw_spec *specs, size_t count,
+                                tkw_timer *out, tkw_status *statuses);
+TKW_API tkw_status tkw_reset_many(tkw_wheel *wheel, const tkw_timer *timers,
+                                  const tkw_ticks *delays, size_t count, tkw_status *statuses);
+TKW_API tkw_status tkw_cancel_many(tkw_wheel *wheel, const tkw_timer *timers, size_t count,
+                                   tkw_status *statuses);
+
 /* ---- Scopes: the lifetime of something that has timers ---- */
 
 typedef struct {

@@ -21,6 +21,7 @@ PARTS: dict[str, Callable[[Results], str]] = {
     "memory": tables.memory,
     "losses": tables.losses,
     "kinds": variants.kinds,
+    "arrays": variants.arrays,
     "layers": variants.layers,
     "wake-ups": variants.wake_ups,
     "million": comparisons.at_a_million,
@@ -32,7 +33,7 @@ NEEDED_ROWS = {
     *CHARTED_ROWS,
     *(row for _, row, _, _ in comparisons.AT_A_MILLION),
     *(row for row, _, _ in variants.LAYERS),
-    *("life-threads", "kinds", "wake-ups", "burst", "memory", "scoped-memory", "empty-memory"),
+    *("life-threads", "kinds", "arrays", "wake-ups", "burst", "memory", "scoped-memory", "empty-memory"),
 }
 
 

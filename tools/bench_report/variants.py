@@ -53,6 +53,18 @@ def kinds(results: Results) -> str:
     return table(["kind", "timers", *OPERATIONS], rows)
 
 
+def arrays(results: Results) -> str:
+    rows = []
+    for size in results.sizes("arrays"):
+        single, many = (results.get("arrays", size, name) for name in ("scoped", "in-arrays"))
+        for operation in ("set", "reset", "cancel") if single and many else ():
+            assert single and many
+            one, each = (cell.figure(f"{operation}_ns") for cell in (single, many))
+            times_as_fast = f"{number(one / each)}x as fast"
+            rows.append([f"{operation}, {count(size)}", duration(one), duration(each), times_as_fast])
+    return table(["call", "one by one", "in arrays", "ratio"], rows)
+
+
 def times(cell: Cell, base: Cell | None) -> str:
     if base is None:
         return ""
