@@ -74,7 +74,11 @@ bool tkwi_claim_close(tkwi_claims *claims, uint64_t scope_key) {
     }
     /* Relaxed: the swap releases it to whoever sees the scope closed. */
     (void)atomic_fetch_add_explicit(&claims->closes_pending, 1, memory_order_relaxed);
-    if (tkwi_word_swap(&scope->word, &word, tkwi_with_scope_state(word, TKWI_SCOPE_CLOSED))) {
+    /* Seq_cst, with tkwi_scope_is_open. It also releases the closer's writes to the on_end.
+     * Relaxed on failure: every caller acquires the word again. */
+    if (atomic_compare_exchange_strong_explicit(&scope->word, &word,
+                                                tkwi_with_scope_state(word, TKWI_SCOPE_CLOSED),
+                                                memory_order_seq_cst, memory_order_relaxed)) {
         return true;
     }
     tkwi_finish_close(claims);

@@ -12,13 +12,14 @@
 #include "kernel/sleeper.h"
 #include "platform/thread.h"
 
-/* With no more timers than this, prefetching is only a cost. */
-#define TKWI_FITS_IN_CACHE 32768
+/* The memory-model checker sets smaller ones. */
+#ifndef TKWI_FITS_IN_CACHE
+#define TKWI_FITS_IN_CACHE 32768 /* with no more timers than this, prefetching is only a cost */
+#define TKWI_MOST_CANCELLED 32   /* see tkwi_cancel_and_reap_later */
+#endif
 
 /* How many of a coming tick's records are prefetched: about half of a second-level cache. */
 #define TKWI_MOST_UPCOMING 4096
-
-#define TKWI_MOST_CANCELLED 32
 
 /* For a kernel that does not tick. It keeps the records, claims, scopes, places and inbox, and the
  * layer above says when a timer is due. None of these runs the user's code, but for `tell_end`. */

@@ -110,8 +110,11 @@ static inline bool tkwi_scope_word_is(const tkwi_tables *tables, uint64_t word, 
 }
 
 static inline bool tkwi_scope_is_open(const tkwi_tables *tables, uint64_t scope_key) {
-    return tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, scope_key)->word),
-                              scope_key, TKWI_SCOPE_OPEN);
+    /* Acquires as tkwi_word_load does. Seq_cst, with the swap in tkwi_claim_close: whoever hands a
+     * set over and then finds its scope open knows that the intake of the close will find it. */
+    const uint64_t word =
+        atomic_load_explicit(&tkwi_scope_by_key(tables, scope_key)->word, memory_order_seq_cst);
+    return tkwi_scope_word_is(tables, word, scope_key, TKWI_SCOPE_OPEN);
 }
 
 /* Whether the key's scope is open. The key may be a made-up one. */

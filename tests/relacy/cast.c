@@ -8,12 +8,14 @@ static void on_wake(void *arg) {
 
 void cast_prepare(cast_stage *stage, uint32_t capacity) {
     stage->variant = sim_random(1u << 16);
-    stage->wheel = tkw_create(&(tkw_config){.max_timers = capacity,
-                                            .max_scopes = CAST_SCOPES,
-                                            .max_commands = 16,
-                                            .user = stage,
-                                            .wake = on_wake,
-                                            .hook_arg = stage});
+    const bool hooked = stage->sleeps || sim_random(2) == 0;
+    stage->wheel = tkw_create(
+        &(tkw_config){.max_timers = capacity,
+                      .max_scopes = CAST_SCOPES,
+                      .max_commands = stage->max_commands != 0 ? stage->max_commands : 16,
+                      .user = stage,
+                      .wake = hooked ? on_wake : NULL,
+                      .hook_arg = stage});
     SIM_CHECK(stage->wheel != NULL);
 }
 
@@ -66,6 +68,12 @@ tkw_status cast_set(tkw_wheel *wheel, cast_timer *timer, tkw_spec spec) {
     timer->most_calls = spec.period == 0 ? 1 : spec.count != 0 ? spec.count : UINT32_MAX;
     timer->earliest = tkw_now(wheel) + spec.delay;
     sim_write(&timer->data);
+    if (tkw_is_owner(wheel) && (spec.period | spec.flags | spec.scope.id) == 0 &&
+        sim_random(2) == 0) {
+        timer->handle = tkw_after(wheel, spec.delay, on_timer, timer);
+        timer->accepted = timer->handle.id != 0;
+        return timer->accepted ? TKW_OK : TKW_FULL;
+    }
     const tkw_status status = tkw_set(wheel, &spec, &timer->handle);
     timer->accepted = status == TKW_OK;
     return status;

@@ -29,6 +29,8 @@ typedef struct {
 } cast_timer;
 
 typedef struct {
+    bool sleeps;           /* before cast_prepare: the wheel must have a wake hook */
+    uint32_t max_commands; /* likewise; 0 for plenty */
     tkw_wheel *wheel;
     uint32_t variant; /* random, for the scenario to choose by */
     uint32_t calls, wakes;

@@ -9,10 +9,11 @@
 #include "relacy/spared.h"
 
 static const sim_scenario *const scenarios[] = {
-    &scenario_queue,         &scenario_batches,   &scenario_commands, &scenario_hand_over,
-    &scenario_pool,          &scenario_last_room, &scenario_cancel,   &scenario_close,
-    &scenario_dirty_marks,   &scenario_sleep,     &scenario_reuse,    &scenario_joining,
-    &scenario_batched_close, &scenario_slab};
+    &scenario_queue,         &scenario_batches,   &scenario_commands,     &scenario_hand_over,
+    &scenario_pool,          &scenario_last_room, &scenario_cancel,       &scenario_close,
+    &scenario_marks,         &scenario_sleep,     &scenario_reuse,        &scenario_joining,
+    &scenario_batched_close, &scenario_table,     &scenario_last_command, &scenario_scope_call,
+    &scenario_refresh};
 
 enum {
     SCENARIOS = sizeof scenarios / sizeof(const sim_scenario *),

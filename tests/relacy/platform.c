@@ -35,3 +35,9 @@ void tkwi_memory_commit(void *memory, size_t bytes) {
     (void)memory;
     (void)bytes;
 }
+
+void tkwi_memory_guard(void *memory, size_t bytes, bool guarded) {
+    (void)memory;
+    (void)bytes;
+    (void)guarded;
+}

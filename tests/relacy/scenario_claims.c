@@ -1,4 +1,5 @@
 /* Cancels and closes against the calls that they try to stop. Thread 0 is the owner. */
+#include "kernel/kernel.h"
 #include "relacy/cast.h"
 
 enum {
@@ -7,7 +8,8 @@ enum {
     OWNER_JOINS_IN,
     SECOND_CLOSER,
     IN_BATCH,
-    SCOPED
+    SCOPED,
+    CROWDED
 };
 
 static tkw_spec chosen_spec(const cast_stage *stage) {
@@ -27,6 +29,11 @@ static void prepare_cancel(void *arg) {
         cast_chooses(stage, IN_BATCH) ? tkw_batch_begin(stage->wheel, 0) : stage->wheel;
     SIM_CHECK(cast_set(via, &stage->timers[0], chosen_spec(stage)) == TKW_OK);
     SIM_CHECK(via == stage->wheel || tkw_batch_submit(via) == TKW_OK);
+    /* With these the wheel counts as large, and its passes prefetch. */
+    for (uint32_t i = 4; i < 6 && cast_chooses(stage, CROWDED); i++) {
+        SIM_CHECK(cast_set(stage->wheel, &stage->timers[i], (tkw_spec){.period = 1, .count = 2}) ==
+                  TKW_OK);
+    }
 }
 
 static void cancel(cast_stage *stage, cast_timer *timer) {
@@ -139,6 +146,74 @@ static void conclude_close(void *arg) {
 const sim_scenario scenario_close = {"close against fire", sizeof(cast_stage), prepare_close,
                                      run_close, conclude_close};
 
+/* The owner makes calls that belong to a scope and to no timer, as the loop does for a tickable,
+ * while both workers close it. */
+static void run_scope_call(void *arg, uint32_t thread) {
+    cast_stage *const stage = arg;
+    cast_timer *const stand_in = &stage->timers[7];
+    tkwi_kernel *const kernel = stage->wheel->kernel;
+    if (thread != 0) {
+        cast_hold_to(stand_in, tkw_scope_close(stage->wheel, stage->scopes[0].handle));
+        return;
+    }
+    const uint64_t key = tkwi_key_of_scope(kernel, stage->scopes[0].handle);
+    while (stand_in->calls < 3 && tkwi_claim_scope_call(&kernel->claims, key)) {
+        SIM_CHECK(++stand_in->calls <= stand_in->most_calls);
+        stand_in->in_call = true;
+        sim_dawdle();
+        stand_in->in_call = false;
+        sim_write(&stand_in->data);
+    }
+    tkwi_clear_gate(&kernel->claims);
+}
+
+static void prepare_scope_call(void *arg) {
+    cast_stage *const stage = arg;
+    prepare_close(stage);
+    stage->timers[7].most_calls = UINT32_MAX;
+}
+
+static void conclude_scope_call(void *arg) {
+    cast_stage *const stage = arg;
+    stage->timers[7].calls = 0;
+    cast_conclude(stage);
+}
+
+const sim_scenario scenario_scope_call = {"close against a scope's call", sizeof(cast_stage),
+                                          prepare_scope_call, run_scope_call, conclude_scope_call};
+
+/* The owner and a batch refresh a scope's timers while worker 1 closes it. Whoever has seen the
+ * scope closed must find its timers gone, though their records may be in another scope by now. */
+static void run_refresh(void *arg, uint32_t thread) {
+    cast_stage *const stage = arg;
+    const tkw_scope scope = stage->scopes[0].handle;
+    if (thread == 1) {
+        close_scope(stage);
+        return;
+    }
+    tkw_wheel *const via = thread == 0 ? stage->wheel : tkw_batch_begin(stage->wheel, 0);
+    for (uint32_t round = 0; round < 3; round++) {
+        const bool closed = !tkw_scope_alive(via, scope);
+        const tkw_status status = tkw_reset(via, stage->timers[round % 2].handle, 5 + round);
+        SIM_CHECK(status == TKW_GONE || (status == TKW_OK && !closed));
+        if (thread == 0) {
+            SIM_CHECK(tkw_sync(via) == TKW_OK);
+            stage->timers[3 + round].scope = &stage->scopes[1];
+            SIM_CHECK(cast_set(via, &stage->timers[3 + round], (tkw_spec){.delay = 9}) == TKW_OK);
+        }
+    }
+    SIM_CHECK(thread == 0 || tkw_batch_submit(via) == TKW_OK);
+}
+
+static void prepare_refresh(void *arg) {
+    cast_stage *const stage = arg;
+    prepare_close(stage);
+    cast_open(stage->wheel, &stage->scopes[1]);
+}
+
+const sim_scenario scenario_refresh = {"close against reset", sizeof(cast_stage), prepare_refresh,
+                                       run_refresh, cast_conclude};
+
 /* Each worker sets a timer in an open scope, and asks after it while the owner applies the set. */
 static void prepare_joining(void *arg) {
     cast_stage *const stage = arg;
@@ -198,7 +273,7 @@ const sim_scenario scenario_batched_close = {"close in a batch", sizeof(cast_sta
 
 /* Each worker cancels two far timers, whose marks share a word or do not, while the owner sweeps
  * the marks up. */
-static void prepare_dirty_marks(void *arg) {
+static void prepare_marks(void *arg) {
     cast_stage *const stage = arg;
     cast_timer *const filler = &stage->timers[0];
     cast_prepare(stage, 400);
@@ -212,7 +287,7 @@ static void prepare_dirty_marks(void *arg) {
     }
 }
 
-static void run_dirty_marks(void *arg, uint32_t thread) {
+static void run_marks(void *arg, uint32_t thread) {
     cast_stage *const stage = arg;
     if (thread != 0) {
         cancel(stage, &stage->timers[1 + thread]);
@@ -229,7 +304,7 @@ static void run_dirty_marks(void *arg, uint32_t thread) {
     }
 }
 
-static void conclude_dirty_marks(void *arg) {
+static void conclude_marks(void *arg) {
     cast_stage *const stage = arg;
     SIM_CHECK(tkw_sync(stage->wheel) == TKW_OK);
     for (uint32_t i = 2; i < 6; i++) {
@@ -238,5 +313,5 @@ static void conclude_dirty_marks(void *arg) {
     cast_conclude(stage);
 }
 
-const sim_scenario scenario_dirty_marks = {"dirty marks", sizeof(cast_stage), prepare_dirty_marks,
-                                           run_dirty_marks, conclude_dirty_marks};
+const sim_scenario scenario_marks = {"marks", sizeof(cast_stage), prepare_marks, run_marks,
+                                     conclude_marks};

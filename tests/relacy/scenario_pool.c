@@ -1,6 +1,6 @@
 /* Storage that goes round between threads. Thread 0 is the owner. */
+#include "base/table.h"
 #include "relacy/cast.h"
-#include "support/slab.h"
 
 static tkw_ticks never_called(void *arg, const tkw_call *call) {
     (void)arg;
@@ -24,8 +24,7 @@ static uint32_t fill(tkw_wheel *wheel, tkw_timer *handles, uint32_t most, uint32
 }
 
 enum {
-    MOST_TIMERS =
-        CAST_TIMERS + TKWI_POOL_STASH + CAST_TIMERS / TKWI_CAPACITY_PER_PURSE * TKWI_POCKET
+    MOST_TIMERS = CAST_TIMERS + 2 * TKWI_SMALLEST_CACHE + TKWI_MOST_CANCELLED + TKWI_BATCH_CACHE
 };
 
 typedef struct {
@@ -92,10 +91,10 @@ const sim_scenario scenario_pool = {"record pool", sizeof(pool_stage), prepare_p
 const sim_scenario scenario_last_room = {"last room", sizeof(pool_stage), prepare_last_room,
                                          run_pool, conclude_pool};
 
-/* The owner closes a full wheel's scopes while the workers open new ones, until the pool's blocks
- * have gone round. An open pushes nothing, so only the pool orders the workers. */
+/* The owner closes a full wheel's scopes while the workers open new ones, until the pool's cells
+ * have been used again. An open pushes nothing, so only the pool orders the workers. */
 enum {
-    MOST_SCOPES = CAST_SCOPES + TKWI_POOL_STASH,
+    MOST_SCOPES = CAST_SCOPES + TKWI_SMALLEST_CACHE,
     OPENS_EACH = 4
 };
 
@@ -164,79 +163,87 @@ static void conclude_reuse(void *arg) {
 const sim_scenario scenario_reuse = {"pool going round", sizeof(reuse_stage), prepare_reuse,
                                      run_reuse, conclude_reuse};
 
-/* The layers' store. Each thread takes records, passes one on, and looks at its neighbour's. */
+/* A layer's table. Each thread takes rows, passes one on, and looks at its neighbour's. */
 typedef struct {
-    tkwi_slab slab;
-    uint64_t handles[SIM_THREADS];
+    _Atomic(uint64_t) word;
+    uint32_t data;
+} table_row;
+
+typedef struct {
+    tkwi_table table;
+    uint64_t keys[SIM_THREADS];
     uint32_t published[SIM_THREADS];
     uint32_t results[SIM_THREADS];
     bool held[SIM_THREADS + 2];
-} slab_stage;
+} table_stage;
 
-static void prepare_slab(void *arg) {
-    slab_stage *const stage = arg;
-    SIM_CHECK(tkwi_slab_init(&stage->slab, SIM_THREADS + 1, sizeof(uint32_t), false));
+static void prepare_table(void *arg) {
+    table_stage *const stage = arg;
+    tkwi_arena arena = {.base = sim_allocate(1024)};
+    tkwi_table_init(&stage->table, &arena,
+                    (tkwi_table_shape){.rows = SIM_THREADS + 1,
+                                       .row_size = sizeof(table_row),
+                                       .state_bits = 8,
+                                       .linked = true});
 }
 
-static uint32_t take(slab_stage *stage) {
-    const uint32_t index = tkwi_slab_take(&stage->slab);
-    if (index != 0) {
+static uint64_t take(table_stage *stage) {
+    const uint64_t key = tkwi_table_take(&stage->table, 1);
+    const uint32_t index = tkwi_table_low_bits(&stage->table, key);
+    if (key != 0) {
         SIM_CHECK(!stage->held[index]);
         stage->held[index] = true;
-        sim_write(tkwi_slab_at(&stage->slab, index));
+        sim_write(&((table_row *)tkwi_table_row(&stage->table, index))->data);
     }
-    return index;
+    return key;
 }
 
-static void give(slab_stage *stage, uint32_t index) {
-    if (index != 0) {
+static void give(table_stage *stage, uint64_t key) {
+    const uint32_t index = tkwi_table_low_bits(&stage->table, key);
+    if (key != 0) {
         stage->held[index] = false;
-        tkwi_slab_give(&stage->slab, index);
+        tkwi_table_give(&stage->table, index);
     }
 }
 
-/* Each of the three ways to learn that a record has left state 0. */
-static bool has_changed(tkwi_slab *slab, uint64_t handle) {
-    uint32_t state = 0;
+/* Each of the three ways to learn that a row has left state 1. */
+static bool has_changed(tkwi_table *table, uint64_t key) {
     switch (sim_random(3)) {
     case 0:
-        return tkwi_slab_find(slab, handle, &state) != 0 && state == 1;
+        return tkwi_table_state(table, key) != 1;
     case 1:
-        return tkwi_slab_change(slab, handle, 1, 2);
+        return tkwi_table_change(table, key, 2, 3);
     default:
-        return !tkwi_slab_change(slab, handle, 0, 0);
+        return !tkwi_table_change(table, key, 1, 1);
     }
 }
 
-static void run_slab(void *arg, uint32_t thread) {
-    slab_stage *const stage = arg;
+static void run_table(void *arg, uint32_t thread) {
+    table_stage *const stage = arg;
     const uint32_t neighbour = (thread + 1) % SIM_THREADS;
-    const uint32_t index = take(stage);
+    const uint64_t key = take(stage);
     give(stage, take(stage));
-    if (index != 0) {
-        stage->handles[thread] = tkwi_slab_handle(&stage->slab, index);
+    if (key != 0) {
+        stage->keys[thread] = key;
         sim_raise(&stage->published[thread]);
         sim_write(&stage->results[thread]);
-        SIM_CHECK(sim_random(2) == 0 ||
-                  tkwi_slab_change(&stage->slab, stage->handles[thread], 0, 1));
-        give(stage, index);
+        SIM_CHECK(sim_random(2) == 0 || tkwi_table_change(&stage->table, key, 1, 2));
+        give(stage, key);
     }
-    if (sim_is_raised(&stage->published[neighbour])) {
-        const uint64_t handle = stage->handles[neighbour];
-        if (has_changed(&stage->slab, handle) || tkwi_slab_find(&stage->slab, handle, NULL) == 0) {
-            sim_read(&stage->results[neighbour]);
-        }
+    if (sim_is_raised(&stage->published[neighbour]) &&
+        has_changed(&stage->table, stage->keys[neighbour])) {
+        sim_read(&stage->results[neighbour]);
     }
     give(stage, take(stage));
 }
 
-static void conclude_slab(void *arg) {
-    slab_stage *const stage = arg;
+static void conclude_table(void *arg) {
+    table_stage *const stage = arg;
     for (uint32_t i = 0; i <= SIM_THREADS; i++) {
         SIM_CHECK(take(stage) != 0);
     }
     SIM_CHECK(take(stage) == 0);
 }
 
-const sim_scenario scenario_slab = {"layers' store", sizeof(slab_stage), prepare_slab, run_slab,
-                                    conclude_slab};
+const sim_scenario scenario_table = {"a layer's table", sizeof(table_stage), prepare_table,
+                                     run_table, conclude_table};

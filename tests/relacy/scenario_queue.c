@@ -138,3 +138,38 @@ static void conclude_hand_over(void *arg) {
 
 const sim_scenario scenario_hand_over = {"hand-over", sizeof(cast_stage), prepare_hand_over,
                                          run_hand_over, conclude_hand_over};
+
+/* Both workers reset a timer again and again on a wheel with room for one command, while the owner
+ * frees it. Whoever gets the room must find a message for it. */
+static void prepare_last_command(void *arg) {
+    cast_stage *const stage = arg;
+    stage->max_commands = 1;
+    cast_prepare(stage, CAST_TIMERS);
+    SIM_CHECK(cast_set(stage->wheel, &stage->timers[0], (tkw_spec){.delay = 10}) == TKW_OK);
+    for (uint32_t used = sim_random(5); used > 0; used--) {
+        SIM_CHECK(tkw_batch_submit(tkw_batch_begin(stage->wheel, 0)) == TKW_OK);
+        SIM_CHECK(tkw_sync(stage->wheel) == TKW_OK);
+    }
+}
+
+static void run_last_command(void *arg, uint32_t thread) {
+    cast_stage *const stage = arg;
+    for (uint32_t round = 0; round < (thread == 0 ? 12 : 6); round++) {
+        const tkw_status status = thread == 0
+                                      ? tkw_sync(stage->wheel)
+                                      : tkw_postpone(stage->wheel, stage->timers[0].handle, 1);
+        SIM_CHECK(status == TKW_OK || (thread != 0 && status == TKW_FULL));
+        stage->timers[0].earliest += thread != 0 && status == TKW_OK;
+    }
+}
+
+static void conclude_last_command(void *arg) {
+    cast_stage *const stage = arg;
+    SIM_CHECK(tkw_advance(stage->wheel, 30) == TKW_OK);
+    SIM_CHECK(stage->timers[0].called_on == stage->timers[0].earliest);
+    cast_conclude(stage);
+}
+
+const sim_scenario scenario_last_command = {"last command", sizeof(cast_stage),
+                                            prepare_last_command, run_last_command,
+                                            conclude_last_command};

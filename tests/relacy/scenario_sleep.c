@@ -4,6 +4,8 @@
 typedef enum {
     SET_SOON,
     RESET_SOONER,
+    RESET_LATER,
+    CANCEL_QUIETLY,
     CANCEL_WITH_NOTICE,
     CLOSE_SCOPE,
     SUBMIT_BATCH,
@@ -24,6 +26,7 @@ typedef struct {
 static void prepare_sleep(void *arg) {
     sleep_stage *const sleeper = arg;
     cast_stage *const stage = &sleeper->stage;
+    stage->sleeps = true;
     cast_prepare(stage, CAST_TIMERS);
     for (uint32_t i = 1; i < SIM_THREADS; i++) {
         sleeper->deeds[i] = (sleep_deed)sim_random(DEEDS);
@@ -50,6 +53,11 @@ static tkw_status do_deed(cast_stage *stage, sleep_deed deed, uint32_t thread) {
     case RESET_SOONER:
         stage->timers[thread].earliest = 1;
         return tkw_reset(wheel, stage->timers[thread].handle, 1);
+    case RESET_LATER:
+        return tkw_reset(wheel, stage->timers[thread].handle, 70);
+    case CANCEL_QUIETLY:
+        SIM_CHECK(cast_set(wheel, fresh, (tkw_spec){.delay = 60}) == TKW_OK);
+        return tkw_cancel(wheel, fresh->handle);
     case CANCEL_WITH_NOTICE:
         return tkw_cancel(wheel, stage->timers[thread].handle);
     case CLOSE_SCOPE:

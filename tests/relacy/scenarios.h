@@ -13,9 +13,12 @@ extern const sim_scenario scenario_joining;
 extern const sim_scenario scenario_batched_close;
 extern const sim_scenario scenario_cancel;
 extern const sim_scenario scenario_close;
-extern const sim_scenario scenario_dirty_marks;
+extern const sim_scenario scenario_marks;
 extern const sim_scenario scenario_sleep;
 extern const sim_scenario scenario_hand_over;
-extern const sim_scenario scenario_slab;
+extern const sim_scenario scenario_table;
+extern const sim_scenario scenario_last_command;
+extern const sim_scenario scenario_scope_call;
+extern const sim_scenario scenario_refresh;
 
 #endif

@@ -9,20 +9,16 @@ static const struct {
     bool only_on_failure;
     const char *reason;
 } spared[] = {
-    {"tkwi_queue_take_in_order", SIM_LOAD, SIM_ACQUIRE, false,
+    {"tkwi_nodes_reverse", SIM_LOAD, SIM_ACQUIRE, false,
      "it only shows ThreadSanitizer an edge inside liburcu"},
     {"sweep_word", SIM_EXCHANGE, SIM_TOTAL_ORDER, false,
      "a marker that comes after the sweep acquires it through the leaf"},
-    {"tkwi_dirty_mark", SIM_LOAD, SIM_TOTAL_ORDER, false,
+    {"tkwi_marks_set", SIM_LOAD, SIM_TOTAL_ORDER, false,
      "a marker that comes after the sweep acquires it through the leaf"},
-    {"tkwi_dirty_mark", SIM_LOAD, SIM_ACQUIRE, false,
+    {"tkwi_marks_set", SIM_LOAD, SIM_ACQUIRE, false,
      "it puts another marker's write before the look at the sleeper, as Relacy does anyway"},
     {"tkwi_sleeper_claim_wake", SIM_SWAP_WEAK, SIM_SEQ_CST, false,
      "the load before it makes the handshake, and the swap only picks the one who wakes"},
-    {"tkwi_claim_close", SIM_SWAP_STRONG, SIM_TOTAL_ORDER, true,
-     "its acquire puts the winner's close before the look at the announcement"},
-    {"tkwi_claim_close", SIM_SWAP_STRONG, SIM_ACQUIRE, true,
-     "Relacy needs no such edge between seq_cst steps, and the caller acquires the word again"},
 };
 
 const char *spared_because(const sim_weakening *weakening) {

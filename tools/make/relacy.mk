@@ -1,9 +1,9 @@
-# The core's own C source under the Relacy race detector: see tests/relacy/simulator.h.
+# The kernel's own C source under the Relacy race detector: see tests/relacy/simulator.h.
 
 RELACY_SCHEDULES ?= 20000
 RELACY_BUILD := $(BUILD)/relacy
 RELACY_PROGRAM := $(RELACY_BUILD)/relacy
-RELACY_SUBJECTS := $(wildcard src/core/*.c) src/platform/queue_c11.c src/support/slab.c
+RELACY_SUBJECTS := $(wildcard src/base/*.c src/kernel/*.c src/wheel/*.c) src/platform/queue_c11.c
 RELACY_HARNESS := $(wildcard tests/relacy/*.c tests/relacy/*.cpp)
 relacy_objects = $(patsubst %,$(RELACY_BUILD)/%.o,$(basename $(1)))
 
@@ -12,9 +12,10 @@ relacy_objects = $(patsubst %,$(RELACY_BUILD)/%.o,$(basename $(1)))
 RELACY_FLAGS := -O2 -g -fno-pie -U_FORTIFY_SOURCE -D_GNU_SOURCE -DTKW_URCU=0 -Iinclude -Isrc \
     -Itests -MD -MP
 
-# A tiny pool passes through its blocks within a few calls.
-RELACY_STAND_INS := -Itests/relacy/include -DTKWI_POOL_BLOCK=4 -DTKWI_POOL_STASH=4 \
-    -DTKWI_POCKET=2 -DTKWI_CAPACITY_PER_PURSE=8
+# Tiny caches and limits, so that a few calls take the paths of a large wheel.
+RELACY_STAND_INS := -Itests/relacy/include -DTKWI_SMALLEST_CACHE=4 -DTKWI_BATCH_CACHE=2 \
+    -DTKWI_TIMERS_PER_BATCH_CACHE=8 -DTKWI_CALLS_PER_ARRAY=4 -DTKWI_COMMANDS_PER_ARRAY=2 \
+    -DTKWI_FITS_IN_CACHE=2 -DTKWI_MOST_CANCELLED=2
 
 $(RELACY_BUILD)/src/%.o: src/%.c tools/make/relacy.mk
 	$(call say,CC,$<)
