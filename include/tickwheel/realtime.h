@@ -1,4 +1,4 @@
-/* Real time: a wheel that follows CLOCK_MONOTONIC, and whose owner sleeps until a timer is due.
+/* Real time: a wheel that follows a system clock, and whose owner sleeps until a timer is due.
  *
  *     static tkw_ticks ring(void *rang, const tkw_call *call) {
  *         *(bool *)rang = true;
@@ -34,20 +34,39 @@ extern "C" {
 
 typedef struct tkw_realtime tkw_realtime;
 
+/* Neither follows changes of the date. */
+typedef enum {
+    TKW_REALTIME_MONOTONIC = 0, /* CLOCK_MONOTONIC: stands still while the machine is suspended */
+    TKW_REALTIME_BOOTTIME       /* CLOCK_BOOTTIME: counts that time too */
+} tkw_realtime_clock;
+
 typedef struct {
     double tick_length; /* seconds, from 1e-6 to 3600, in whole nanoseconds; default 0.001 */
-    tkw_config wheel;   /* without `clock`, `wake` and `hook_arg` */
-    uint64_t reserved[4];
+    tkw_config wheel;   /* without `clock`, `wake` and `hook_arg`; its `memory` serves it all */
+    tkw_realtime_clock clock;
+    uint64_t reserved[3];
 } tkw_realtime_config;
+
+/* The bytes that it takes with this config, its wheel included. `config` may be NULL.
+ * Any thread. O(1). 0 for a config that tkw_realtime_create refuses as malformed or too large. */
+TKW_API size_t tkw_realtime_size(const tkw_realtime_config *config);
 
 /* Makes a wheel that the calling thread owns, and its descriptor. `config` may be NULL.
  * Any thread; not lock-free. Costs as tkw_create does. NULL with errno EINVAL for a field past its
- * limit or a hook in `wheel`, ENOMEM, or the system's reason for giving no descriptor (EMFILE). */
+ * limit or a hook in `wheel`, ENOMEM, the system's reason for giving no descriptor (EMFILE), or as
+ * tkw_memory says. */
 TKW_API tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config);
 
 /* Destroys the wheel as tkw_destroy does, and closes the descriptor.
  * Owner. O(timers + scopes). TKW_BUSY from a callback. */
 TKW_API tkw_status tkw_realtime_destroy(tkw_realtime *realtime);
+
+/* For a child of fork, before any other call: gives it a descriptor of its own under the same
+ * number, which is readable at once. Until then, parent and child overwrite each other's wake-ups.
+ * The child keeps a copy of every timer. No other thread may have been in a call at the fork.
+ * Owner, which is the thread that forked. O(1). TKW_FULL, with errno, if the system gives no
+ * descriptor; then nothing has changed. */
+TKW_API tkw_status tkw_realtime_after_fork(tkw_realtime *realtime);
 
 /* The wheel, for every call of the core but those that tick, sleep or destroy. Its tkw_disown and
  * tkw_own hand the whole `realtime` over.

@@ -1,18 +1,33 @@
 #include "platform/alarm.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 
-int tkwi_alarm_open(void) {
-    return timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+int tkwi_alarm_open(bool on_boot_clock) {
+    return timerfd_create(on_boot_clock ? CLOCK_BOOTTIME : CLOCK_MONOTONIC,
+                          TFD_NONBLOCK | TFD_CLOEXEC);
 }
 
 void tkwi_alarm_close(int alarm) {
     (void)close(alarm);
+}
+
+bool tkwi_alarm_reopen(int alarm, bool on_boot_clock) {
+    const int fresh = tkwi_alarm_open(on_boot_clock);
+    /* They are the same if the child has closed what it inherited. */
+    if (fresh < 0 || fresh == alarm) {
+        return fresh == alarm;
+    }
+    const bool moved = dup3(fresh, alarm, O_CLOEXEC) == alarm;
+    const int cause = errno;
+    tkwi_alarm_close(fresh);
+    errno = cause;
+    return moved;
 }
 
 bool tkwi_alarm_set(int alarm, uint64_t moment_ns) {

@@ -6,9 +6,9 @@
 #include <limits.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "base/reserved.h"
+#include "kernel/kernel.h"
 #include "platform/alarm.h"
 #include "platform/clock.h"
 
@@ -18,11 +18,17 @@
 struct tkw_realtime {
     tkw_wheel *wheel;
     int alarm;
+    bool on_boot_clock;
     uint64_t epoch_ns;
     uint64_t tick_ns;
     tkw_ticks first_tick;
     _Atomic(bool) woken;
+    tkwi_block block; /* the wheel lies in it too */
 };
+
+static uint64_t present_ns(const tkw_realtime *realtime) {
+    return realtime->on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
+}
 
 static uint64_t divide_up(uint64_t amount, uint64_t unit) {
     return amount / unit + (amount % unit != 0);
@@ -87,48 +93,66 @@ static tkw_status run_until(tkw_realtime *realtime, uint64_t moment) {
     return status;
 }
 
-static bool is_valid(const tkw_realtime_config *config) {
+/* False for a config that is refused. The cast rounds the limit as the caller's field was. */
+static bool shape_for(const tkw_realtime_config *config, tkwi_kernel_shape *shape) {
     const double length = config->tick_length;
-    return (length == 0 || (length >= 1e-6 && length <= 3600)) && config->wheel.clock == NULL &&
-           config->wheel.wake == NULL && config->wheel.hook_arg == NULL &&
-           TKWI_RESERVED_IS_ZERO(config);
+    if (!(length == 0 || (length >= (double)1e-6 && length <= 3600)) ||
+        config->wheel.clock != NULL || config->wheel.wake != NULL ||
+        config->wheel.hook_arg != NULL || (uint32_t)config->clock > TKW_REALTIME_BOOTTIME ||
+        !TKWI_RESERVED_IS_ZERO(config) || !tkwi_kernel_shape_for(&config->wheel, shape)) {
+        return false;
+    }
+    shape->config.clock = read_clock;
+    shape->config.wake = wake_owner;
+    return true;
 }
 
-static tkw_realtime *abandon(tkw_realtime *realtime) {
-    const int cause = errno;
-    if (realtime->alarm >= 0) {
-        tkwi_alarm_close(realtime->alarm);
+static void lay_out(tkwi_arena *arena, const void *wheel_shape) {
+    tkw_realtime *const realtime = tkwi_arena_take(arena, 1, sizeof *realtime);
+    tkwi_kernel_shape shape = *(const tkwi_kernel_shape *)wheel_shape;
+    shape.config.hook_arg = realtime;
+    tkwi_kernel *const kernel = tkwi_kernel_lay_out(arena, &shape);
+    if (realtime != NULL) {
+        realtime->wheel = &kernel->handle;
     }
-    free(realtime);
-    errno = cause;
-    return NULL;
+}
+
+size_t tkw_realtime_size(const tkw_realtime_config *config) {
+    const tkw_realtime_config chosen = config != NULL ? *config : (tkw_realtime_config){0};
+    tkwi_kernel_shape shape;
+    return shape_for(&chosen, &shape) ? tkwi_arena_measure(lay_out, &shape) : 0;
 }
 
 tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
-    tkw_realtime_config chosen = config != NULL ? *config : (tkw_realtime_config){0};
-    if (!is_valid(&chosen)) {
+    const tkw_realtime_config chosen = config != NULL ? *config : (tkw_realtime_config){0};
+    tkwi_kernel_shape shape;
+    if (!shape_for(&chosen, &shape)) {
         errno = EINVAL;
         return NULL;
     }
-    tkw_realtime *realtime = calloc(1, sizeof *realtime);
-    if (realtime == NULL) {
+    /* The descriptor comes first, so that a failure never has the caller's memory to give back. */
+    const bool on_boot_clock = chosen.clock == TKW_REALTIME_BOOTTIME;
+    const int alarm = tkwi_alarm_open(on_boot_clock);
+    if (alarm < 0) {
         return NULL;
     }
-    realtime->alarm = tkwi_alarm_open();
-    if (realtime->alarm < 0) {
-        return abandon(realtime);
+    const tkwi_block_options options = {
+        .memory = chosen.wheel.memory, .prefault = chosen.wheel.prefault, .huge_pages = true};
+    tkwi_block block;
+    tkw_realtime *const realtime = tkwi_arena_build(lay_out, &shape, options, &block);
+    if (realtime == NULL) {
+        const int cause = errno;
+        tkwi_alarm_close(alarm);
+        errno = cause;
+        return NULL;
     }
+    realtime->block = block;
+    realtime->alarm = alarm;
+    realtime->on_boot_clock = on_boot_clock;
     realtime->tick_ns =
         chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);
     realtime->first_tick = chosen.wheel.start;
-    realtime->epoch_ns = tkwi_clock_ns();
-    chosen.wheel.clock = read_clock;
-    chosen.wheel.wake = wake_owner;
-    chosen.wheel.hook_arg = realtime;
-    realtime->wheel = tkw_create(&chosen.wheel);
-    if (realtime->wheel == NULL) {
-        return abandon(realtime);
-    }
+    realtime->epoch_ns = present_ns(realtime);
     uint64_t never = 0;
     (void)begin_sleep(realtime, &never); /* so that the first timer makes the descriptor readable */
     return realtime;
@@ -141,9 +165,22 @@ tkw_status tkw_realtime_destroy(tkw_realtime *realtime) {
     const tkw_status status = tkw_destroy(realtime->wheel);
     if (status == TKW_OK) {
         tkwi_alarm_close(realtime->alarm);
-        free(realtime);
+        tkwi_block_release(realtime->block);
     }
     return status;
+}
+
+tkw_status tkw_realtime_after_fork(tkw_realtime *realtime) {
+    const tkw_status status = tkwi_check_owner(tkw_realtime_wheel(realtime));
+    if (status != TKW_OK) {
+        return status;
+    }
+    if (!tkwi_alarm_reopen(realtime->alarm, realtime->on_boot_clock)) {
+        return TKW_FULL;
+    }
+    /* The old alarm's setting is lost, so the next dispatch has to make it anew. */
+    wake_owner(realtime);
+    return TKW_OK;
 }
 
 tkw_wheel *tkw_realtime_wheel(const tkw_realtime *realtime) {
@@ -167,7 +204,7 @@ tkw_ticks tkw_realtime_now(const tkw_realtime *realtime) {
         return 0;
     }
     return realtime->first_tick +
-           divide_up(tkwi_clock_ns() - realtime->epoch_ns, realtime->tick_ns);
+           divide_up(present_ns(realtime) - realtime->epoch_ns, realtime->tick_ns);
 }
 
 tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed_out) {
@@ -180,7 +217,7 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
     if (!(timeout >= 0)) {
         return TKW_RANGE;
     }
-    uint64_t present = tkwi_clock_ns();
+    uint64_t present = present_ns(realtime);
     const uint64_t limit =
         timeout >= TKW_NO_TIMEOUT ? TKWI_ALARM_NEVER : present + (uint64_t)round_up(timeout * 1e9);
     if (limit > present) {
@@ -195,7 +232,7 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
         if (!slept) {
             return TKW_INVALID;
         }
-        present = tkwi_clock_ns();
+        present = present_ns(realtime);
     }
     const tkw_status status = run_until(realtime, present);
     if (timed_out != NULL) {
@@ -223,7 +260,7 @@ tkw_status tkw_realtime_timeout_ms(tkw_realtime *realtime, int *milliseconds) {
         return status;
     }
     const uint64_t due = moment_of(realtime, tick);
-    const uint64_t present = tkwi_clock_ns();
+    const uint64_t present = present_ns(realtime);
     const uint64_t left = due > present ? divide_up(due - present, NS_PER_MS) : 0;
     *milliseconds = tick == TKW_NEVER ? -1 : (int)(left < INT_MAX ? left : INT_MAX);
     return TKW_OK;

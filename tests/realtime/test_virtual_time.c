@@ -17,7 +17,9 @@ typedef struct {
     tkw_wheel *wheel;
     tkw_timer timer;
     uint64_t clock_ns;
+    uint64_t suspended_ns; /* which only the boot clock counts */
     uint64_t alarm_ns;
+    bool alarm_on_boot_clock;
     int alarms_open;
     int alarm_sets;
     int sleeps;
@@ -41,8 +43,24 @@ uint64_t tkwi_clock_ns(void) {
     return world.clock_ns;
 }
 
-int tkwi_alarm_open(void) {
+uint64_t tkwi_boot_clock_ns(void) {
+    return world.clock_ns + world.suspended_ns;
+}
+
+static uint64_t alarms_clock_ns(void) {
+    return world.alarm_on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
+}
+
+int tkwi_alarm_open(bool on_boot_clock) {
+    world.alarm_on_boot_clock = on_boot_clock;
     return ++world.alarms_open;
+}
+
+bool tkwi_alarm_reopen(int alarm, bool on_boot_clock) {
+    (void)alarm;
+    world.alarm_on_boot_clock = on_boot_clock;
+    world.alarm_ns = TKWI_ALARM_NEVER;
+    return true;
 }
 
 void tkwi_alarm_close(int alarm) {
@@ -66,7 +84,7 @@ bool tkwi_alarm_wait(int alarm) {
         run_once(&world.at_4_ms_asleep);
     }
     assert_int_not_equal(world.alarm_ns, TKWI_ALARM_NEVER);
-    world.clock_ns = world.alarm_ns > world.clock_ns ? world.alarm_ns : world.clock_ns;
+    world.clock_ns += world.alarm_ns > alarms_clock_ns() ? world.alarm_ns - alarms_clock_ns() : 0;
     return true;
 }
 
@@ -110,7 +128,7 @@ static uint64_t wait_for_a_call(void) {
 }
 
 static bool readable(void) {
-    return world.alarm_ns <= world.clock_ns;
+    return world.alarm_ns <= alarms_clock_ns();
 }
 
 static void *set_in_10(void *arg) {
@@ -278,6 +296,23 @@ static void any_tick_length_and_start_work(void **state) {
     assert_int_equal(timeout_ms(), INT_MAX);
 }
 
+static void only_the_boot_clock_counts_a_suspend(void **state) {
+    (void)state;
+    for (int counts = 0; counts <= 1; counts++) {
+        create((tkw_realtime_config){.clock = (tkw_realtime_clock)counts});
+        (void)set_in_10(NULL);
+        (void)tkw_after(world.wheel, 5000, record, NULL);
+        assert_ok(tkw_realtime_after_fork(world.realtime)); /* which keeps the choice */
+        assert_ok(tkw_realtime_dispatch(world.realtime));
+        world.suspended_ns = 3000 * MS;
+        assert_int_equal(readable(), counts);
+        assert_int_equal(timeout_ms(), counts ? 0 : 10);
+        assert_int_equal(tkw_realtime_now(world.realtime), counts ? 3000 : 0);
+        assert_int_equal(wait_for_a_call(), counts ? 0 : 10 * MS);
+        assert_int_equal(wait_for_a_call(), counts ? 2000 * MS : 5000 * MS);
+    }
+}
+
 static void seconds_round_up_to_ticks(void **state) {
     (void)state;
     for (tkw_ticks ms = 0; ms < 5000; ms++) {
@@ -291,6 +326,7 @@ static void expect_refused(tkw_realtime_config config) {
     assert_null(tkw_realtime_create(&config));
     assert_int_equal(errno, EINVAL);
     assert_int_equal(world.alarms_open, 1);
+    assert_int_equal(tkw_realtime_size(&config), 0);
 }
 
 static void bad_numbers_are_refused(void **state) {
@@ -306,6 +342,7 @@ static void bad_numbers_are_refused(void **state) {
     expect_refused((tkw_realtime_config){.tick_length = 1e-7});
     expect_refused((tkw_realtime_config){.wheel.hook_arg = &world});
     expect_refused((tkw_realtime_config){.wheel.groups = TKW_MAX_GROUPS + 1});
+    expect_refused((tkw_realtime_config){.clock = (tkw_realtime_clock)2});
     expect_refused((tkw_realtime_config){.reserved[0] = 1});
 }
 
@@ -354,6 +391,7 @@ int main(void) {
         IN_WORLD(a_wait_in_whole_milliseconds_rounds_up),
         IN_WORLD(a_wait_times_out),
         IN_WORLD(any_tick_length_and_start_work),
+        IN_WORLD(only_the_boot_clock_counts_a_suspend),
         IN_WORLD(seconds_round_up_to_ticks),
         IN_WORLD(bad_numbers_are_refused),
         IN_WORLD(calls_from_the_wrong_place_are_refused),
