@@ -121,7 +121,11 @@ static TKWI_OUT_OF_LINE tkw_status queue_command(tkwi_kernel *kernel, const tkwi
     /* Relaxed: it is at least what this call made it, until the owner has taken the call. */
     const bool piling_up = atomic_load_explicit(&kernel->credits_taken, memory_order_relaxed) >=
                            kernel->commands_that_wake;
-    tkwi_wake_for_due(kernel, piling_up ? 0 : needed);
+    if (piling_up) {
+        tkwi_wake_for(kernel, 0);
+    } else {
+        tkwi_wake_for_due(kernel, needed);
+    }
     return TKW_OK;
 }
 
