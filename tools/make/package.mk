@@ -13,7 +13,7 @@ PRIVATE_LIBS = $(strip $(LIBRARY_LIBS) $(LDLIBS))
 INSTALL_SETTINGS = $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR BUILD VERSION \
     PRIVATE_LIBS,$(name)=$(call quote,$($(name))))
 
-.PHONY: install uninstall dist check-install abi-record abi-check
+.PHONY: install uninstall dist check-install abi-record abi-check check-abi-check check-released
 
 install: all ## install under PREFIX (default /usr/local), staged in DESTDIR
 	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh install
@@ -21,15 +21,32 @@ install: all ## install under PREFIX (default /usr/local), staged in DESTDIR
 uninstall: ## remove what `make install` installed
 	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh uninstall
 
-# In a checkout, only tracked files. Owners and modes are fixed, so as not to depend on the packer.
+# The first release's headers and programs. A checkout has them in its history, and a tarball gets
+# this archive of them. So no second copy lies in the tree, to be edited by mistake.
+RELEASED_COMMIT := e6bf24373a5e44eba666acfd35672a282d76b6c5
+RELEASED := tools/package/released.tar
+
+$(RELEASED):
+	$(Q)git archive -o $@ $(RELEASED_COMMIT) include README.md ':(glob)docs/*.md' docs/examples || \
+	    { echo 'tickwheel: this needs the whole git history, or a tarball from `make dist`' >&2; \
+	    exit 1; }
+
+# In a checkout, only tracked files and that archive, if the history has it. Owners and modes are
+# fixed, so as not to depend on the packer.
 dist: ## make tickwheel-VERSION.tar.gz
 	$(call say,DIST,$(RELEASE).tar.gz)
-	$(Q)$(if $(wildcard .git),git ls-files -z,printf '%s\0' $(RELEASE_FILES)) | \
+	$(Q)$(MAKE) -s $(RELEASED) || echo 'tickwheel: this tarball cannot run check-released' >&2
+	$(Q)$(if $(wildcard .git),{ git ls-files -z; find tools -path $(RELEASED) -print0; }, \
+	    printf '%s\0' $(RELEASE_FILES)) | \
 	    tar -czf $(RELEASE).tar.gz --null -T - --transform 's|^|$(RELEASE)/|S' --sort=name \
 	    --owner=0 --group=0 --numeric-owner --mode=u+w,go-w,a+rX
 
 check-install: dist ## install from the tarball and from git, and build programs against both
 	$(Q)tools/package/check_install.sh $(RELEASE).tar.gz
+
+check-released: $(SHARED_LIBRARY) $(RELEASED) ## run the programs of 1.0.0 on this shared library
+	$(Q)LINK_C=$(call quote,$(LINK_C)) LINK_CXX=$(call quote,$(LINK_CXX)) \
+	    tools/package/check_released.sh $(RELEASED) $(BUILD) $(BUILD)/released
 
 # The record is read from debug information, so it always comes from one kind of build.
 ABI_LIBRARY := $(BUILD)/abi/$(notdir $(SHARED_LIBRARY))
@@ -39,3 +56,6 @@ abi-check: ## refuse a break of the recorded ABI
 abi-record abi-check: abi-%:
 	@$(MAKE) BUILD=$(BUILD)/abi CC=gcc CFLAGS='-O0 -g' URCU=1 SANITIZE= $(ABI_LIBRARY)
 	$(Q)tools/package/abi.sh $* $(ABI_LIBRARY)
+
+check-abi-check: ## show that abi-check refuses breaks and accepts safe additions
+	$(Q)tools/package/check_abi_check.sh $(BUILD)/abi-cases

@@ -1,22 +1,24 @@
 #!/bin/sh
 # abi.sh record|check LIBRARY: records the shared library's functions and types, and the headers'
-# constants, or refuses a change to the record. Additions pass.
+# constants, or refuses a change to the record. abi_additions.py says which additions pass.
 set -eu
 
 mode=$1
 library=$2
-record=tools/package/tickwheel.abi
-constants=tools/package/tickwheel.constants
+record=${ABI_RECORD:-tools/package/tickwheel}.abi
+constants=${ABI_RECORD:-tools/package/tickwheel}.constants
+include=${ABI_INCLUDE:-include}
 
 describe() {
-    abidw --headers-dir include/tickwheel --drop-private-types --drop-undefined-syms \
+    abidw --headers-dir "$include/tickwheel" --drop-private-types --drop-undefined-syms \
         --no-corpus-path --no-comp-dir-path --no-show-locs --no-architecture --no-elf-needed \
         --type-id-style hash "$library"
 }
 
 # Programs compile macros in, so the library's debug information does not have them.
 list_constants() {
-    cat include/tickwheel/*.h | ${CC:-cc} -Iinclude -E -dM -x c - | grep '^#define TKW_[A-Z0-9_]* ' |
+    cat "$include"/tickwheel/*.h | ${CC:-cc} -I"$include" -E -dM -x c - |
+        grep '^#define TKW_[A-Z0-9_]* ' |
         grep -vE '^#define TKW_VERSION_(MINOR|PATCH) ' | LC_ALL=C sort
 }
 
@@ -34,12 +36,13 @@ fi
 
 broken=0
 describe >"$library.abi"
-abidiff --no-added-syms --no-default-suppression "$record" "$library.abi" || broken=1
+python3 tools/package/abi_additions.py "$record" "$library.abi" "$library.old" "$library.new" ||
+    broken=1
+abidiff --no-added-syms --no-default-suppression "$library.old" "$library.new" || broken=1
 list_constants | LC_ALL=C comm -23 "$constants" - | sed 's/^/Changed or removed: /' | grep . &&
     broken=1
 if [ $broken -ne 0 ]; then
-    echo "tickwheel: this breaks the recorded ABI. If it only names reserved room, or adds" >&2
-    echo "  a last field to a struct that only the library makes, 'make abi-record' accepts it." >&2
+    echo "tickwheel: this breaks the recorded ABI" >&2
     exit 1
 fi
 echo "The ABI matches its record."

@@ -110,6 +110,8 @@ check_source() {
 }
 
 tar -xzf "$tarball" -C "$scratch"
+tar -tf "$scratch/$release/tools/package/released.tar" include/tickwheel/tickwheel.h >/dev/null ||
+    fail "the tarball lacks what check-released needs"
 check_source "$scratch/$release" "$scratch/prefix" URCU=1
 grep -q liburcu "$scratch/$release.dynamic" || fail "liburcu must be linked dynamically"
 
