@@ -13,7 +13,6 @@ void loop_script_from_seed(loop_script *script, uint64_t seed) {
     for (size_t i = 0; i < script->lines * LOOP_LINE_BYTES; i++) {
         script->bytes[i] = (uint8_t)harness_random(&seed, 256);
     }
-    script->bytes[SETTING_ENDINGS] = 1;
 }
 
 void loop_script_from_bytes(loop_script *script, const uint8_t *bytes, size_t size) {
@@ -23,7 +22,6 @@ void loop_script_from_bytes(loop_script *script, const uint8_t *bytes, size_t si
             (size < sizeof script->bytes ? size : sizeof script->bytes) / LOOP_LINE_BYTES;
         memcpy(script->bytes, bytes, script->lines * LOOP_LINE_BYTES);
     }
-    script->bytes[SETTING_ENDINGS] = 1;
 }
 
 loop_settings loop_script_settings(const loop_script *script) {
