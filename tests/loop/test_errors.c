@@ -237,6 +237,48 @@ static void a_full_loop_refuses_and_stale_handles_stay_stale(void **state) {
     assert_int_equal(scene_info(s).refused, 3);
 }
 
+typedef struct {
+    tkw_loop *loop;
+    tkw_status destroyed;
+    uint32_t finishes;
+    const tkw_wheel *wheel; /* as the on_finish was told */
+} loop_destroyer;
+
+static void destroy_the_loop_on_a_finish(void *arg, const tkw_lens_event *event) {
+    loop_destroyer *destroyer = arg;
+    if (event->change == TKW_LENS_FINISHED) {
+        destroyer->destroyed = tkw_loop_destroy(destroyer->loop);
+    }
+}
+
+static void note_the_wheel(void *arg, const tkw_lens_event *event) {
+    loop_destroyer *destroyer = arg;
+    destroyer->finishes++;
+    destroyer->wheel = event->wheel;
+}
+
+static void a_lens_is_never_told_of_a_destroyed_loops_wheel(void **state) {
+    scene *s = *state;
+    FOR_EACH_CLOCK(clock) {
+        scene_restart(s);
+        loop_destroyer destroyer = {.loop = s->loop};
+        tkw_wheel *wheel = tkw_loop_wheel(s->loop, clock);
+        tkw_lens_set *set = tkw_lens_set_create(
+            wheel,
+            &(tkw_lens_set_config){.on_change = destroy_the_loop_on_a_finish, .arg = &destroyer});
+        tkw_lens lens;
+        assert_ok(tkw_lens_acquire(set, NULL, &lens));
+        assert_ok(tkw_lens_on_finish(set, lens, note_the_wheel, &destroyer));
+        assert_ok(tkw_lens_finish(set, lens));
+        const bool gone = destroyer.destroyed == TKW_OK;
+        s->loop = gone ? NULL : s->loop;
+        assert_true(gone || destroyer.destroyed == TKW_BUSY);
+        assert_int_equal(destroyer.finishes, 1);
+        assert_ptr_equal(destroyer.wheel, gone ? NULL : wheel);
+        assert_ok(tkw_lens_set_destroy(set));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_configs_are_refused),
@@ -248,6 +290,7 @@ int main(void) {
         IN_SCENE(a_callback_of_the_loops_lenses_cannot_run_or_destroy_it),
         IN_SCENE(parts_out_of_sequence_are_refused),
         IN_SCENE(a_full_loop_refuses_and_stale_handles_stay_stale),
+        IN_SCENE(a_lens_is_never_told_of_a_destroyed_loops_wheel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
