@@ -63,13 +63,19 @@ typedef struct {
     uint32_t max_dependencies; /* between tickables; default 2^18 */
     uint32_t max_lenses;       /* pause lenses, and as many scale lenses; default 1024 */
     void *user;                /* in `call->user`, on the clocks' wheels too */
-    uint64_t reserved[8];
+    const tkw_memory *memory;  /* copied; NULL: the loop maps its own */
+    uint64_t reserved[7];
 } tkw_loop_config;
+
+/* The bytes that a loop with this config takes, with its wheels and its two lens sets. `config`
+ * may be NULL.
+ * Any thread. O(1). 0 for a config that tkw_loop_create refuses as malformed or too large. */
+TKW_API size_t tkw_loop_size(const tkw_loop_config *config);
 
 /* Makes a loop that the calling thread owns, and reserves all the memory that it will use.
  * `config` may be NULL.
- * Any thread; not lock-free. O(1). NULL with errno ENOMEM, or EINVAL for a field past its limit
- * or for both a rate and a length. */
+ * Any thread; not lock-free. O(1). NULL with errno ENOMEM, EINVAL for a field past its limit or
+ * for both a rate and a length, or as tkw_memory says. */
 TKW_API tkw_loop *tkw_loop_create(const tkw_loop_config *config);
 
 /* Ends every timer and object, gives the notices and then the on_ends, and frees the loop and its
@@ -281,7 +287,7 @@ TKW_API tkw_status tkw_object_close(tkw_loop *loop, tkw_object object);
 
 /* Pauses nest: the object's timers, tickables and scopes run again after as many resumes.
  * Any thread; queued as a timer's pause is. O(its timers) for the owner.
- * TKW_GONE; TKW_INVALID for a resume of an object that is not paused; TKW_RANGE past 2^31
+ * TKW_GONE; TKW_INVALID for a resume of an object that is not paused; TKW_RANGE past 2^32 - 1
  * pauses. */
 TKW_API tkw_status tkw_object_pause(tkw_loop *loop, tkw_object object);
 TKW_API tkw_status tkw_object_resume(tkw_loop *loop, tkw_object object);

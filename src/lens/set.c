@@ -2,7 +2,6 @@
  * lets go last frees it. */
 #include "lens/set.h"
 #include "base/reserved.h"
-#include "lens/callbacks.h"
 #include "lens/embed.h"
 
 #include <errno.h>
@@ -82,10 +81,6 @@ tkw_lens_set *tkw_lens_set_create(tkw_wheel *wheel, const tkw_lens_set_config *c
         attach(set, wheel->kernel, &chosen);
     }
     return set;
-}
-
-bool tkwi_lens_in_callback(const tkw_lens_set *set) {
-    return set->callback_depth != 0;
 }
 
 tkw_status tkw_lens_set_destroy(tkw_lens_set *set) {

@@ -1,30 +1,34 @@
-/* Which tickables must run before which, and the order that follows from it. */
-#include "loop/internal.h"
+#include "loop/dependencies.h"
 
-static tkwi_dependency *as_leader(tkwi_link *link) {
-    return TKWI_HOLDER(tkwi_dependency, of_leader, link);
+static tkwi_role opposite(tkwi_role role) {
+    return role == TKWI_LEADER ? TKWI_FOLLOWER : TKWI_LEADER;
 }
 
-static tkwi_dependency *as_follower(tkwi_link *link) {
-    return TKWI_HOLDER(tkwi_dependency, of_follower, link);
+static tkwi_links links_as(const tkwi_tickables *all, tkwi_role role) {
+    return tkwi_links_at(all->dependencies, sizeof(tkwi_dependency),
+                         offsetof(tkwi_dependency, links) + role * sizeof(tkwi_link));
+}
+
+static uint32_t *first_as(const tkwi_tickables *all, uint32_t tickable, tkwi_role role) {
+    return &tkwi_tickable_at(all, tickable)->first_dependency[role];
+}
+
+static uint32_t next_as(const tkwi_tickables *all, uint32_t dependency, tkwi_role role) {
+    return all->dependencies[dependency].links[role].next;
 }
 
 /* It would be in both lists, so the shorter one bounds the search. */
-static bool leads_directly(const tkwi_tickable *leader, const tkwi_tickable *follower) {
-    for (tkwi_link *out = leader->followers.first, *in = follower->leaders.first;
-         out != NULL && in != NULL; out = out->next, in = in->next) {
-        if (as_leader(out)->follower == follower || as_follower(in)->leader == leader) {
+static bool leads_directly(const tkwi_tickables *all, uint32_t leader, uint32_t follower) {
+    for (uint32_t out = *first_as(all, leader, TKWI_LEADER),
+                  in = *first_as(all, follower, TKWI_FOLLOWER);
+         out != 0 && in != 0;
+         out = next_as(all, out, TKWI_LEADER), in = next_as(all, in, TKWI_FOLLOWER)) {
+        if (all->dependencies[out].ends[TKWI_FOLLOWER] == follower ||
+            all->dependencies[in].ends[TKWI_LEADER] == leader) {
             return true;
         }
     }
     return false;
-}
-
-static void drop(tkwi_loop *loop, tkwi_dependency *dependency) {
-    tkwi_list_remove(&dependency->leader->followers, &dependency->of_leader);
-    tkwi_list_remove(&dependency->follower->leaders, &dependency->of_follower);
-    loop->unsorted[dependency->leader->spec.group] = true;
-    tkwi_loop_give(&loop->dependencies, dependency);
 }
 
 /* ---- Refusing cycles ----
@@ -36,184 +40,192 @@ static void drop(tkwi_loop *loop, tkwi_dependency *dependency) {
  * Tarjan: m dependencies take O(m^1.5) turns at worst. */
 
 typedef struct {
-    tkwi_direction direction;
-    tkwi_heap_node *frontier; /* reached, and may have dependencies left to follow */
-    tkwi_list reached;
-    tkwi_list finished; /* in the order in which they left the frontier */
+    tkwi_tickables *all;
+    tkwi_search_row *rows;
+    tkwi_role role;         /* it follows the dependencies in which a tickable has this one */
+    uint32_t frontier;      /* a heap: reached, and may have dependencies left to follow */
+    uint32_t last_finished; /* each leads to the one that left the frontier before it */
 } search;
 
-static uint64_t rank_of(const tkwi_loop *loop, const tkwi_tickable *tickable) {
-    return tkwi_rank_of(&loop->ranking, &tickable->rank);
+static bool ranks_before(const tkwi_tickables *all, uint32_t one, uint32_t other) {
+    return tkwi_rank_of(all->ranks, one) < tkwi_rank_of(all->ranks, other);
 }
 
-static tkwi_tickable *nearest(const search *side) {
-    return TKWI_HOLDER(tkwi_tickable, node, side->frontier);
+static bool is_nearer(const void *context, uint32_t one, uint32_t other) {
+    const search *const side = context;
+    return ranks_before(side->all, one, other) == (side->role == TKWI_LEADER);
 }
 
-static void reach(const tkwi_loop *loop, search *side, tkwi_tickable *tickable) {
-    const bool forward = side->direction == TKWI_FORWARD;
-    tickable->reached_by = side->direction;
-    tickable->next_to_follow = forward ? tickable->followers.first : tickable->leaders.first;
-    tickable->node.key = forward ? rank_of(loop, tickable) : ~rank_of(loop, tickable);
-    side->frontier = tkwi_heap_meld(side->frontier, &tickable->node);
-    tkwi_list_append(&side->reached, &tickable->of_search);
+static tkwi_heap_rows frontier_rows(const search *side) {
+    return (tkwi_heap_rows){&side->rows->in_heap, sizeof *side->rows, is_nearer, side};
+}
+
+static void reach(search *side, uint32_t tickable) {
+    tkwi_tickable_at(side->all, tickable)->reached[side->role] = true;
+    side->rows[tickable].next_dependency = *first_as(side->all, tickable, side->role);
+    tkwi_heap_push(frontier_rows(side), &side->frontier, tickable);
+}
+
+static void finish_nearest(search *side) {
+    const uint32_t tickable = tkwi_heap_pop(frontier_rows(side), &side->frontier);
+    side->rows[tickable].next_finished = side->last_finished;
+    side->last_finished = tickable;
 }
 
 /* Follows one dependency, so that a hub costs no more than the other side has spent. False if it
  * meets the other side. */
-static bool take_turn(tkwi_loop *loop, search *side) {
-    tkwi_tickable *from = nearest(side);
-    tkwi_link *link = from->next_to_follow;
-    if (link == NULL) {
-        tkwi_heap_remove(&side->frontier, side->frontier);
-        tkwi_list_remove(&side->reached, &from->of_search);
-        tkwi_list_append(&side->finished, &from->of_search);
+static bool take_turn(search *side) {
+    tkwi_search_row *const from = &side->rows[side->frontier];
+    const uint32_t dependency = from->next_dependency;
+    if (dependency == 0) {
+        finish_nearest(side);
         return true;
     }
-    from->next_to_follow = link->next;
-    const bool forward = side->direction == TKWI_FORWARD;
-    tkwi_dependency *dependency = forward ? as_leader(link) : as_follower(link);
-    tkwi_tickable *to = forward ? dependency->follower : dependency->leader;
-    if (to->reached_by != TKWI_UNREACHED) {
-        return to->reached_by == side->direction;
+    from->next_dependency = next_as(side->all, dependency, side->role);
+    const uint32_t to = side->all->dependencies[dependency].ends[opposite(side->role)];
+    const bool *const reached = tkwi_tickable_at(side->all, to)->reached;
+    if (reached[opposite(side->role)]) {
+        return false;
     }
-    if (tkwi_object_closed(loop, to->spec.object.id)) {
-        drop(loop, dependency); /* a cycle through a closed object's tickable is none */
-    } else {
-        reach(loop, side, to);
+    if (!reached[side->role]) {
+        reach(side, to);
     }
     return true;
 }
 
-static tkwi_tickable *in_search(tkwi_link *link) {
-    return TKWI_HOLDER(tkwi_tickable, of_search, link);
-}
-
 /* Gathers what the searches finished with where the forward one stopped, leaders first. */
-static void rerank(tkwi_loop *loop, const search *forward, const search *backward,
-                   const tkwi_tickable *leader) {
-    tkwi_rank *next = leader->rank.next;
-    if (forward->frontier != NULL && rank_of(loop, nearest(forward)) < rank_of(loop, leader)) {
-        tkwi_tickable *stop = nearest(forward);
-        next = &stop->rank;
-        for (tkwi_link *link = backward->finished.last; link != NULL; link = link->previous) {
-            if (rank_of(loop, in_search(link)) > rank_of(loop, stop)) {
-                tkwi_rank_move(&in_search(link)->rank, next);
+static void rerank(const search *forward, const search *backward, uint32_t leader) {
+    const tkwi_tickables *const all = forward->all;
+    const tkwi_search_row *const rows = forward->rows;
+    uint32_t next = all->ranks[leader].next;
+    if (forward->frontier != 0 && ranks_before(all, forward->frontier, leader)) {
+        next = forward->frontier;
+        for (uint32_t i = backward->last_finished; i != 0; i = rows[i].next_finished) {
+            if (ranks_before(all, next, i)) {
+                tkwi_rank_move(all->ranks, i, next);
             }
         }
     }
-    for (tkwi_link *link = forward->finished.first; link != NULL; link = link->next) {
-        tkwi_rank_move(&in_search(link)->rank, next);
+    for (uint32_t i = forward->last_finished; i != 0; i = rows[i].next_finished) {
+        tkwi_rank_move(all->ranks, i, next);
+        next = i;
     }
 }
 
-static void clear_marks(const tkwi_list *list) {
-    for (tkwi_link *link = list->first; link != NULL; link = link->next) {
-        tkwi_tickable *tickable = in_search(link);
-        tickable->reached_by = TKWI_UNREACHED;
-        tickable->node = (tkwi_heap_node){.place = tickable->node.place};
+static void clear_marks(search *side) {
+    while (side->frontier != 0) {
+        finish_nearest(side);
+    }
+    for (uint32_t i = side->last_finished; i != 0; i = side->rows[i].next_finished) {
+        tkwi_tickable_at(side->all, i)->reached[side->role] = false;
     }
 }
 
 /* Ranks `leader` before `follower`. False if it has to follow it. */
-static bool rank_before(tkwi_loop *loop, tkwi_tickable *leader, tkwi_tickable *follower) {
-    if (leader->rank.next == NULL) {
-        tkwi_rank_move(&leader->rank, loop->ranking.next);
+static bool rank_before(tkwi_loop *loop, uint32_t leader, uint32_t follower) {
+    tkwi_tickables *const all = &loop->tickables;
+    if (!tkwi_is_ranked(all->ranks, leader)) {
+        tkwi_rank_move(all->ranks, leader, all->ranks[0].next);
     }
-    if (follower->rank.next == NULL) {
-        tkwi_rank_move(&follower->rank, &loop->ranking);
+    if (!tkwi_is_ranked(all->ranks, follower)) {
+        tkwi_rank_move(all->ranks, follower, 0);
     }
-    if (rank_of(loop, leader) <= rank_of(loop, follower)) {
+    if (!ranks_before(all, follower, leader)) {
         return leader != follower;
     }
-    search forward = {.direction = TKWI_FORWARD};
-    search backward = {.direction = TKWI_BACKWARD};
-    reach(loop, &forward, follower);
-    reach(loop, &backward, leader);
+    search forward = {.all = all, .rows = loop->kernel->scratch, .role = TKWI_LEADER};
+    search backward = {.all = all, .rows = loop->kernel->scratch, .role = TKWI_FOLLOWER};
+    reach(&forward, follower);
+    reach(&backward, leader);
     bool apart = true;
-    while (apart && forward.frontier != NULL && backward.frontier != NULL &&
-           rank_of(loop, nearest(&forward)) < rank_of(loop, nearest(&backward))) {
-        apart = take_turn(loop, &forward) && take_turn(loop, &backward);
+    while (apart && forward.frontier != 0 && backward.frontier != 0 &&
+           ranks_before(all, forward.frontier, backward.frontier)) {
+        apart = take_turn(&forward) && take_turn(&backward);
     }
     if (apart) {
-        rerank(loop, &forward, &backward, leader);
+        rerank(&forward, &backward, leader);
     }
-    clear_marks(&forward.reached);
-    clear_marks(&forward.finished);
-    clear_marks(&backward.reached);
-    clear_marks(&backward.finished);
+    clear_marks(&forward);
+    clear_marks(&backward);
     return apart;
 }
 
 /* ---- Adding, dropping and sorting ---- */
 
-tkw_status tkw_tickable_order(tkw_loop *front, tkw_tickable before, tkw_tickable after) {
-    const tkw_status status = tkwi_loop_enter(front);
-    if (status != TKW_OK) {
-        return status;
-    }
-    tkwi_loop *loop = front->loop;
-    tkwi_tickable *leader = tkwi_tickable_find(loop, before);
-    tkwi_tickable *follower = tkwi_tickable_find(loop, after);
-    if (leader == NULL || follower == NULL) {
-        return TKW_GONE;
-    }
-    if (leader->spec.group != follower->spec.group) {
-        return leader->spec.group < follower->spec.group ? TKW_OK : TKW_INVALID;
-    }
-    if (leads_directly(leader, follower)) {
+tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t follower) {
+    tkwi_tickables *const all = &loop->tickables;
+    if (leads_directly(all, leader, follower)) {
         return TKW_OK;
     }
     if (!rank_before(loop, leader, follower)) {
         return TKW_INVALID;
     }
-    tkwi_dependency *dependency = tkwi_loop_take(loop, &loop->dependencies);
-    if (dependency == NULL) {
-        return TKW_FULL;
+    TKWI_ASSERT(ranks_before(all, leader, follower));
+    uint32_t index = all->free_dependency;
+    if (index != 0) {
+        all->free_dependency = all->dependencies[index].ends[0];
+    } else if (all->touched_dependencies < all->max_dependencies) {
+        index = ++all->touched_dependencies;
+    } else {
+        return tkwi_refuse(loop->kernel);
     }
-    dependency->leader = leader;
-    dependency->follower = follower;
-    tkwi_list_append(&leader->followers, &dependency->of_leader);
-    tkwi_list_append(&follower->leaders, &dependency->of_follower);
-    loop->unsorted[leader->spec.group] = true;
+    all->dependencies[index] = (tkwi_dependency){.ends = {leader, follower}};
+    tkwi_bag_add(first_as(all, leader, TKWI_LEADER), links_as(all, TKWI_LEADER), index);
+    tkwi_bag_add(first_as(all, follower, TKWI_FOLLOWER), links_as(all, TKWI_FOLLOWER), index);
+    all->unsorted[tkwi_tickable_at(all, leader)->group] = true;
     return TKW_OK;
 }
 
-void tkwi_dependencies_drop(tkwi_loop *loop, tkwi_tickable *tickable) {
-    while (tickable->followers.first != NULL) {
-        drop(loop, as_leader(tickable->followers.first));
+static void drop(tkwi_tickables *all, uint32_t index) {
+    uint32_t *const ends = all->dependencies[index].ends;
+    for (tkwi_role role = TKWI_LEADER; role < TKWI_ROLES; role++) {
+        tkwi_bag_remove(first_as(all, ends[role], role), links_as(all, role), index);
     }
-    while (tickable->leaders.first != NULL) {
-        drop(loop, as_follower(tickable->leaders.first));
-    }
-    tkwi_rank_remove(&tickable->rank);
+    all->unsorted[tkwi_tickable_at(all, ends[TKWI_LEADER])->group] = true;
+    ends[0] = all->free_dependency;
+    all->free_dependency = index;
 }
 
-static void offer(tkwi_heap_node **free_to_run, tkwi_tickable *tickable) {
-    if (tickable->leaders_left == 0) {
-        *free_to_run = tkwi_heap_meld(*free_to_run, &tickable->node);
+void tkwi_dependencies_drop(tkwi_tickables *all, uint32_t tickable) {
+    for (tkwi_role role = TKWI_LEADER; role < TKWI_ROLES; role++) {
+        while (*first_as(all, tickable, role) != 0) {
+            drop(all, *first_as(all, tickable, role));
+        }
     }
+    tkwi_rank_remove(all->ranks, tickable);
 }
 
-/* Next comes the earliest registered of those whose leaders have all run. */
-void tkwi_dependencies_sort(tkwi_list *round) {
-    tkwi_heap_node *free_to_run = NULL;
-    for (tkwi_link *link = round->first; link != NULL; link = link->next) {
-        tkwi_tickable *tickable = TKWI_HOLDER(tkwi_tickable, of_group, link);
-        tickable->leaders_left = 0;
-        for (const tkwi_link *in = tickable->leaders.first; in != NULL; in = in->next) {
-            tickable->leaders_left++;
+static bool was_added_before(const void *all, uint32_t one, uint32_t other) {
+    return tkwi_tickable_at(all, one)->serial < tkwi_tickable_at(all, other)->serial;
+}
+
+/* Next comes the earliest added of those whose leaders have all run. */
+void tkwi_dependencies_sort(tkwi_loop *loop, uint32_t group) {
+    tkwi_tickables *const all = &loop->tickables;
+    tkwi_list *const round = &all->rounds[group];
+    tkwi_search_row *const rows = loop->kernel->scratch;
+    const tkwi_heap_rows by_serial = {&rows->in_heap, sizeof *rows, was_added_before, all};
+    uint32_t free_to_run = 0;
+    for (uint32_t i; (i = tkwi_list_take_first(round, tkwi_round_links(all))) != 0;) {
+        rows[i].leaders_left = 0;
+        for (uint32_t in = *first_as(all, i, TKWI_FOLLOWER); in != 0;
+             in = next_as(all, in, TKWI_FOLLOWER)) {
+            rows[i].leaders_left++;
         }
-        offer(&free_to_run, tickable);
-    }
-    *round = (tkwi_list){0};
-    while (free_to_run != NULL) {
-        tkwi_tickable *tickable = TKWI_HOLDER(tkwi_tickable, node, free_to_run);
-        tkwi_heap_remove(&free_to_run, free_to_run);
-        tkwi_list_append(round, &tickable->of_group);
-        for (tkwi_link *out = tickable->followers.first; out != NULL; out = out->next) {
-            as_leader(out)->follower->leaders_left--;
-            offer(&free_to_run, as_leader(out)->follower);
+        if (rows[i].leaders_left == 0) {
+            tkwi_heap_push(by_serial, &free_to_run, i);
         }
     }
+    while (free_to_run != 0) {
+        const uint32_t i = tkwi_heap_pop(by_serial, &free_to_run);
+        tkwi_list_append(round, tkwi_round_links(all), i);
+        for (uint32_t out = *first_as(all, i, TKWI_LEADER); out != 0;
+             out = next_as(all, out, TKWI_LEADER)) {
+            const uint32_t follower = all->dependencies[out].ends[TKWI_FOLLOWER];
+            if (--rows[follower].leaders_left == 0) {
+                tkwi_heap_push(by_serial, &free_to_run, follower);
+            }
+        }
+    }
+    all->unsorted[group] = false;
 }

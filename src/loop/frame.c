@@ -1,213 +1,244 @@
 /* A frame from its beginning to its end: the steps, the groups and the closing. */
-#include "loop/internal.h"
+#include "kernel/tick.h"
+#include "loop/game_time.h"
+#include "loop/objects.h"
+#include "loop/pass.h"
+#include "loop/schedule.h"
+#include "loop/tickables.h"
 
 #define MAX_PASSES 8
 #define MAX_CLOCK_NS (UINT64_C(1) << 62)
 
-/* The clocks that a frame's groups serve, in order. */
-static const tkw_loop_clock frame_clocks[] = {TKW_FRAMES, TKW_GAME_TIME, TKW_REAL_TIME};
-#define FRAME_CLOCKS (sizeof frame_clocks / sizeof frame_clocks[0])
+/* ---- Groups. `ticking` is TKW_STEPS in a step and TKW_FRAMES after them, and a constant. ---- */
 
-static bool pass_group(tkwi_loop *loop, uint32_t group) {
-    if (loop->clocks[TKW_STEPS].open) {
-        return tkwi_loop_pass(loop, TKW_STEPS, group);
-    }
-    bool any = false;
-    for (size_t i = 0; i < FRAME_CLOCKS; i++) {
-        any |= tkwi_loop_pass(loop, frame_clocks[i], group);
+TKWI_INLINE bool pass_group(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t group) {
+    bool any = tkwi_loop_pass(loop, ticking, group);
+    if (ticking == TKW_FRAMES) {
+        any |= tkwi_loop_pass(loop, TKW_GAME_TIME, group);
+        any |= tkwi_loop_pass(loop, TKW_REAL_TIME, group);
     }
     return any;
 }
 
-/* Calls the groups' timers until none is due: those of the open step, or else of the frame. */
-static void settle(tkwi_loop *loop, uint32_t first_group, uint32_t last_group) {
+/* Calls a group's timers until none is due. */
+TKWI_INLINE void run_timers(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t group) {
+    int passes = 0;
+    do {
+        (void)tkwi_loop_intake(loop);
+    } while (pass_group(loop, ticking, group) && ++passes < MAX_PASSES);
+}
+
+/* Tells whether the wheel had anything to apply or tell. */
+TKWI_INLINE bool sync_wheel(tkwi_kernel *wheel) {
+    const bool has_work = tkwi_intake_has_work(wheel);
+    if (TKWI_UNLIKELY(has_work)) {
+        tkwi_sync(wheel);
+    }
+    return has_work;
+}
+
+TKWI_INLINE void sync_wheels(tkwi_loop *loop) {
+#pragma GCC unroll 4
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        (void)sync_wheel(loop->clocks[i].wheel);
+    }
+}
+
+/* Calls what became due for a group that had already run. A step's closing also goes on after a
+ * notice or an on_end, so that what those start belongs to that step, whatever follows it. */
+TKWI_INLINE void run_closing(tkwi_loop *loop, tkw_loop_clock ticking) {
     bool any = true;
-    for (int pass = 0; any && pass < MAX_PASSES; pass++) {
-        tkwi_loop_intake(loop);
-        any = false;
-        for (uint32_t group = first_group; group <= last_group; group++) {
-            any |= pass_group(loop, group);
+    for (int passes = 0; any && passes < MAX_PASSES; passes++) {
+        any = ticking == TKW_STEPS && sync_wheel(loop->clocks[TKW_STEPS].wheel);
+        any |= tkwi_loop_intake(loop) && ticking == TKW_STEPS;
+        for (uint32_t group = 0; group < loop->kernel->groups; group++) {
+            any |= pass_group(loop, ticking, group);
         }
     }
 }
 
-static void move_clock(tkwi_loop_clock *clock, uint64_t now) {
-    const tkw_ticks tick = now >> (clock->is_time ? TKWI_LOOP_ALARM_SHIFT : 0);
-    clock->now = now;
-    (void)tkw_advance(clock->alarms, tick - tkw_now(clock->alarms));
+TKWI_INLINE void advance_time_wheel(const tkwi_loop_clock *clock) {
+    tkwi_advance(clock->wheel, clock->now / TKWI_LOOP_NS_PER_TICK - clock->wheel->schedule.now);
 }
 
-static void open_tick(tkwi_loop_clock *clock) {
-    clock->open = true;
-    clock->next_group = 0;
-    move_clock(clock, clock->now + 1);
-    atomic_store_explicit(&clock->origin, clock->now, memory_order_relaxed);
-    (void)tkw_tick_begin(clock->wheel);
-}
-
-static void advance_time_wheel(const tkwi_loop_clock *clock) {
-    (void)tkw_advance(clock->wheel, clock->now / TKWI_LOOP_NS_PER_TICK - tkw_now(clock->wheel));
-}
-
-/* Runs the groups of the open step or frame that `clock` counts. */
-static void run_through(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t last_group) {
-    const bool in_step = clock == &loop->clocks[TKW_STEPS];
-    while (clock->next_group <= last_group) {
+/* Runs the groups before `end` that have not run. */
+TKWI_INLINE void run_groups(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t end) {
+    tkwi_loop_clock *const clock = &loop->clocks[ticking];
+    while (clock->next_group < end) {
         const uint32_t group = clock->next_group++;
-        tkwi_loop_intake(loop); /* an object's pause must reach its scopes before they run */
-        (void)tkw_tick_through(clock->wheel, group);
-        if (!in_step && group == 0) {
+        (void)tkwi_loop_intake(loop); /* an object's pause must reach its scopes before they run */
+        tkwi_tick_through(clock->wheel, group + 1);
+        if (ticking == TKW_FRAMES && group == 0) {
             advance_time_wheel(&loop->clocks[TKW_GAME_TIME]);
             advance_time_wheel(&loop->clocks[TKW_REAL_TIME]);
         }
-        settle(loop, group, group);
-        if (loop->rounds[group].first == NULL) {
+        run_timers(loop, ticking, group);
+        if (tkwi_list_is_empty(&loop->tickables.rounds[group])) {
             continue;
         }
-        if (in_step) {
+        if (ticking == TKW_STEPS) {
             tkwi_tickables_run(loop, group, TKWI_PROCESS_TICK, loop->info.step_length);
         } else {
             tkwi_tickables_run(loop, group, TKWI_INTERPOLATE, loop->info.fraction);
             tkwi_tickables_run(loop, group, TKWI_ADVANCE_TIME, loop->info.real_elapsed);
         }
-        settle(loop, group, group);
+        run_timers(loop, ticking, group);
     }
 }
 
-static void close_step(tkwi_loop *loop) {
-    tkwi_loop_clock *steps = &loop->clocks[TKW_STEPS];
-    run_through(loop, steps, loop->groups - 1);
-    (void)tkw_tick_end(steps->wheel);
-    settle(loop, 0, loop->groups - 1);
-    steps->open = false;
-    atomic_store_explicit(&steps->origin, steps->frame_end, memory_order_relaxed);
+static void run_step_groups(tkwi_loop *loop, uint32_t end) {
+    run_groups(loop, TKW_STEPS, end);
 }
 
-static bool next_step(tkwi_loop *loop) {
-    tkwi_loop_clock *steps = &loop->clocks[TKW_STEPS];
+static void run_frame_groups(tkwi_loop *loop, uint32_t end) {
+    run_groups(loop, TKW_FRAMES, end);
+}
+
+/* ---- Steps and frames ---- */
+
+TKWI_INLINE void open_tick(tkwi_loop_clock *clock) {
+    clock->open = true;
+    clock->next_group = 0;
+    atomic_store_explicit(&clock->origin, ++clock->now, memory_order_relaxed);
+    tkwi_tick_begin(clock->wheel);
+    TKWI_ASSERT(clock->wheel->schedule.now == clock->now);
+}
+
+/* Closes the open step, and opens the next. False if the frame has no more. */
+TKWI_INLINE bool next_step(tkwi_loop *loop) {
+    tkwi_loop_clock *const steps = &loop->clocks[TKW_STEPS];
     if (steps->open) {
-        close_step(loop);
+        run_step_groups(loop, loop->kernel->groups);
+        tkwi_tick_end(steps->wheel);
+        run_closing(loop, TKW_STEPS);
+        steps->open = false;
     }
     if (steps->now == steps->frame_end) {
         return false;
     }
-    if (steps->frame_end - steps->now == loop->info.frame_steps) {
-        for (uint32_t group = 0; group < loop->groups; group++) {
+    const bool is_first = steps->frame_end - steps->now == loop->info.frame_steps;
+    for (uint32_t group = 0; is_first && group < loop->kernel->groups; group++) {
+        if (!tkwi_list_is_empty(&loop->tickables.rounds[group])) {
             tkwi_tickables_run(loop, group, TKWI_INTERPOLATE, 0);
         }
     }
-    tkwi_loop_intake(loop); /* calls made before the step are applied before it */
+    (void)tkwi_loop_intake(loop); /* calls made before the step are applied before it */
     open_tick(steps);
     return true;
 }
 
 static void finish_steps(tkwi_loop *loop) {
-    bool more = true;
-    while (more) {
-        more = next_step(loop);
+    while (next_step(loop)) {
     }
 }
 
-static void open_frame(tkwi_loop *loop, double elapsed) {
-    tkwi_loop_clock *clocks = loop->clocks;
-    tkwi_loop_intake(loop);
-    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        (void)tkw_sync(clocks[i].wheel); /* queued calls count from before the clocks move */
+static tkw_status open_frame(tkwi_loop *loop, double elapsed) {
+    tkwi_loop_clock *const clocks = loop->clocks;
+    if (!(elapsed >= 0 && elapsed <= TKW_LOOP_MAX_ELAPSED) ||
+        tkwi_max(clocks[TKW_GAME_TIME].now, clocks[TKW_REAL_TIME].now) > MAX_CLOCK_NS) {
+        return TKW_RANGE;
     }
+    /* Queued calls count from before the clocks move. */
+    (void)tkwi_loop_intake(loop);
+    sync_wheels(loop);
     tkwi_loop_measure_frame(loop, elapsed);
-    move_clock(&clocks[TKW_GAME_TIME], clocks[TKW_GAME_TIME].frame_end);
-    move_clock(&clocks[TKW_REAL_TIME], clocks[TKW_REAL_TIME].frame_end);
-    (void)tkw_set_horizon(clocks[TKW_STEPS].wheel, clocks[TKW_STEPS].frame_end);
+    clocks[TKW_GAME_TIME].now = clocks[TKW_GAME_TIME].frame_end;
+    clocks[TKW_REAL_TIME].now = clocks[TKW_REAL_TIME].frame_end;
+    clocks[TKW_STEPS].wheel->horizon =
+        tkwi_min(clocks[TKW_STEPS].frame_end, clocks[TKW_STEPS].now + TKW_MAX_DELAY);
     open_tick(&clocks[TKW_FRAMES]);
+    return TKW_OK;
 }
 
 static void close_frame(tkwi_loop *loop) {
-    tkwi_loop_clock *clocks = loop->clocks;
+    tkwi_loop_clock *const clocks = loop->clocks;
     finish_steps(loop);
-    run_through(loop, &clocks[TKW_FRAMES], loop->groups - 1);
-    (void)tkw_tick_end(clocks[TKW_FRAMES].wheel);
-    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        (void)tkw_sync(clocks[i].wheel); /* a clock that stood still must end its scopes too */
-    }
-    settle(loop, 0, loop->groups - 1);
+    run_frame_groups(loop, loop->kernel->groups);
+    tkwi_tick_end(clocks[TKW_FRAMES].wheel);
+    sync_wheels(loop); /* a clock that stood still must give its notices too */
+    run_closing(loop, TKW_FRAMES);
     clocks[TKW_FRAMES].open = false;
+#pragma GCC unroll 4
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         atomic_store_explicit(&clocks[i].frame_start, clocks[i].now, memory_order_relaxed);
     }
-    while (loop->skipping.first != NULL) {
-        tkwi_loop_release(loop, TKWI_HOLDER(tkwi_loop_timer, farewell.link, loop->skipping.first),
-                          TKWI_HOLD_FRAME);
+    if (!tkwi_list_is_empty(&loop->skipping)) {
+        tkwi_loop_end_skips(loop);
     }
 }
 
 /* ---- The public calls ---- */
 
-static tkw_status check(tkw_loop *front, bool frame_is_open) {
-    const tkw_status status = tkwi_loop_enter_idle(front);
+/* Callbacks may run from a good answer until `leave`. */
+TKWI_INLINE tkw_status enter(tkw_loop *front, bool frame_is_open, tkwi_loop **loop) {
+    const tkw_status status = tkwi_loop_check_idle(front);
     if (status != TKW_OK) {
         return status;
     }
-    return front->loop->clocks[TKW_FRAMES].open == frame_is_open ? TKW_OK : TKW_INVALID;
+    *loop = tkwi_loop_of(front);
+    if ((*loop)->clocks[TKW_FRAMES].open != frame_is_open) {
+        return TKW_INVALID;
+    }
+    tkwi_catch_up((*loop)->kernel);
+    (*loop)->kernel->busy = true;
+    return TKW_OK;
+}
+
+static tkw_status leave(const tkwi_loop *loop, tkw_status status) {
+    loop->kernel->busy = false;
+    return status;
 }
 
 tkw_status tkw_loop_begin(tkw_loop *front, double elapsed) {
-    const tkw_status status = check(front, false);
-    if (status != TKW_OK) {
-        return status;
-    }
-    tkwi_loop *loop = front->loop;
-    if (!(elapsed >= 0 && elapsed <= TKW_LOOP_MAX_ELAPSED) ||
-        loop->clocks[TKW_GAME_TIME].now > MAX_CLOCK_NS ||
-        loop->clocks[TKW_REAL_TIME].now > MAX_CLOCK_NS) {
-        return TKW_RANGE;
-    }
-    loop->busy = true;
-    open_frame(loop, elapsed);
-    loop->busy = false;
-    return TKW_OK;
+    tkwi_loop *loop = NULL;
+    const tkw_status status = enter(front, false, &loop);
+    return status != TKW_OK ? status : leave(loop, open_frame(loop, elapsed));
 }
 
 tkw_status tkw_loop_next_step(tkw_loop *front) {
-    tkw_status status = check(front, true);
-    if (status == TKW_OK) {
-        front->loop->busy = true;
-        status = next_step(front->loop) ? TKW_OK : TKW_GONE;
-        front->loop->busy = false;
-    }
-    return status;
+    tkwi_loop *loop = NULL;
+    const tkw_status status = enter(front, true, &loop);
+    return status != TKW_OK ? status : leave(loop, next_step(loop) ? TKW_OK : TKW_GONE);
 }
 
 tkw_status tkw_loop_through(tkw_loop *front, uint32_t group) {
-    const tkw_status status = check(front, true);
+    tkwi_loop *loop = NULL;
+    const tkw_status status = enter(front, true, &loop);
     if (status != TKW_OK) {
         return status;
     }
-    tkwi_loop *loop = front->loop;
-    if (group >= loop->groups) {
-        return TKW_RANGE;
+    if (group >= loop->kernel->groups) {
+        return leave(loop, TKW_RANGE);
     }
-    loop->busy = true;
     if (loop->clocks[TKW_STEPS].open) {
-        run_through(loop, &loop->clocks[TKW_STEPS], group);
+        run_step_groups(loop, group + 1);
     } else {
         finish_steps(loop);
-        run_through(loop, &loop->clocks[TKW_FRAMES], group);
+        run_frame_groups(loop, group + 1);
     }
-    loop->busy = false;
-    return TKW_OK;
+    return leave(loop, TKW_OK);
 }
 
 tkw_status tkw_loop_end(tkw_loop *front) {
-    const tkw_status status = check(front, true);
-    if (status == TKW_OK) {
-        front->loop->busy = true;
-        close_frame(front->loop);
-        front->loop->busy = false;
+    tkwi_loop *loop = NULL;
+    const tkw_status status = enter(front, true, &loop);
+    if (status != TKW_OK) {
+        return status;
     }
-    return status;
+    close_frame(loop);
+    return leave(loop, TKW_OK);
 }
 
 tkw_status tkw_loop_frame(tkw_loop *front, double elapsed) {
-    const tkw_status status = tkw_loop_begin(front, elapsed);
-    return status == TKW_OK ? tkw_loop_end(front) : status;
+    tkwi_loop *loop = NULL;
+    tkw_status status = enter(front, false, &loop);
+    if (status != TKW_OK) {
+        return status;
+    }
+    status = open_frame(loop, elapsed);
+    if (status == TKW_OK) {
+        tkwi_catch_up(loop->kernel); /* as between tkw_loop_begin and tkw_loop_end */
+        close_frame(loop);
+    }
+    return leave(loop, status);
 }

@@ -1,7 +1,6 @@
-/* What a frame's seconds make of each clock: the pause, the time scale and the cap on steps. */
-#include <math.h>
+#include "loop/game_time.h"
 
-#include "loop/internal.h"
+#include <math.h>
 
 static bool is_scale(double scale) {
     return scale >= 0 && scale <= TKW_LOOP_MAX_SCALE;
@@ -51,7 +50,7 @@ static tkw_status hold(tkw_loop *front, tkw_lens_set *set, const double *scale,
     if (scale != NULL && !is_scale(*scale)) {
         return TKW_RANGE;
     }
-    if (front->loop->dying) {
+    if (tkwi_loop_of(front)->kernel->dying) {
         return TKW_GONE;
     }
     chosen.payload = scale;
@@ -88,7 +87,9 @@ static bool multiply(void *arg, tkw_lens lens, void *payload) {
 
 static double scale_in_force(tkwi_loop *loop) {
     scale_product product = {.mantissa = atomic_load_explicit(&loop->scale, memory_order_relaxed)};
-    (void)tkw_lens_visit(loop->scale_lenses, multiply, &product);
+    if (tkw_lens_any(loop->scale_lenses)) {
+        (void)tkw_lens_visit(loop->scale_lenses, multiply, &product);
+    }
     if (product.exponent == 0) {
         return product.mantissa;
     }
@@ -100,7 +101,7 @@ static double scale_in_force(tkwi_loop *loop) {
 tkw_status tkw_loop_set_max_steps(tkw_loop *front, uint32_t max_steps) {
     const tkw_status status = tkwi_loop_enter(front);
     if (status == TKW_OK) {
-        front->loop->max_steps = max_steps != 0 ? max_steps : TKWI_LOOP_DEFAULT_MAX_STEPS;
+        tkwi_loop_of(front)->max_steps = max_steps != 0 ? max_steps : TKWI_LOOP_DEFAULT_MAX_STEPS;
     }
     return status;
 }
@@ -127,7 +128,8 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
     const bool capped = loop->max_steps != TKW_NO_STEP_CAP && owed > loop->max_steps;
     info->frame_steps = capped ? loop->max_steps : owed;
     /* Whole steps go, from game time too, so that it stays in line with the steps. */
-    const uint64_t dropped_ns = tkwi_stepper_ns(&loop->stepper, owed - info->frame_steps);
+    const uint64_t dropped_ns =
+        capped ? tkwi_stepper_ns(&loop->stepper, owed - info->frame_steps) : 0;
 
     extend(&loop->clocks[TKW_GAME_TIME], scaled_ns - dropped_ns);
     extend(&loop->clocks[TKW_REAL_TIME], tkwi_whole_ns(elapsed, &loop->real_residue));
@@ -144,13 +146,12 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
 tkw_status tkw_loop_get_info(tkw_loop *front, tkw_loop_info *info) {
     const tkw_status status = info != NULL ? tkwi_loop_enter(front) : TKW_INVALID;
     if (status == TKW_OK) {
-        const tkwi_loop *loop = front->loop;
+        const tkwi_loop *loop = tkwi_loop_of(front);
         const tkwi_loop_clock *clocks = loop->clocks;
-        tkw_stats batches = {0};
-        (void)tkw_get_stats(loop->batch_post, &batches);
         *info = loop->info;
-        info->refused = atomic_load_explicit(&loop->refused, memory_order_relaxed);
-        info->key_collisions = batches.key_collisions;
+        info->refused = atomic_load_explicit(&loop->kernel->refused, memory_order_relaxed);
+        info->key_collisions = loop->kernel->key_collisions;
+        info->pending = loop->kernel->pending;
         info->steps = clocks[TKW_STEPS].now;
         info->frames = clocks[TKW_FRAMES].now;
         info->real_time = seconds_of(clocks[TKW_REAL_TIME].now);

@@ -1,176 +1,208 @@
-/* An object is a record and a scope on each clock's wheel. A close marks the record and closes the
- * scopes, so it needs no room, and their on_ends bring it to the owner. */
+#include "loop/objects.h"
+
 #include "base/reserved.h"
-#include "loop/internal.h"
+#include "base/sort.h"
+#include "kernel/route.h"
+#include "kernel/scope.h"
+#include "kernel/tick.h"
+#include "loop/tickables.h"
 
-#define MAX_PAUSES (UINT32_C(1) << 31)
-
-/* Reads an object's scopes. They are its own if its handle is still good afterwards. */
-static bool read_scopes(const tkwi_loop *loop, uint64_t handle, tkw_scope *scopes) {
-    const tkwi_object *object = tkwi_loop_record(&loop->objects, handle);
-    for (int i = 0; object != NULL && i < TKWI_LOOP_CLOCKS; i++) {
-        /* Acquire, with the release in tkw_object_open: a later object's shows this one gone. */
-        scopes[i].id = atomic_load_explicit(&object->scopes[i], memory_order_acquire);
-    }
-    return object != NULL && tkwi_loop_record(&loop->objects, handle) != NULL;
+static uint64_t key_of(const tkwi_loop *loop, tkw_object object) {
+    return tkwi_key_of_scope(loop->kernel, (tkw_scope){object.id});
 }
 
-/* Closes the scopes even of a dead object: the thread that marked it may not have come so far. */
-static tkw_status close_object(tkwi_loop *loop, uint64_t handle) {
-    tkw_scope scopes[TKWI_LOOP_CLOCKS];
-    if (!read_scopes(loop, handle, scopes)) {
+static tkwi_scope *scope_at(const tkwi_loop *loop, uint32_t index) {
+    return tkwi_scope_at(&loop->kernel->claims.tables, index);
+}
+
+static uint64_t scope_on(const tkwi_object *object, int clock) {
+    /* Acquires from tkw_object_open: whoever reads a later object's key sees this one gone. */
+    return atomic_load_explicit(&object->scopes[clock], memory_order_acquire);
+}
+
+/* Any thread. The keys of an object's scopes on the wheels. False once it has had its on_end. */
+static bool read_scopes(const tkwi_loop *loop, uint64_t key, uint64_t *scopes) {
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        scopes[i] = scope_on(&loop->objects[tkwi_scope_index(tables, key)], i);
+    }
+    return tkwi_table_state(&tables->scopes, key) != 0;
+}
+
+/* ---- Closing ---- */
+
+static void note_close(tkwi_loop *loop, tkwi_object *object) {
+    if (atomic_load_explicit(&object->closed_at, memory_order_relaxed) == 0) {
+        const uint32_t count = atomic_fetch_add_explicit(&loop->closes, 1, memory_order_relaxed);
+        atomic_store_explicit(&object->closed_at, count + 1, memory_order_relaxed);
+    }
+}
+
+/* Any thread. It closes the scopes even of a closed object, since the thread that closed it may not
+ * have come so far. */
+static tkw_status close_object(tkwi_loop *loop, uint64_t key) {
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
+    uint64_t scopes[TKWI_LOOP_CLOCKS];
+    if (!read_scopes(loop, key, scopes)) {
         return TKW_GONE;
     }
-    const uint32_t before = tkwi_claim_set(&loop->objects, handle, TKWI_CLAIM_DEAD);
-    bool running = (before & TKWI_CLAIM_RUNNING) != 0;
+    note_close(loop, &loop->objects[tkwi_scope_index(tables, key)]);
+    tkw_status status = tkwi_route_close(&loop->kernel->handle, key);
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        running |= tkw_scope_close(loop->clocks[i].wheel, scopes[i]) == TKW_RUNNING;
-    }
-    if (running) {
-        return TKW_RUNNING;
-    }
-    return (before & TKWI_CLAIM_DEAD) != 0 ? TKW_GONE : TKW_OK;
-}
-
-static void end_parts(tkwi_loop *loop, tkwi_object *object) {
-    while (object->timers.first != NULL) {
-        tkwi_loop_end_timer(loop, TKWI_HOLDER(tkwi_loop_timer, of_object, object->timers.first),
-                            TKW_END_SCOPE_CLOSED);
-    }
-    while (object->tickables.first != NULL) {
-        tkwi_tickable_drop(loop, TKWI_HOLDER(tkwi_tickable, of_object, object->tickables.first));
-    }
-}
-
-static tkw_ticks scope_ended(void *record, const tkw_call *call) {
-    tkwi_object *object = record;
-    tkwi_loop *loop = object->loop;
-    if (object->farewell.cause == TKW_END_NONE) {
-        const bool was_open = tkwi_claim_alive(&loop->objects, object->handle);
-        object->farewell.cause = was_open ? call->ended : TKW_END_SCOPE_CLOSED;
-        if (object->farewell.cause == TKW_END_DESTROYED) {
-            (void)tkwi_claim_set(&loop->objects, object->handle, TKWI_CLAIM_DEAD);
-        } else {
-            (void)close_object(loop, object->handle);
+        tkwi_kernel *const wheel = loop->clocks[i].wheel;
+        if (wheel != NULL && scopes[i] != 0 &&
+            tkwi_route_close(&wheel->handle, scopes[i]) == TKW_RUNNING) {
+            status = TKW_RUNNING;
         }
-        end_parts(loop, object);
     }
-    if (--object->scopes_open == 0) {
-        object->pauses = 0;
-        tkwi_list_append(&loop->on_ends, &object->farewell.link);
+    return status;
+}
+
+/* The on_end of a scope on a wheel. The object is not freed before all four have run. */
+static tkw_ticks close_with_scope(void *object, const tkw_call *call) {
+    const tkwi_loop_clock *const clock = call->wheel->kernel->hook_arg;
+    const tkwi_tables *const tables = &clock->loop->kernel->claims.tables;
+    const uint64_t key = tkwi_table_key_at(
+        &tables->scopes, (uint32_t)((tkwi_object *)object - clock->loop->objects));
+    TKWI_ASSERT(tkwi_table_state(&tables->scopes, key) != 0);
+    if (tkwi_scope_is_open(tables, key)) {
+        (void)close_object(clock->loop, key);
     }
     return TKW_STOP;
 }
 
-tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
-    tkwi_loop *loop = tkwi_loop_of(front);
-    if (loop == NULL || loop->dying || (spec != NULL && !TKWI_RESERVED_IS_ZERO(spec))) {
-        return (tkw_object){0};
+void tkwi_object_emptied(tkwi_kernel *kernel, uint32_t index) {
+    tkwi_loop *const loop = tkwi_loop_over(kernel);
+    tkwi_object *const object = &loop->objects[index];
+    tkwi_scope *const scope = scope_at(loop, index);
+    note_close(loop, object);
+    while (object->first_tickable != 0) {
+        tkwi_tickable_drop(loop, object->first_tickable);
     }
-    tkwi_object *object = tkwi_loop_take(loop, &loop->objects);
-    if (object == NULL) {
-        return (tkw_object){0};
-    }
-    const uint64_t handle = tkwi_loop_handle(&loop->objects, object);
-    object->farewell = (tkwi_farewell){.of_object = true};
-    object->loop = loop;
-    object->handle = handle;
-    object->scopes_open = 0;
-    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        const tkw_scope scope = tkw_scope_open(
-            loop->clocks[i].wheel, &(tkw_scope_spec){.on_end = scope_ended, .arg = object});
-        /* Release, with the acquire in read_scopes. */
-        atomic_store_explicit(&object->scopes[i], scope.id, memory_order_release);
-        object->scopes_open += scope.id != 0;
-    }
-    if (object->scopes_open < TKWI_LOOP_CLOCKS) {
-        tkwi_loop_count_refusal(loop);
-        if (object->scopes_open == 0) {
-            tkwi_loop_give(&loop->objects, object);
-        } else {
-            (void)close_object(loop, handle);
+    /* A destroyed object leaves its scopes to the wheels' end, which gives them that cause. */
+    const bool closed = tkwi_scope_state_of(tkwi_word_load(&scope->word)) == TKWI_SCOPE_EMPTIED;
+    for (int i = 0; closed && i < TKWI_LOOP_CLOCKS; i++) {
+        if (scope_on(object, i) != 0) {
+            (void)tkwi_route_close(&loop->clocks[i].wheel->handle, scope_on(object, i));
         }
+    }
+    scope->next_emptied = loop->first_closed;
+    loop->first_closed = index;
+}
+
+/* ---- Ending ---- */
+
+static void finish_object(const tkwi_loop *loop, uint32_t index) {
+    atomic_store_explicit(&loop->objects[index].closed_at, 0, memory_order_relaxed);
+    tkwi_scope_finish(loop->kernel, index);
+}
+
+/* The kernel finds other threads' closes by index, so they are sorted into the order of closing. */
+void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
+    uint64_t *const items = loop->kernel->scratch;
+    const uint32_t closes = atomic_load_explicit(&loop->closes, memory_order_relaxed);
+    uint32_t count = 0;
+    for (uint32_t index = first; index != 0; index = scope_at(loop, index)->next_emptied) {
+        const uint32_t closed_at =
+            atomic_load_explicit(&loop->objects[index].closed_at, memory_order_relaxed);
+        items[count++] = tkwi_item(closes - closed_at, index);
+    }
+    tkwi_sort_distinct(items, items + count, count, 32);
+    while (count != 0) {
+        finish_object(loop, tkwi_item_index(items[--count]));
+    }
+}
+
+void tkwi_loop_run_intake(tkwi_loop *loop) {
+    tkwi_catch_up_fully(loop->kernel);
+    tkwi_apply_queues(loop->kernel);
+    /* What the callbacks below close waits for the next intake. */
+    const uint32_t closed = loop->first_closed;
+    if (closed != 0) {
+        loop->first_closed = 0;
+        for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+            tkwi_sync(loop->clocks[i].wheel);
+        }
+        tkwi_objects_finish(loop, closed);
+    }
+    tkwi_intake(loop->kernel);
+}
+
+/* ---- Pausing ---- */
+
+void tkwi_object_hold(tkwi_kernel *kernel, uint32_t index, bool held) {
+    const tkwi_loop *const loop = tkwi_loop_over(kernel);
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        tkwi_kernel *const wheel = loop->clocks[i].wheel;
+        const tkwi_command command = {.verb = held ? TKWI_SCOPE_PAUSE : TKWI_SCOPE_RESUME,
+                                      .key = scope_on(&loop->objects[index], i),
+                                      .present = tkwi_present(wheel)};
+        (void)tkwi_route_scope_change(&wheel->handle, &command);
+    }
+}
+
+/* ---- The public calls ---- */
+
+tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
+    tkwi_loop *const loop = tkwi_loop_of(front);
+    const tkw_object_spec chosen = spec != NULL ? *spec : (tkw_object_spec){0};
+    if (loop == NULL || loop->kernel->dying || !TKWI_RESERVED_IS_ZERO(&chosen)) {
         return (tkw_object){0};
     }
-    if (spec != NULL) {
-        object->farewell.fn = spec->on_end;
-        object->farewell.arg = spec->arg;
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
+    const uint64_t key =
+        tkwi_scope_open(loop->kernel, (tkwi_loop_callback){chosen.on_end}.stored, chosen.arg);
+    if (key == 0) {
+        return (tkw_object){0};
     }
-    return (tkw_object){handle};
-}
-
-bool tkw_object_alive(const tkw_loop *front, tkw_object object) {
-    const tkwi_loop *loop = tkwi_loop_of(front);
-    return loop != NULL && tkwi_claim_alive(&loop->objects, object.id);
-}
-
-tkw_scope tkw_object_scope(const tkw_loop *front, tkw_object object, tkw_loop_clock clock) {
-    const tkwi_loop *loop = tkwi_loop_of(front);
-    tkw_scope scopes[TKWI_LOOP_CLOCKS];
-    if (loop != NULL && (unsigned)clock < TKWI_LOOP_CLOCKS &&
-        read_scopes(loop, object.id, scopes)) {
-        return scopes[clock];
+    tkwi_object *const object = &loop->objects[tkwi_scope_index(tables, key)];
+    bool complete = true;
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        const uint64_t scope = tkwi_scope_open(loop->clocks[i].wheel, close_with_scope, object);
+        /* Releases to scope_on. */
+        atomic_store_explicit(&object->scopes[i], scope, memory_order_release);
+        complete &= scope != 0;
     }
-    return (tkw_scope){UINT64_MAX}; /* made up, so gone; a null scope would bind nothing */
-}
-
-static tkw_status send(tkw_loop *front, tkwi_loop_verb verb, tkw_object object) {
-    if (!tkw_object_alive(front, object)) {
-        return tkwi_loop_of(front) == NULL ? TKW_INVALID : TKW_GONE;
+    if (!complete) {
+        /* Nobody has its handle, so it ends without its on_end. */
+        tkwi_scope_by_key(tables, key)->cells[0].on_end = NULL;
+        (void)tkwi_refuse(loop->kernel);
+        (void)close_object(loop, key);
+        return (tkw_object){0};
     }
-    return tkwi_loop_send(front, (tkwi_loop_command){.verb = verb, .handle = object.id});
+    return (tkw_object){tkwi_table_handle(&tables->scopes, key)};
 }
 
 tkw_status tkw_object_close(tkw_loop *front, tkw_object object) {
-    tkwi_loop *loop = tkwi_loop_of(front);
-    if (loop == NULL || front->batch != NULL) {
-        return send(front, TKWI_LOOP_CLOSE_OBJECT, object);
+    tkwi_loop *const loop = tkwi_loop_of(front);
+    if (loop == NULL) {
+        return TKW_INVALID;
     }
-    return close_object(loop, object.id);
+    if (tkwi_is_batch(tkwi_loop_handle(front)) && tkw_object_alive(front, object)) {
+        return tkwi_route_close(tkwi_loop_handle(front), key_of(loop, object));
+    }
+    return close_object(loop, key_of(loop, object));
 }
 
 tkw_status tkw_object_pause(tkw_loop *front, tkw_object object) {
-    return send(front, TKWI_LOOP_PAUSE_OBJECT, object);
+    return tkw_scope_pause(tkwi_loop_handle(front), (tkw_scope){object.id});
 }
 
 tkw_status tkw_object_resume(tkw_loop *front, tkw_object object) {
-    return send(front, TKWI_LOOP_RESUME_OBJECT, object);
+    return tkw_scope_resume(tkwi_loop_handle(front), (tkw_scope){object.id});
 }
 
-static void set_paused(tkwi_loop *loop, const tkwi_object *object, bool paused) {
-    for (tkwi_link *link = object->timers.first; link != NULL; link = link->next) {
-        (paused ? tkwi_loop_hold : tkwi_loop_release)(
-            loop, TKWI_HOLDER(tkwi_loop_timer, of_object, link), TKWI_HOLD_OBJECT);
-    }
-    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        /* Relaxed: the handle was ordered after the open, and only the owner frees the record. */
-        const tkw_scope scope = {atomic_load_explicit(&object->scopes[i], memory_order_relaxed)};
-        (void)(paused ? tkw_scope_pause : tkw_scope_resume)(loop->clocks[i].wheel, scope);
-    }
+bool tkw_object_alive(const tkw_loop *front, tkw_object object) {
+    return tkw_scope_alive((const tkw_wheel *)front, (tkw_scope){object.id});
 }
 
-tkw_status tkwi_object_change(tkwi_loop *loop, const tkwi_loop_command *command) {
-    tkwi_object *object = tkwi_loop_record(&loop->objects, command->handle);
-    if (object == NULL || tkwi_object_closed(loop, command->handle)) {
-        return TKW_GONE;
+tkw_scope tkw_object_scope(const tkw_loop *front, tkw_object object, tkw_loop_clock clock) {
+    const tkwi_loop *const loop = tkwi_loop_of(front);
+    uint64_t scopes[TKWI_LOOP_CLOCKS];
+    if (loop == NULL || (unsigned)clock >= TKWI_LOOP_CLOCKS || loop->clocks[clock].wheel == NULL ||
+        !read_scopes(loop, key_of(loop, object), scopes)) {
+        return (tkw_scope){UINT64_MAX}; /* made up, so gone; a null scope would bind nothing */
     }
-    const bool pause = command->verb == TKWI_LOOP_PAUSE_OBJECT;
-    if (object->pauses == (pause ? MAX_PAUSES : 0)) {
-        return pause ? TKW_RANGE : TKW_INVALID;
-    }
-    if (pause ? object->pauses++ == 0 : --object->pauses == 0) {
-        set_paused(loop, object, pause);
-    }
-    return TKW_OK;
-}
-
-bool tkwi_object_enter(tkwi_loop *loop, uint64_t handle) {
-    return handle == 0 ||
-           (tkwi_claim_set(&loop->objects, handle, TKWI_CLAIM_RUNNING) & TKWI_CLAIM_DEAD) == 0;
-}
-
-void tkwi_object_leave(tkwi_loop *loop, uint64_t handle) {
-    if (handle != 0) {
-        (void)tkwi_claim_swap(&loop->objects, handle, TKWI_CLAIM_RUNNING, 0);
-    }
+    return (tkw_scope){
+        tkwi_table_handle(&loop->clocks[clock].wheel->claims.tables.scopes, scopes[clock])};
 }

@@ -2,26 +2,29 @@
 #ifndef TICKWHEEL_LOOP_RANKING_H
 #define TICKWHEEL_LOOP_RANKING_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* The list is a ring through a head, which is one of these too. All zero is in no list. */
+/* The list is a ring through row 0 of an array of these. All zero is empty. */
 typedef struct tkwi_rank {
-    struct tkwi_rank *previous;
-    struct tkwi_rank *next;
+    uint32_t previous;
+    uint32_t next;
     uint64_t label; /* rises round the ring, modulo 2^64 */
 } tkwi_rank;
 
-void tkwi_ranking_init(tkwi_rank *head);
+static inline bool tkwi_is_ranked(const tkwi_rank *ranks, uint32_t member) {
+    return ranks[ranks[member].previous].next == member;
+}
 
-/* Puts `member` just before `next`, which may be the head. O(log n) amortised. */
-void tkwi_rank_move(tkwi_rank *member, tkwi_rank *next);
+/* Puts `member` just before `next`, or last if that is 0. O(log n) amortised. */
+void tkwi_rank_move(tkwi_rank *ranks, uint32_t member, uint32_t next);
 
-/* Harmless if it is in no list. O(1). */
-void tkwi_rank_remove(tkwi_rank *member);
+/* Harmless if it is not in the list. O(1). */
+void tkwi_rank_remove(tkwi_rank *ranks, uint32_t member);
 
 /* A number that rises along the list. It holds until the next move. */
-static inline uint64_t tkwi_rank_of(const tkwi_rank *head, const tkwi_rank *member) {
-    return member->label - head->label;
+static inline uint64_t tkwi_rank_of(const tkwi_rank *ranks, uint32_t member) {
+    return ranks[member].label - ranks[0].label;
 }
 
 #endif

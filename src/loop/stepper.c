@@ -77,7 +77,8 @@ double tkwi_stepper_fraction(const tkwi_stepper *stepper) {
 uint64_t tkwi_whole_ns(double seconds, double *residue) {
     const double ns = seconds * TKWI_NS_PER_SECOND; /* by itself: a fused add would round apart */
     const double exact = ns + *residue;
-    const double whole = floor(exact + 0.5);
-    *residue = exact - whole;
-    return whole > 0 ? (uint64_t)whole : 0;
+    /* A residue is at least -0.5, so the cast rounds down. */
+    const int64_t whole = (int64_t)(exact + 0.5);
+    *residue = exact - (double)whole;
+    return (uint64_t)whole;
 }

@@ -1,124 +1,193 @@
-/* Tickables, and the rounds in which a group's are called. */
-#include "base/reserved.h"
-#include "loop/internal.h"
+#include "loop/tickables.h"
 
-static tkw_status check_spec(const tkwi_loop *loop, const tkw_tickable_spec *spec) {
+#include "base/reserved.h"
+#include "loop/dependencies.h"
+#include "loop/objects.h"
+
+enum {
+    IN_USE = 1,
+    SPARES = 4, /* rows; each serves over 2^38 tickables */
+};
+
+void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_loop_config *config) {
+    tkwi_table_init(
+        &all->table, arena,
+        (tkwi_table_shape){.rows = config->max_tickables,
+                           .spares = SPARES,
+                           .row_size = sizeof(tkwi_tickable),
+                           .state_bits = tkwi_highest_bit(config->max_tickables + SPARES) + 1,
+                           .linked = true});
+    all->ranks = tkwi_table_add_column(&all->table, arena, sizeof(tkwi_rank));
+    all->max_dependencies = config->max_dependencies;
+    all->dependencies =
+        tkwi_arena_take(arena, config->max_dependencies + 1, sizeof(tkwi_dependency));
+}
+
+static tkwi_links object_links(const tkwi_tickables *all) {
+    return TKWI_LINKS(all->table.rows, tkwi_tickable, in_object);
+}
+
+/* An object's row is not freed while it has tickables. */
+static uint64_t key_of_object(const tkwi_loop *loop, const tkwi_tickable *tickable) {
+    return tkwi_table_key_at(&loop->kernel->claims.tables.scopes, tickable->object);
+}
+
+void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index) {
+    tkwi_tickables *const all = &loop->tickables;
+    const tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
+    if (all->next_in_round == index) {
+        all->next_in_round = tickable->in_round.next;
+    }
+    tkwi_list_remove(&all->rounds[tickable->group], tkwi_round_links(all), index);
+    if (tickable->object != 0) {
+        tkwi_bag_remove(&loop->objects[tickable->object].first_tickable, object_links(all), index);
+    }
+    tkwi_dependencies_drop(all, index);
+    tkwi_table_give(&all->table, index);
+}
+
+/* ---- Rounds ---- */
+
+/* Claims the call in the tickable's object, so that a close answers TKW_RUNNING meanwhile. */
+static void call_in_object(const tkwi_loop *loop, const tkwi_tickable *tickable,
+                           tkw_tickable_fn *fn, double value) {
+    tkwi_claims *const claims = &loop->kernel->claims;
+    if (tkwi_scope_at(&claims->tables, tickable->object)->pauses == 0 &&
+        tkwi_claim_scope_call(claims, key_of_object(loop, tickable))) {
+        fn(tickable->arg, value);
+        tkwi_clear_gate(claims);
+    }
+}
+
+void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, double value) {
+    tkwi_tickables *const all = &loop->tickables;
+    if (all->unsorted[group]) {
+        tkwi_dependencies_sort(loop, group);
+    }
+    const uint64_t last_serial = all->last_serial;
+    all->next_in_round = all->rounds[group].first;
+    while (all->next_in_round != 0) {
+        const tkwi_tickable *const tickable = tkwi_tickable_at(all, all->next_in_round);
+        all->next_in_round = tickable->in_round.next;
+        tkw_tickable_fn *const fn = tickable->callbacks[round];
+        if (fn == NULL || tickable->serial > last_serial ||
+            !(tickable->ticking || round == TKWI_ADVANCE_TIME)) {
+            continue;
+        }
+        if (tickable->object != 0) {
+            call_in_object(loop, tickable, fn, value);
+        } else {
+            fn(tickable->arg, value);
+        }
+    }
+}
+
+/* ---- The public calls ---- */
+
+static tkw_status add(tkwi_loop *loop, const tkw_tickable_spec *spec, tkw_tickable *out) {
+    tkwi_tickables *const all = &loop->tickables;
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
     if (spec == NULL || !TKWI_RESERVED_IS_ZERO(spec)) {
         return TKW_INVALID;
     }
-    if (spec->group >= loop->groups) {
+    if (spec->group >= loop->kernel->groups) {
         return TKW_RANGE;
     }
-    return loop->dying || tkwi_object_closed(loop, spec->object.id) ? TKW_GONE : TKW_OK;
-}
-
-tkw_status tkw_tickable_add(tkw_loop *front, const tkw_tickable_spec *spec, tkw_tickable *out) {
-    if (out != NULL) {
-        out->id = 0;
+    const uint64_t object_key = tkwi_table_key(&tables->scopes, spec->object.id);
+    if (loop->kernel->dying || (spec->object.id != 0 && !tkwi_scope_is_open(tables, object_key))) {
+        return TKW_GONE;
     }
-    tkw_status status = tkwi_loop_enter(front);
-    if (status == TKW_OK) {
-        status = check_spec(front->loop, spec);
+    const uint64_t key = tkwi_table_take(&all->table, IN_USE);
+    if (key == 0) {
+        return tkwi_refuse(loop->kernel);
     }
-    if (status != TKW_OK) {
-        return status;
+    const uint32_t index = tkwi_table_low_bits(&all->table, key);
+    tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
+    TKWI_ASSERT(
+        (tickable->first_dependency[TKWI_LEADER] | tickable->first_dependency[TKWI_FOLLOWER]) == 0);
+    tickable->callbacks[TKWI_PROCESS_TICK] = spec->process_tick;
+    tickable->callbacks[TKWI_INTERPOLATE] = spec->interpolate;
+    tickable->callbacks[TKWI_ADVANCE_TIME] = spec->advance_time;
+    tickable->arg = spec->arg;
+    tickable->serial = ++all->last_serial;
+    tickable->object = tkwi_scope_index(tables, object_key);
+    tickable->group = (uint8_t)spec->group;
+    tickable->ticking = true;
+    tkwi_list_append(&all->rounds[spec->group], tkwi_round_links(all), index);
+    if (tickable->object != 0) {
+        tkwi_bag_add(&loop->objects[tickable->object].first_tickable, object_links(all), index);
     }
-    tkwi_loop *loop = front->loop;
-    tkwi_tickable *tickable = tkwi_loop_take(loop, &loop->tickables);
-    if (tickable == NULL) {
-        return TKW_FULL;
-    }
-    *tickable = (tkwi_tickable){.spec = *spec,
-                                .ticking = true,
-                                .node = {.place = ++loop->last_place},
-                                .object = tkwi_loop_record(&loop->objects, spec->object.id)};
-    tkwi_list_append(&loop->rounds[spec->group], &tickable->of_group);
-    if (tickable->object != NULL) {
-        tkwi_list_append(&tickable->object->tickables, &tickable->of_object);
-    }
-    if (out != NULL) {
-        out->id = tkwi_loop_handle(&loop->tickables, tickable);
-    }
+    out->id = tkwi_table_handle(&all->table, key);
     return TKW_OK;
 }
 
-tkwi_tickable *tkwi_tickable_find(const tkwi_loop *loop, tkw_tickable tickable) {
-    tkwi_tickable *record = tkwi_loop_record(&loop->tickables, tickable.id);
-    return record != NULL && !tkwi_object_closed(loop, record->spec.object.id) ? record : NULL;
+tkw_status tkw_tickable_add(tkw_loop *front, const tkw_tickable_spec *spec, tkw_tickable *out) {
+    tkw_tickable unwanted;
+    out = out != NULL ? out : &unwanted;
+    out->id = 0;
+    const tkw_status status = tkwi_loop_enter(front);
+    return status == TKW_OK ? add(tkwi_loop_of(front), spec, out) : status;
 }
 
-void tkwi_tickable_drop(tkwi_loop *loop, tkwi_tickable *tickable) {
-    if (loop->next_in_round == &tickable->of_group) {
-        loop->next_in_round = tickable->of_group.next;
-    }
-    tkwi_list_remove(&loop->rounds[tickable->spec.group], &tickable->of_group);
-    if (tickable->object != NULL) {
-        tkwi_list_remove(&tickable->object->tickables, &tickable->of_object);
-    }
-    tkwi_dependencies_drop(loop, tickable);
-    tkwi_loop_give(&loop->tickables, tickable);
+/* 0 if it was removed, or its object is closed. */
+static uint32_t find(const tkwi_loop *loop, tkw_tickable handle) {
+    const tkwi_table *const table = &loop->tickables.table;
+    const uint64_t key = tkwi_table_key(table, handle.id);
+    const uint32_t index = tkwi_table_state(table, key) != 0 ? tkwi_table_low_bits(table, key) : 0;
+    const tkwi_tickable *const tickable = tkwi_tickable_at(&loop->tickables, index);
+    return tickable->object == 0 ||
+                   tkwi_scope_is_open(&loop->kernel->claims.tables, key_of_object(loop, tickable))
+               ? index
+               : 0;
 }
 
-static tkw_status look_up(tkw_loop *front, tkw_tickable tickable, tkwi_tickable **record) {
+static tkw_status look_up(tkw_loop *front, tkw_tickable handle, uint32_t *index) {
     const tkw_status status = tkwi_loop_enter(front);
     if (status != TKW_OK) {
         return status;
     }
-    *record = tkwi_tickable_find(front->loop, tickable);
-    return *record != NULL ? TKW_OK : TKW_GONE;
+    *index = find(tkwi_loop_of(front), handle);
+    return *index != 0 ? TKW_OK : TKW_GONE;
 }
 
 tkw_status tkw_tickable_remove(tkw_loop *front, tkw_tickable tickable) {
-    tkwi_tickable *record = NULL;
-    const tkw_status status = look_up(front, tickable, &record);
+    uint32_t index = 0;
+    const tkw_status status = look_up(front, tickable, &index);
     if (status == TKW_OK) {
-        tkwi_tickable_drop(front->loop, record);
+        tkwi_tickable_drop(tkwi_loop_of(front), index);
     }
     return status;
 }
 
 tkw_status tkw_tickable_set_ticking(tkw_loop *front, tkw_tickable tickable, bool ticking) {
-    tkwi_tickable *record = NULL;
-    const tkw_status status = look_up(front, tickable, &record);
+    uint32_t index = 0;
+    const tkw_status status = look_up(front, tickable, &index);
     if (status == TKW_OK) {
-        record->ticking = ticking;
+        tkwi_tickable_at(&tkwi_loop_of(front)->tickables, index)->ticking = ticking;
     }
     return status;
 }
 
 bool tkw_tickable_alive(tkw_loop *front, tkw_tickable tickable) {
-    tkwi_tickable *record = NULL;
-    return look_up(front, tickable, &record) == TKW_OK;
+    uint32_t index = 0;
+    return look_up(front, tickable, &index) == TKW_OK;
 }
 
-static tkw_tickable_fn *callback_for(const tkwi_tickable *tickable, tkwi_round round) {
-    if (tickable->object != NULL && tickable->object->pauses > 0) {
-        return NULL;
+tkw_status tkw_tickable_order(tkw_loop *front, tkw_tickable before, tkw_tickable after) {
+    uint32_t leader = 0;
+    const tkw_status status = look_up(front, before, &leader);
+    if (status != TKW_OK) {
+        return status;
     }
-    if (round == TKWI_ADVANCE_TIME) {
-        return tickable->spec.advance_time;
+    tkwi_loop *const loop = tkwi_loop_of(front);
+    const uint32_t follower = find(loop, after);
+    if (follower == 0) {
+        return TKW_GONE;
     }
-    if (!tickable->ticking) {
-        return NULL;
+    const uint32_t leaders_group = tkwi_tickable_at(&loop->tickables, leader)->group;
+    const uint32_t followers_group = tkwi_tickable_at(&loop->tickables, follower)->group;
+    if (leaders_group != followers_group) {
+        return leaders_group < followers_group ? TKW_OK : TKW_INVALID;
     }
-    return round == TKWI_PROCESS_TICK ? tickable->spec.process_tick : tickable->spec.interpolate;
-}
-
-void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, double value) {
-    if (loop->unsorted[group]) {
-        tkwi_dependencies_sort(&loop->rounds[group]);
-        loop->unsorted[group] = false;
-    }
-    const uint64_t last_place = loop->last_place;
-    loop->next_in_round = loop->rounds[group].first;
-    while (loop->next_in_round != NULL) {
-        const tkwi_tickable *tickable = TKWI_HOLDER(tkwi_tickable, of_group, loop->next_in_round);
-        loop->next_in_round = tickable->of_group.next;
-        tkw_tickable_fn *const fn = callback_for(tickable, round);
-        const uint64_t object = tickable->spec.object.id; /* the call may remove the tickable */
-        if (fn != NULL && tickable->node.place <= last_place && tkwi_object_enter(loop, object)) {
-            fn(tickable->spec.arg, value);
-            tkwi_object_leave(loop, object);
-        }
-    }
+    return tkwi_dependencies_add(loop, leader, follower);
 }

@@ -54,7 +54,7 @@ static void an_object_dies_as_one(void **state) {
     assert_int_equal(tkw_object_close(s->loop, hero), TKW_GONE);
     assert_int_equal(tkw_object_pause(s->loop, hero), TKW_GONE);
     assert_played(s, "");
-    assert_plays(s, 1, 1, "A:closed@1 A:closed@1 A:closed@1 A:closed@1 hero:closed@1");
+    assert_plays(s, 1, 1, "A:closed@0 A:closed@0 A:closed@0 A:closed@0 hero:closed@0");
 
     const tkw_object heir = scene_open(s, "heir"); /* in the same record */
     const tkw_loop_spec late = {.fn = scene_log_call, .object = hero};
@@ -131,7 +131,7 @@ static void an_action_runs_on_any_clock_and_with_an_object(void **state) {
         assert_ok(tkw_object_resume(s->loop, hero));
         scene_play(s, 1, 1);
         assert_ok(tkw_object_close(s->loop, hero));
-        assert_plays(s, 1, 1, "fade:closed hero:closed@6");
+        assert_plays(s, 1, 1, "fade:closed hero:closed@5");
         assert_near(light, 4);
         assert_ok(tkw_actions_destroy(actions));
     }

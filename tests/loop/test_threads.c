@@ -112,7 +112,7 @@ static void batches_go_by_key_and_wait_for_the_frame(void **state) {
     assert_ok(tkw_object_close(first, hero));
     (void)tkw_after(tkw_loop_wheel(first, TKW_FRAMES), 2, scene_log_plain_call, "Y");
     assert_ok(tkw_loop_batch_submit(first));
-    assert_plays(s, 2, 1, "C:cancelled@0 hero:closed@1 A@1 B@1 Y@2 Z@2");
+    assert_plays(s, 2, 1, "C:cancelled@0 hero:closed@0 A@1 B@1 Y@2 Z@2");
     assert_int_equal(scene_info(s).refused, 1);
 }
 

@@ -1,0 +1,112 @@
+/* When a loop timer is due: what lies beside its record, and the kernel's policy for it. */
+#ifndef TICKWHEEL_LOOP_SCHEDULE_H
+#define TICKWHEEL_LOOP_SCHEDULE_H
+
+#include "base/heap.h"
+#include "loop/state.h"
+
+/* A reset's `ticks` are the bits of its delay, and its `present` is what that counts from. */
+enum {
+    TKWI_LOOP_RESET = TKWI_FIRST_POLICY_VERB,
+    TKWI_LOOP_PAUSE,
+    TKWI_LOOP_RESUME,
+    TKWI_LOOP_SKIP
+};
+
+/* A timer's kind fixes the meaning of its delays. It is its clock, and these. */
+enum {
+    TKWI_KIND_IN_SECONDS = TKWI_LOOP_CLOCKS,
+    TKWI_KIND_COUNTS_THIS_FRAME = 2 * TKWI_LOOP_CLOCKS
+};
+
+/* A record's `where`, for a timer among the loop's `make_ups`. A held timer's is TKWI_PAUSED. */
+#define TKWI_IN_MAKE_UPS (TKWI_PAUSED + 1)
+
+/* Call n, from 0, is due `first + n * period` after `origin`. The setter writes those and `kind`,
+ * and then all is the owner's. The record has the callback, group, count and place. */
+struct tkwi_loop_timer {
+    uint64_t origin;
+    double first;
+    double period;
+    uint64_t periods;     /* n */
+    uint64_t counts_from; /* the clock's time before this has not counted for it */
+    union {
+        uint64_t due;     /* while it has no hold */
+        uint64_t held_at; /* may be ahead of the clock, as `counts_from` may */
+    };
+    union {
+        tkwi_heap_links in_make_ups;
+        tkwi_link in_skipping;
+    };
+    /* Relaxed: the handle is ordered after the set, and a later timer's kind is read only for a
+     * call that is then dropped. */
+    _Atomic(uint8_t) kind;
+    uint8_t holds;
+};
+
+static inline uint32_t tkwi_loop_kind_of(const tkwi_loop_timer *timer) {
+    return atomic_load_explicit(&timer->kind, memory_order_relaxed);
+}
+
+static inline tkw_loop_clock tkwi_loop_clock_in(uint32_t kind) {
+    return (tkw_loop_clock)(kind % TKWI_LOOP_CLOCKS);
+}
+
+/* Each call is rounded from its exact offset, so rounding never adds up. Steps and frames round
+ * up, past the noise of writing a decimal in binary. Time is due in the nanosecond in which it
+ * falls, so that a period as long as the frames meets every one of them. */
+TKWI_INLINE uint64_t tkwi_loop_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
+                                   uint64_t periods) {
+    const double repeats = (double)(int64_t)periods * timer->period; /* by itself: no fused add */
+    const double offset = timer->first + repeats;
+    const bool is_time = clock->shift != 0;
+    const double nudged = offset * (is_time ? 1 + 0x1p-51 : 1 - 0x1p-49);
+    const int64_t whole = (int64_t)nudged;
+    const bool rounds_up = is_time ? whole == 0 && offset > 0 : (double)whole < nudged;
+    return timer->origin + (uint64_t)whole + (rounds_up ? 1 : 0);
+}
+
+/* Puts a timer that has no hold and is in no slot into the slot for its `due`. One that is beyond
+ * the schedule's reach waits at its end, and is filed again from there. */
+TKWI_INLINE void tkwi_loop_file(tkwi_loop_clock *clock, tkwi_record *record, uint32_t index,
+                                uint64_t due, uint32_t group) {
+    tkwi_schedule *const schedule = &clock->schedule;
+    const tkw_ticks tick =
+        schedule->now + tkwi_min(tkwi_excess(due >> clock->shift, schedule->now), TKW_MAX_DELAY);
+    clock->next_due[group] = tkwi_min(clock->next_due[group], due);
+    tkwi_set_ticks(record, tick);
+    tkwi_schedule_add(schedule, record, index, tick, group);
+}
+
+/* Whether one timer with no hold is called before another of its clock and group. */
+static inline bool tkwi_loop_calls_before(const void *context, uint32_t one, uint32_t other) {
+    const tkwi_loop *const loop = context;
+    if (loop->timers[one].due != loop->timers[other].due) {
+        return loop->timers[one].due < loop->timers[other].due;
+    }
+    return tkwi_place_of(tkwi_timer_at(loop->kernel, one)) <
+           tkwi_place_of(tkwi_timer_at(loop->kernel, other));
+}
+
+TKWI_INLINE tkwi_heap_rows tkwi_loop_make_up_rows(const tkwi_loop *loop) {
+    return (tkwi_heap_rows){&loop->timers->in_make_ups, sizeof *loop->timers,
+                            tkwi_loop_calls_before, loop};
+}
+
+/* Files a timer that was set, reset or released, for the next pass at the soonest. It leaves one
+ * that is held or running. */
+void tkwi_loop_start(tkwi_loop *loop, uint32_t index);
+
+/* Releases the timers that were held for the frame that has ended. */
+void tkwi_loop_end_skips(tkwi_loop *loop);
+
+/* The time from now to a timer's next call. */
+uint64_t tkwi_loop_time_left(const tkwi_loop *loop, uint32_t index);
+
+/* These are the policy's: see tkwi_policy. */
+void tkwi_loop_admit(tkwi_kernel *kernel, uint32_t index, bool object_is_paused);
+void tkwi_loop_remove(tkwi_kernel *kernel, uint32_t index);
+void tkwi_loop_follow_object(tkwi_kernel *kernel, uint32_t index, bool held);
+tkw_status tkwi_loop_apply(tkwi_kernel *kernel, const tkwi_command *command);
+
+#endif

@@ -1,0 +1,147 @@
+/* The state of a loop.
+ *
+ * A loop is five kernels in one block. Four are the clocks' wheels. The fifth does not tick: its
+ * timers are the loop's timers, its scopes are the objects, and its inbox carries every call from
+ * another thread or a batch. The loop's policy says when those timers are due (schedule.h), and a
+ * frame calls them (frame.c and pass.c).
+ *
+ * A `tkw_loop *` is that kernel's handle, or one of its batches. */
+#ifndef TICKWHEEL_LOOP_STATE_H
+#define TICKWHEEL_LOOP_STATE_H
+
+#include <tickwheel/loop.h>
+
+#include "base/list.h"
+#include "kernel/apply.h"
+#include "loop/ranking.h"
+#include "loop/stepper.h"
+
+#define TKWI_LOOP_CLOCKS 4
+#define TKWI_LOOP_DEFAULT_MAX_STEPS 8
+#define TKWI_LOOP_NS_PER_TICK UINT64_C(1000000) /* on the wheels of game and real time */
+#define TKWI_LOOP_TIME_SHIFT 20                 /* a tick of their schedules is about as long */
+
+typedef struct tkwi_loop tkwi_loop;
+typedef struct tkwi_loop_timer tkwi_loop_timer;
+typedef struct tkwi_object tkwi_object;
+typedef struct tkwi_tickable tkwi_tickable;
+typedef struct tkwi_dependency tkwi_dependency;
+
+/* Times are in nanoseconds, steps or frames. */
+typedef struct {
+    tkwi_loop *loop;
+    tkwi_kernel *wheel; /* NULL once the loop's destruction has ended it */
+    /* What delays count from, without and with TKW_COUNT_THIS_FRAME. Relaxed throughout: a set
+     * that is ordered with a frame sees its values, and one that races may take either. */
+    _Atomic(uint64_t) origin;
+    _Atomic(uint64_t) frame_start;
+    uint32_t shift; /* from a time to a tick of the schedule; 0 for steps and frames */
+
+    /* The owner's. */
+    bool open; /* a step or frame is */
+    uint32_t next_group;
+    uint64_t now;
+    uint64_t frame_end;                /* ahead of `now` while steps are left */
+    uint64_t next_due[TKW_MAX_GROUPS]; /* no timer of the group is due before this */
+    tkwi_schedule schedule;            /* it catches up with `now` when a pass needs it */
+} tkwi_loop_clock;
+
+typedef struct {
+    tkwi_table table;
+    tkwi_rank *ranks; /* by tickable */
+    tkwi_dependency *dependencies;
+    uint32_t max_dependencies;
+    uint32_t touched_dependencies;
+    uint32_t free_dependency;
+    uint32_t next_in_round;
+    uint64_t last_serial;
+    tkwi_list rounds[TKW_MAX_GROUPS]; /* each group's tickables, in calling order */
+    bool unsorted[TKW_MAX_GROUPS];
+} tkwi_tickables;
+
+struct tkwi_loop {
+    /* Written at creation. */
+    tkwi_kernel *kernel;
+    tkwi_loop_timer *timers; /* by the kernel's timer */
+    tkwi_object *objects;    /* by its scope */
+    uint32_t *wheel_batches; /* by its batch: see batches.c */
+    tkw_lens_set *pause_lenses;
+    tkw_lens_set *scale_lenses;
+    uint32_t max_open_batches;
+    tkwi_block block;
+
+    /* Written by every thread. All are relaxed: they guard nothing. */
+    _Atomic(bool) paused;
+    _Atomic(double) scale;
+    _Atomic(uint32_t) open_batches;
+    _Atomic(uint32_t) closes; /* of objects, so far; it wraps */
+
+    tkwi_loop_clock clocks[TKWI_LOOP_CLOCKS];
+
+    /* The owner's, but for the stepper's length, which never changes. */
+    tkwi_stepper stepper;
+    double real_residue;
+    double game_residue;
+    uint32_t max_steps;
+    tkw_loop_info info;    /* the fields that a frame's beginning fixes */
+    tkwi_list skipping;    /* timers that are held for this frame */
+    uint32_t make_ups;     /* a heap of the timers that the pass in progress will call again */
+    bool was_reset;        /* the running timer, in its call */
+    uint32_t first_closed; /* objects whose scopes on the wheels may not have ended yet */
+    tkwi_tickables tickables;
+};
+
+static inline tkw_wheel *tkwi_loop_handle(tkw_loop *loop_or_batch) {
+    return (tkw_wheel *)loop_or_batch;
+}
+
+static inline tkw_loop *tkwi_loop_public(const tkwi_loop *loop) {
+    return (tkw_loop *)&loop->kernel->handle;
+}
+
+static inline tkwi_loop *tkwi_loop_over(const tkwi_kernel *kernel) {
+    return kernel->hook_arg;
+}
+
+/* NULL for a null loop or a submitted batch. */
+static inline tkwi_loop *tkwi_loop_of(const tkw_loop *loop_or_batch) {
+    const tkwi_kernel *const kernel = tkwi_kernel_of((const tkw_wheel *)loop_or_batch);
+    return kernel != NULL ? tkwi_loop_over(kernel) : NULL;
+}
+
+static inline bool tkwi_loop_is_time(tkw_loop_clock clock) {
+    return clock == TKW_GAME_TIME || clock == TKW_REAL_TIME;
+}
+
+/* Checks an Owner call, and applies what other threads did before it, their batches aside. */
+static inline tkw_status tkwi_loop_enter(tkw_loop *front) {
+    const tkw_status status = tkwi_check_owner(tkwi_loop_handle(front));
+    if (status == TKW_OK) {
+        tkwi_catch_up_fully(tkwi_loop_handle(front)->kernel);
+    }
+    return status;
+}
+
+/* Checks an Owner call that a callback may not make. */
+static inline tkw_status tkwi_loop_check_idle(tkw_loop *front) {
+    const tkw_status status = tkwi_check_idle_owner(tkwi_loop_handle(front));
+    if (status != TKW_OK) {
+        return status;
+    }
+    /* A wheel's visitor and a lens's callback can run outside the loop's own calls. */
+    const tkwi_loop_clock *const clocks = tkwi_loop_of(front)->clocks;
+    return tkwi_in_callback(clocks[TKW_GAME_TIME].wheel) ||
+                   tkwi_in_callback(clocks[TKW_REAL_TIME].wheel) ||
+                   tkwi_in_callback(clocks[TKW_STEPS].wheel) ||
+                   tkwi_in_callback(clocks[TKW_FRAMES].wheel)
+               ? TKW_BUSY
+               : TKW_OK;
+}
+
+/* The kernel keeps a loop's callbacks under its own type, and never calls them. */
+typedef union {
+    tkw_loop_fn *fn;
+    tkw_fn *stored;
+} tkwi_loop_callback;
+
+#endif

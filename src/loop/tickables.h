@@ -1,0 +1,68 @@
+/* Tickables, the rounds in which a group's are called, and their dependencies. All of it is the
+ * owner's. */
+#ifndef TICKWHEEL_LOOP_TICKABLES_H
+#define TICKWHEEL_LOOP_TICKABLES_H
+
+#include "base/heap.h"
+#include "loop/state.h"
+
+typedef enum {
+    TKWI_PROCESS_TICK,
+    TKWI_INTERPOLATE,
+    TKWI_ADVANCE_TIME,
+    TKWI_ROUNDS
+} tkwi_round;
+
+/* A dependency's two ends. */
+typedef enum {
+    TKWI_LEADER,
+    TKWI_FOLLOWER,
+    TKWI_ROLES
+} tkwi_role;
+
+struct tkwi_tickable {
+    alignas(8) _Atomic(uint64_t) word;
+    tkw_tickable_fn *callbacks[TKWI_ROUNDS];
+    void *arg;
+    uint64_t serial; /* the order of adding */
+    tkwi_link in_round;
+    tkwi_link in_object;
+    uint32_t object;                       /* its index, or 0 */
+    uint32_t first_dependency[TKWI_ROLES]; /* of those in which it has that role */
+    uint8_t group;
+    bool ticking;
+    bool reached[TKWI_ROLES]; /* by each side of a search for a cycle */
+};
+
+struct tkwi_dependency {
+    uint32_t ends[TKWI_ROLES];   /* in a free one, the first is the next free one */
+    tkwi_link links[TKWI_ROLES]; /* in each end's list */
+};
+
+/* What a search or a sort keeps for a tickable, in the scratch. */
+typedef struct {
+    tkwi_heap_links in_heap;
+    union {
+        uint32_t next_dependency; /* to follow */
+        uint32_t next_finished;   /* once all have been followed */
+        uint32_t leaders_left;    /* in a sort */
+    };
+} tkwi_search_row;
+
+static inline tkwi_tickable *tkwi_tickable_at(const tkwi_tickables *all, uint32_t index) {
+    return (tkwi_tickable *)(void *)all->table.rows + index;
+}
+
+static inline tkwi_links tkwi_round_links(const tkwi_tickables *all) {
+    return TKWI_LINKS(all->table.rows, tkwi_tickable, in_round);
+}
+
+static inline uint64_t tkwi_tickables_scratch_size(const tkwi_tickables *all) {
+    return ((uint64_t)all->table.last_index + 1) * sizeof(tkwi_search_row);
+}
+
+void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_loop_config *config);
+void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, double value);
+void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index);
+
+#endif
