@@ -67,16 +67,16 @@ static TKWI_OUT_OF_LINE tkw_ticks finish(action_run *run, tkw_end cause) {
 
 /* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
 TKWI_INLINE void prefetch_walk(const action_run *run) {
-    tkwi_prefetch(&run->now);
+    tkwi_prefetch_early(&run->now);
     if (run->short_eases < 2) {
         const tkw_actions *const actions = run->actions;
-        tkwi_prefetch(step_at(actions, run->likely.steps[0]));
-        tkwi_prefetch(step_at(actions, run->likely.steps[1]));
-        tkwi_prefetch(step_at(actions, run->likely.steps[2]));
-        tkwi_prefetch(step_at(actions, run->likely.steps[3]));
+        tkwi_prefetch_early(step_at(actions, run->likely.steps[0]));
+        tkwi_prefetch_early(step_at(actions, run->likely.steps[1]));
+        tkwi_prefetch_early(step_at(actions, run->likely.steps[2]));
+        tkwi_prefetch_early(step_at(actions, run->likely.steps[3]));
         if (run->likely.detail != 0) {
             prefetch_detail(actions, run->likely.detail);
-            tkwi_prefetch(&run->last_ease);
+            tkwi_prefetch_early(&run->last_ease);
         }
     }
 }

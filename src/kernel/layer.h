@@ -77,7 +77,7 @@ TKWI_INLINE bool tkwi_call_is_interrupted(tkwi_kernel *kernel) {
  * later, if its callback is `fn`; the pass has prefetched its first line. NULL on a wheel that fits
  * the cache. It finds its own way through the pass, so that other timers pay nothing. */
 TKWI_INLINE const void *tkwi_coming_arg(tkwi_kernel *kernel, tkw_fn *fn) {
-    const ptrdiff_t ahead = 4;
+    const ptrdiff_t ahead = 6;
     for (const uint64_t *item = kernel->seen_item; kernel->items_end - item > ahead;) {
         if (tkwi_item_index(*item++) == kernel->running) {
             kernel->seen_item = item;
