@@ -168,7 +168,7 @@ tkw_action tkw_action_parallel(tkw_actions *actions, const tkw_action *steps, si
 }
 
 tkw_action tkw_action_repeat(tkw_actions *actions, uint32_t rounds, tkw_action step) {
-    const action_step model = {.kind = STEP_REPEAT, .repeat = {.rounds = rounds}};
+    const action_step model = {.kind = STEP_REPEAT, .rounds = rounds};
     return make_parent(actions, &model, &step, 1);
 }
 

@@ -56,17 +56,23 @@ typedef struct {
     uint8_t phase;
     bool is_kept; /* a repeat above it may run it again */
     union {
+        struct {
+            union {
+                uint32_t detail; /* of a routine or property */
+                /* A running sequence's step, a parallel's branches, or a repeat's rounds. */
+                uint32_t unfinished;
+            };
+            uint32_t endless_above; /* the nearest endless repeat, or the root; 0 until needed */
+            union {
+                uint32_t rounds;
+                tkw_ticks round_began; /* of an endless repeat */
+            };
+        };
         tkw_ticks ticks;
-        uint32_t detail; /* of a routine or property */
         struct {
             tkw_action_fn *fn;
             void *arg;
         } call;
-        uint32_t unfinished; /* a running sequence's step, or how many branches a parallel has */
-        struct {
-            tkw_ticks round_began;
-            uint32_t rounds, left;
-        } repeat;
     };
 } action_step;
 

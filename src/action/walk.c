@@ -14,10 +14,11 @@ TKWI_INLINE uint32_t begin(const tkw_actions *actions, action_step *step, tkw_ti
         step->unfinished = child;
     } else if (step->kind == STEP_PROPERTY) {
         detail_at(actions, step->detail)->property.began = now;
-    } else if (step->kind >= STEP_REPEAT) {
-        step->repeat.left = step->repeat.rounds;
-        step->repeat.round_began = now;
-        child = step->kind == STEP_FOREVER || step->repeat.left != 0 ? child : 0;
+    } else if (step->kind == STEP_FOREVER) {
+        step->round_began = now;
+    } else if (step->kind == STEP_REPEAT) {
+        step->unfinished = step->rounds;
+        child = step->rounds != 0 ? child : 0;
     }
     step->phase = child != 0 || step->wake != now ? PHASE_RUNNING : PHASE_BEGUN;
     return child;
@@ -128,11 +129,11 @@ TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index,
         parent->unfinished = step->siblings.next;
         next = parent->unfinished != 0 ? enter(run, steps, parent, parent->unfinished) : next;
     } else if (parent->kind == STEP_FOREVER) {
-        step->wake = parent->repeat.round_began == now ? now + 1 : now;
-        parent->repeat.round_began = step->wake;
+        step->wake = parent->round_began == now ? now + 1 : now;
+        parent->round_began = step->wake;
         next = index;
     } else if (parent->kind == STEP_REPEAT) {
-        next = --parent->repeat.left != 0 ? index : next;
+        next = --parent->unfinished != 0 ? index : next;
     } else if (parent->kind == STEP_PARALLEL) {
         run->branch = parent->branch;
         next = --parent->unfinished != 0 ? 0 : next;
@@ -145,20 +146,30 @@ TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index,
     return next;
 }
 
+/* The nearest endless repeat at or above a step that has steps, or else the root. The answer is
+ * kept along the way, so that appends deep in a tree do not each cost its depth. */
+static action_step *endless_repeat_around(action_step *steps, uint32_t from) {
+    uint32_t found = from;
+    while (steps[found].kind != STEP_FOREVER && steps[found].parent != 0) {
+        found = tkwi_or_default(steps[found].endless_above, steps[found].parent);
+    }
+    for (; from != found && steps[from].endless_above == 0; from = steps[from].parent) {
+        steps[from].endless_above = found;
+    }
+    return &steps[found];
+}
+
 /* A step that takes no time has waited for a tick to open. That wait is not its own, so it must not
- * buy an endless repeat a second round in this tick. `wake` marks the steps that have been seen. */
+ * buy an endless repeat a second round in this tick. Only the nearest one can end its round. */
 static TKWI_OUT_OF_LINE void discount_wait(const action_run *run, const action_step *step) {
     const tkw_actions *const actions = run->actions;
-    if (step->kind == STEP_PROPERTY && detail_at(actions, step->detail)->property.ticks != 0) {
+    if (step->parent == 0 ||
+        (step->kind == STEP_PROPERTY && detail_at(actions, step->detail)->property.ticks != 0)) {
         return;
     }
-    for (uint32_t index = step->parent; index != 0 && step_at(actions, index)->wake != run->now;
-         index = step_at(actions, index)->parent) {
-        action_step *const above = step_at(actions, index);
-        above->wake = run->now;
-        if (above->kind == STEP_FOREVER && above->repeat.round_began == step->wake) {
-            above->repeat.round_began = run->now;
-        }
+    action_step *const above = endless_repeat_around(step_at(actions, 0), step->parent);
+    if (above->kind == STEP_FOREVER && above->round_began == step->wake) {
+        above->round_began = run->now;
     }
 }
 

@@ -85,6 +85,19 @@ static void folded_parallels_of_delays_take_linear_time(void **state) {
     }
 }
 
+static void appends_at_every_depth_take_linear_time(void **state) {
+    large_store *f = *state;
+    tkw_action deepest = PARALLEL(WAIT(2 * (tkw_ticks)f->size));
+    assert_ok(tkw_action_start(f->actions, FOREVER(deepest), NULL));
+    for (uint32_t i = 0; i < f->size; i++) {
+        const tkw_action deeper = PARALLEL(COUNT(), WAIT(f->size));
+        assert_ok(tkw_action_append(f->actions, deepest, deeper));
+        assert_ok(tkw_tick(f->wheel));
+        deepest = deeper;
+    }
+    assert_int_equal(f->calls, f->size);
+}
+
 static tkw_yield await_and_keep_cause(void *other, tkw_routine *routine) {
     if (routine->resume_at++ == 0) {
         return tkw_yield_action(*(const tkw_action *)other);
@@ -116,6 +129,7 @@ static void a_chain_of_routines_that_await_each_other_takes_linear_time(void **s
 int main(void) {
     const struct CMUnitTest tests[] = {
         LARGE_TEST(a_chain_of_routines_that_await_each_other_takes_linear_time),
+        LARGE_TEST(appends_at_every_depth_take_linear_time),
         LARGE_TEST(folded_parallels_of_calls_take_linear_time),
         LARGE_TEST(a_folded_sequence_inside_a_parallel_takes_linear_time),
         LARGE_TEST(folded_parallels_of_delays_take_linear_time),

@@ -196,6 +196,20 @@ static void the_wheel_may_be_destroyed_first(void **state) {
     f->actions = NULL;
 }
 
+static tkw_ticks create_a_store(void *error, const tkw_call *call) {
+    *(int *)error = tkw_actions_create(call->wheel, NULL) == NULL ? errno : 0;
+    return TKW_STOP;
+}
+
+static void a_wheel_that_is_being_destroyed_takes_no_store(void **state) {
+    (void)state;
+    int error = 0;
+    tkw_wheel *wheel = tkw_create(&(tkw_config){.max_timers = 4});
+    tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = create_a_store, .arg = &error});
+    assert_ok(tkw_destroy(wheel));
+    assert_int_equal(error, ENOSPC);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ACTION_TEST(a_fault_deep_in_a_tree_reaches_the_start_and_frees_the_rest),
@@ -210,6 +224,7 @@ int main(void) {
         ACTION_TEST(a_batch_that_is_submitted_during_the_destroy_does_not_hold_the_store),
         ACTION_TEST(actions_that_end_each_other_do_not_hold_the_store),
         ACTION_TEST(the_wheel_may_be_destroyed_first),
+        cmocka_unit_test(a_wheel_that_is_being_destroyed_takes_no_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

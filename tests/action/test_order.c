@@ -49,6 +49,29 @@ static void an_appended_branch_runs_after_the_older_ones(void **state) {
     EXPECT_AT(3, "A@3 B@3 end:done@3");
 }
 
+typedef struct {
+    action_fixture *fixture;
+    tkw_action groups[3];
+} passed_groups;
+
+static void append_to_passed_groups(void *arg, const tkw_action_event *event) {
+    const passed_groups *passed = arg;
+    action_fixture *f = passed->fixture;
+    static const char *const names[] = {"X", "Y", "Z"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        tkw_action_append(event->actions, passed->groups[i], SAY(names[i]));
+    }
+}
+
+static void a_branch_does_all_that_is_due_before_an_earlier_one_that_it_appended_to(void **state) {
+    action_fixture *f = *state;
+    passed_groups passed = {f, {PARALLEL(WAIT(2)), PARALLEL(WAIT(2)), PARALLEL(WAIT(2))}};
+    const tkw_action append = tkw_action_call(f->actions, append_to_passed_groups, &passed);
+    START(PARALLEL(passed.groups[0], passed.groups[1],
+                   PARALLEL(passed.groups[2], PARALLEL(append, SAY("A")), SAY("B")), SAY("C")));
+    EXPECT_AT(2, "A@1 Z@1 B@1 X@1 Y@1 C@1 end:done@2");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         ACTION_TEST(an_action_that_its_routine_woke_keeps_its_place),
@@ -56,6 +79,7 @@ int main(void) {
         ACTION_TEST(an_append_does_not_change_the_order_of_the_ends),
         ACTION_TEST(branches_run_as_written_on_a_trees_first_tick),
         ACTION_TEST(an_appended_branch_runs_after_the_older_ones),
+        ACTION_TEST(a_branch_does_all_that_is_due_before_an_earlier_one_that_it_appended_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,43 @@ static void a_curve_that_halts_its_tree_stops_the_write(void **state) {
     assert_int_equal(paused.writes, 2);
 }
 
+static float in_out_sine(void *arg, float t) {
+    (void)arg;
+    return tkw_easing_at(TKW_EASE_IN_OUT_SINE, t);
+}
+
+/* A property with a curve of its own is walked on every tick. The others take short cuts, which
+ * differ by their number, their components and their length. */
+static void every_way_of_writing_an_ease_gives_the_same_bits(void **state) {
+    action_fixture *f = *state;
+    const tkw_ticks lengths[] = {7, 66000, (1 << 24) - 1, 1 << 24};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        float values[7] = {0};
+        tkw_action eases[6];
+        for (uint32_t k = 0; k < COUNT_OF(eases); k++) {
+            const tkw_property_spec spec = {.values = &values[k],
+                                            .components = k == 5 ? 2 : 1,
+                                            .to = {1000, 1000},
+                                            .ticks = lengths[i],
+                                            .easing = k == 0 ? 0 : TKW_EASE_IN_OUT_SINE,
+                                            .curve = k == 0 ? in_out_sine : NULL};
+            eases[k] = tkw_action_property(f->actions, &spec);
+        }
+        const tkw_scope scope = tkw_scope_open(f->wheel, NULL);
+        const tkw_action trees[] = {eases[0], eases[1], PARALLEL(eases[2], eases[3], eases[4]),
+                                    eases[5]};
+        for (size_t k = 0; k < COUNT_OF(trees); k++) {
+            assert_ok(tkw_action_start(f->actions, trees[k], &(tkw_action_spec){.scope = scope}));
+        }
+        for (tkw_ticks tick = 0; tick < lengths[i] && tick < lengths[1]; tick++) {
+            assert_ok(tkw_tick(f->wheel));
+            assert_true(values[0] > 0);
+            assert_memory_equal(values, values + 1, sizeof values - sizeof *values);
+        }
+        assert_ok(tkw_scope_close(f->wheel, scope));
+    }
+}
+
 static void a_malformed_property_is_refused(void **state) {
     action_fixture *f = *state;
     float x = 0;
@@ -141,6 +178,7 @@ int main(void) {
         ACTION_TEST(it_takes_a_setter_and_a_curve_of_the_users),
         ACTION_TEST(with_no_ticks_it_jumps),
         ACTION_TEST(a_curve_that_halts_its_tree_stops_the_write),
+        ACTION_TEST(every_way_of_writing_an_ease_gives_the_same_bits),
         ACTION_TEST(a_malformed_property_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

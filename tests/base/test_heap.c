@@ -2,7 +2,10 @@
 #include "base/heap.h"
 #include "support/testing.h"
 
-enum { ROWS = 200, MANY = 20000 };
+enum {
+    ROWS = 200,
+    MANY = 20000
+};
 
 typedef struct {
     uint32_t key;
