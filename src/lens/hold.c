@@ -9,14 +9,9 @@ static bool leads_to(const tkw_lens_set *set, const tkw_wheel *route) {
     return set != NULL && set->wheel != NULL && tkwi_kernel_of(route) == set->kernel;
 }
 
-static tkw_status check_spec(const tkw_lens_set *set, const tkw_lens_spec *spec) {
-    if (!TKWI_RESERVED_IS_ZERO(spec) || (spec->payload != NULL && set->payload_size == 0)) {
-        return TKW_INVALID;
-    }
-    if (spec->ticks > TKW_MAX_DELAY) {
-        return TKW_RANGE;
-    }
-    return set->is_closed ? TKW_GONE : TKW_OK;
+/* Relaxed: the caller's own use of the set keeps it alive. */
+static void retain(tkw_lens_set *set) {
+    (void)atomic_fetch_add_explicit(&set->references, 1, memory_order_relaxed);
 }
 
 static void fill(tkw_lens_set *set, tkwi_lens *lens, const tkw_lens_spec *spec, bool is_batched) {
@@ -44,30 +39,32 @@ static tkw_status begin_timer(tkw_lens_set *set, tkwi_lens *lens, tkw_wheel *rou
     if (status == TKW_OK) {
         lens->timer = tkwi_key_of_timer(set->kernel, tkwi_new_handle(set->kernel, timer));
         lens->users++;
-        tkwi_lens_set_retain(set);
+        retain(set);
     }
     return status;
-}
-
-static void write_handle(tkw_lens *out, uint64_t id) {
-    if (out != NULL) {
-        out->id = id;
-    }
 }
 
 /* `route` is the set's wheel, which may have ended, or one of its batches. */
 static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
                           tkw_lens *out) {
     static const tkw_lens_spec plain = {0};
+    tkw_lens unwanted;
     spec = spec != NULL ? spec : &plain;
+    out = out != NULL ? out : &unwanted;
+    out->id = 0;
+    if (set == NULL) {
+        return TKW_INVALID;
+    }
     const bool is_batched = route != set->wheel;
     const bool as_owner = !is_batched && tkwi_lens_set_is_mine(set);
     if (as_owner) {
         tkwi_lens_catch_up(set);
     }
-    tkw_status status = check_spec(set, spec);
-    if (status != TKW_OK) {
-        return status;
+    if (!TKWI_RESERVED_IS_ZERO(spec) || (spec->payload != NULL && set->payload_size == 0)) {
+        return TKW_INVALID;
+    }
+    if (spec->ticks > TKW_MAX_DELAY || set->is_closed) {
+        return spec->ticks > TKW_MAX_DELAY ? TKW_RANGE : TKW_GONE;
     }
     const uint64_t key = tkwi_table_take(&set->lenses, TKWI_LENS_UNCOUNTED);
     const uint32_t index = tkwi_table_low_bits(&set->lenses, key);
@@ -78,15 +75,15 @@ static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_sp
     fill(set, lens, spec, is_batched);
     const bool has_timer = spec->ticks != 0 || spec->scope.id != 0;
     tkwi_new_timer timer = {0};
-    if (has_timer && (status = begin_timer(set, lens, route, spec, &timer)) != TKW_OK) {
+    const tkw_status status = has_timer ? begin_timer(set, lens, route, spec, &timer) : TKW_OK;
+    if (status != TKW_OK) {
         tkwi_table_give(&set->lenses, index);
         return status;
     }
-    write_handle(out, tkwi_table_handle(&set->lenses, key));
-    /* Before the timer, so that if the scope closes meanwhile, the acquire has the earlier notice.
-     */
+    out->id = tkwi_table_handle(&set->lenses, key);
+    /* Before the timer, so that the acquire has the earlier notice if the scope closes. */
     if (is_batched) {
-        tkwi_lens_set_retain(set);
+        retain(set);
         tkwi_send_post(route, &lens->acquire.post);
     }
     if (has_timer) {
@@ -102,14 +99,12 @@ static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_sp
 }
 
 tkw_status tkw_lens_acquire(tkw_lens_set *set, const tkw_lens_spec *spec, tkw_lens *out) {
-    write_handle(out, 0);
-    return set != NULL ? acquire(set, set->wheel, spec, out) : TKW_INVALID;
+    return acquire(set, set != NULL ? set->wheel : NULL, spec, out);
 }
 
 tkw_status tkw_lens_acquire_in(tkw_lens_set *set, tkw_wheel *batch, const tkw_lens_spec *spec,
                                tkw_lens *out) {
-    write_handle(out, 0);
-    return leads_to(set, batch) ? acquire(set, batch, spec, out) : TKW_INVALID;
+    return acquire(leads_to(set, batch) ? set : NULL, batch, spec, out);
 }
 
 tkw_status tkw_lens_finish(tkw_lens_set *set, tkw_lens lens) {
@@ -134,8 +129,7 @@ tkw_status tkw_lens_finish_in(tkw_lens_set *set, tkw_wheel *batch, tkw_lens lens
     if (batch == set->wheel) {
         return tkw_lens_finish(set, lens);
     }
-    const uint64_t key = tkwi_table_key(&set->lenses, lens.id);
-    if (!tkwi_lens_is_alive(set, key)) {
+    if (!tkw_lens_alive(set, lens)) {
         return TKW_GONE;
     }
     const uint32_t index = tkwi_table_take_index(&set->callbacks);
@@ -144,14 +138,16 @@ tkw_status tkw_lens_finish_in(tkw_lens_set *set, tkw_wheel *batch, tkw_lens lens
     }
     tkwi_lens_callback *const row = tkwi_table_row(&set->callbacks, index);
     row->finish.post.layer = &set->layer;
-    row->lens_key = key;
-    tkwi_lens_set_retain(set);
+    row->lens_key = tkwi_table_key(&set->lenses, lens.id);
+    retain(set);
     tkwi_send_post(batch, &row->finish.post);
     return TKW_OK;
 }
 
 bool tkw_lens_alive(const tkw_lens_set *set, tkw_lens lens) {
-    return set != NULL && tkwi_lens_is_alive(set, tkwi_table_key(&set->lenses, lens.id));
+    const uint32_t state =
+        set != NULL ? tkwi_table_state(&set->lenses, tkwi_table_key(&set->lenses, lens.id)) : 0;
+    return state != 0 && state < TKWI_LENS_ENDED;
 }
 
 void *tkw_lens_payload(tkw_lens_set *set, tkw_lens lens) {

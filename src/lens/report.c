@@ -7,19 +7,15 @@ static tkwi_links order_links(const tkw_lens_set *set) {
     return tkwi_links_at(set->lenses.rows, set->lenses.row_size, offsetof(tkwi_lens, link));
 }
 
-static tkwi_links callback_links(const tkw_lens_set *set) {
-    return TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link);
-}
-
 static tkw_lens_event event_of(tkw_lens_set *set, uint32_t index, tkw_lens_change change) {
     const tkw_lens lens = {tkwi_table_handle(&set->lenses, tkwi_table_key_at(&set->lenses, index))};
     return (tkw_lens_event){set, set->wheel, lens, tkwi_lens_payload(set, index), change};
 }
 
 static void release_row(tkw_lens_set *set, uint32_t index) {
-    TKWI_ASSERT(tkwi_lens_at(set, index)->users != 0);
-    if (--tkwi_lens_at(set, index)->users == 0) {
-        TKWI_ASSERT(tkwi_lens_at(set, index)->end_is_told);
+    tkwi_lens *const lens = tkwi_lens_at(set, index);
+    TKWI_ASSERT(lens->users > 1 || (lens->users == 1 && lens->end_is_told));
+    if (--lens->users == 0) {
         tkwi_table_give(&set->lenses, index);
     }
 }
@@ -53,9 +49,10 @@ static void leave_order(tkw_lens_set *set, uint32_t index) {
 }
 
 /* An end may be due before the acquire has been told, and then it waits for that. */
-static void tell_end_if_due(tkw_lens_set *set, uint32_t index) {
+static void tell_end(tkw_lens_set *set, uint32_t index) {
     tkwi_lens *const lens = tkwi_lens_at(set, index);
-    if (!lens->acquire_is_told || !lens->end_is_due || lens->end_is_told) {
+    lens->end_is_due = true;
+    if (!lens->acquire_is_told || lens->end_is_told) {
         return;
     }
     const uint32_t state = tkwi_table_low_bits(&set->lenses, tkwi_word_load(&lens->word));
@@ -68,7 +65,8 @@ static void tell_end_if_due(tkw_lens_set *set, uint32_t index) {
     }
     tell(set, set->on_change, set->arg, &event);
     tell(set, lens->on_finish, lens->arg, &event);
-    for (uint32_t row; (row = tkwi_list_take_first(&lens->callbacks, callback_links(set))) != 0;) {
+    const tkwi_links links = TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link);
+    for (uint32_t row; (row = tkwi_list_take_first(&lens->callbacks, links)) != 0;) {
         const tkwi_lens_callback *const callback = tkwi_table_row(&set->callbacks, row);
         tkw_lens_fn *const fn = callback->fn;
         void *const arg = callback->arg;
@@ -78,12 +76,6 @@ static void tell_end_if_due(tkw_lens_set *set, uint32_t index) {
     release_row(set, index);
 }
 
-static void tell_end(tkw_lens_set *set, uint32_t index) {
-    TKWI_ASSERT(!tkwi_lens_at(set, index)->end_is_due);
-    tkwi_lens_at(set, index)->end_is_due = true;
-    tell_end_if_due(set, index);
-}
-
 static void tell_acquire(tkw_lens_set *set, uint32_t index) {
     tkwi_lens *const lens = tkwi_lens_at(set, index);
     TKWI_ASSERT(!lens->acquire_is_told);
@@ -91,7 +83,9 @@ static void tell_acquire(tkw_lens_set *set, uint32_t index) {
     lens->acquire_is_told = true;
     lens->users++;
     tell(set, set->on_change, set->arg, &event);
-    tell_end_if_due(set, index);
+    if (lens->end_is_due) {
+        tell_end(set, index);
+    }
     release_row(set, index);
 }
 
@@ -112,11 +106,11 @@ static bool end_now(tkw_lens_set *set, uint64_t key, tkw_lens_change cause) {
 /* ---- Reports of other threads' plain calls ---- */
 
 static uint32_t *next_report(const tkw_lens_set *set, uint32_t report) {
-    return &tkwi_lens_at(set, report / TKWI_REPORT_KINDS)->next_report[report % TKWI_REPORT_KINDS];
+    return &tkwi_lens_at(set, report / 2)->next_report[report % 2];
 }
 
-static void queue_report(tkw_lens_set *set, uint32_t index, uint32_t kind) {
-    const uint32_t report = index * TKWI_REPORT_KINDS + kind;
+static void queue_report(tkw_lens_set *set, uint32_t index, bool is_end) {
+    const uint32_t report = 2 * index + (is_end ? 1 : 0);
     *(set->report_count++ != 0 ? next_report(set, set->last_report) : &set->first_report) = report;
     set->last_report = report;
     if (set->notice_rounds == 0) {
@@ -139,11 +133,7 @@ static void give_reports(tkw_lens_set *set) {
         const uint32_t report = set->first_report;
         set->first_report = *next_report(set, report);
         set->report_count--;
-        if (report % TKWI_REPORT_KINDS == TKWI_REPORT_ACQUIRE) {
-            tell_acquire(set, report / TKWI_REPORT_KINDS);
-        } else {
-            tell_end(set, report / TKWI_REPORT_KINDS);
-        }
+        (report % 2 == 0 ? tell_acquire : tell_end)(set, report / 2);
     }
     set->is_reporting = was_reporting;
 }
@@ -194,7 +184,7 @@ void tkwi_lens_close(tkw_lens_set *set) {
 
 tkw_ticks tkwi_lens_on_timer(void *arg, const tkw_call *call) {
     const tkwi_lens *const lens = arg;
-    tkw_lens_set *const set = tkwi_lens_set_of(lens->finish.layer);
+    tkw_lens_set *const set = (tkw_lens_set *)lens->finish.layer;
     const uint32_t index = tkwi_table_index_of(&set->lenses, lens);
     /* By the notice of an expiry or a cancel, the lens has ended already. */
     (void)tkwi_lens_end(set, tkwi_table_key_at(&set->lenses, index),
@@ -208,27 +198,28 @@ tkw_ticks tkwi_lens_on_timer(void *arg, const tkw_call *call) {
     return TKW_STOP;
 }
 
+/* 0 for a post that lies in a callback's row. */
+static uint32_t lens_holding(const tkw_lens_set *set, const tkwi_post *post) {
+    return tkwi_lies_in(&set->lenses, &post->node) ? tkwi_table_index_of(&set->lenses, post) : 0;
+}
+
 static void apply(tkwi_layer *layer, tkwi_post *post) {
-    tkw_lens_set *const set = tkwi_lens_set_of(layer);
-    if (tkwi_lies_in(&set->lenses, &post->node)) {
-        const uint32_t index = tkwi_table_index_of(&set->lenses, post);
-        if (post == &tkwi_lens_at(set, index)->finish) {
-            queue_report(set, index, TKWI_REPORT_END);
-            return;
-        }
-        if (!tkwi_lens_at(set, index)->is_batched) {
-            /* It is counted already, so a visit must meet it, even before its report. */
-            tkwi_list_append(&set->order, order_links(set), index);
-            queue_report(set, index, TKWI_REPORT_ACQUIRE);
-            return;
-        }
+    tkw_lens_set *const set = (tkw_lens_set *)layer;
+    const uint32_t index = lens_holding(set, post);
+    if (index != 0 && post == &tkwi_lens_at(set, index)->finish) {
+        queue_report(set, index, true);
+    } else if (index != 0 && !tkwi_lens_at(set, index)->is_batched) {
+        /* It is counted already, so a visit must meet it, even before its report. */
+        tkwi_list_append(&set->order, order_links(set), index);
+        queue_report(set, index, false);
+    } else {
+        tkwi_notice_queue(set->kernel, layer, &((tkwi_lens_call *)post)->notice);
     }
-    tkwi_notice_queue(set->kernel, layer, &TKWI_CONTAINER(tkwi_lens_call, post, post)->notice);
 }
 
 static void make_batched_call(tkw_lens_set *set, tkwi_lens_call *call) {
-    if (tkwi_lies_in(&set->lenses, &call->post.node)) {
-        const uint32_t index = tkwi_table_index_of(&set->lenses, call);
+    const uint32_t index = lens_holding(set, &call->post);
+    if (index != 0) {
         tkwi_lens_catch_up(set);
         if (!tkwi_lens_at(set, index)->acquire_is_told) { /* or the set has closed */
             tkwi_lens_admit(set, index);
@@ -243,12 +234,12 @@ static void make_batched_call(tkw_lens_set *set, tkwi_lens_call *call) {
 }
 
 static void notify(tkwi_layer *layer, tkwi_notice *notice) {
-    tkw_lens_set *const set = tkwi_lens_set_of(layer);
+    tkw_lens_set *const set = (tkw_lens_set *)layer;
     if (notice != &set->notice) {
         make_batched_call(set, TKWI_CONTAINER(tkwi_lens_call, notice, notice));
         return;
     }
-    /* Even inside a report, where a callback has ticked or synced. */
+    /* Even inside a report, whose callback has synced. Later rounds give what came meanwhile. */
     uint32_t rounds = set->notice_rounds;
     apply_posts(set);
     for (set->notice_rounds = 0; rounds != 0 && set->report_count != 0; rounds--) {
@@ -258,7 +249,7 @@ static void notify(tkwi_layer *layer, tkwi_notice *notice) {
 }
 
 static void wheel_ends(tkwi_layer *layer) {
-    tkw_lens_set *const set = tkwi_lens_set_of(layer);
+    tkw_lens_set *const set = (tkw_lens_set *)layer;
     tkwi_lens_close(set);
     set->wheel = NULL;
 }
@@ -297,7 +288,8 @@ tkw_status tkw_lens_on_finish(tkw_lens_set *set, tkw_lens lens, tkw_lens_fn *fn,
     tkwi_lens_callback *const callback = tkwi_table_row(&set->callbacks, index);
     callback->fn = fn;
     callback->arg = arg;
-    tkwi_list_append(&row->callbacks, callback_links(set), index);
+    tkwi_list_append(&row->callbacks, TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link),
+                     index);
     return TKW_OK;
 }
 

@@ -8,7 +8,7 @@
 
 enum {
     DEFAULT_LENSES = 1024,
-    DEFAULT_CALLBACKS_PER_LENS = 4
+    CALLBACKS_PER_LENS = 4 /* by default */
 };
 
 static bool is_valid(const tkw_lens_set_config *config) {
@@ -17,45 +17,43 @@ static bool is_valid(const tkw_lens_set_config *config) {
            TKWI_RESERVED_IS_ZERO(config);
 }
 
-static tkw_lens_set *lay_out_tables(tkwi_arena *arena, const tkw_lens_set_config *config) {
+static tkw_lens_set *lay_out_set(tkwi_arena *arena, const tkw_lens_set_config *config) {
     const uint32_t lenses = tkwi_or_default(config->max_lenses, DEFAULT_LENSES);
-    const uint32_t callbacks = tkwi_or_default(
-        config->max_callbacks,
-        tkwi_clamp((uint64_t)lenses * DEFAULT_CALLBACKS_PER_LENS, 1, TKW_MAX_CAPACITY));
+    const uint32_t usual = tkwi_clamp((uint64_t)lenses * CALLBACKS_PER_LENS, 1, TKW_MAX_CAPACITY);
+    const uint32_t waiting = tkwi_or_default(config->max_callbacks, usual);
     const size_t unit = alignof(tkwi_lens);
     const size_t payload = (config->payload_size + unit - 1) / unit * unit;
-    tkw_lens_set stand_in = {0};
+    tkw_lens_set stand_in;
     tkw_lens_set *const placed = tkwi_arena_take(arena, 1, sizeof stand_in);
     tkw_lens_set *const set = placed != NULL ? placed : &stand_in;
+    *set = (tkw_lens_set){.on_change = config->on_change,
+                          .arg = config->arg,
+                          .payload_size = config->payload_size,
+                          .group = (uint8_t)config->group,
+                          .references = 1};
     tkwi_table_init(&set->lenses, arena, tkwi_linked_shape(lenses, sizeof(tkwi_lens) + payload));
-    tkwi_table_init(&set->callbacks, arena,
-                    tkwi_linked_shape(callbacks, sizeof(tkwi_lens_callback)));
+    tkwi_table_init(&set->callbacks, arena, tkwi_linked_shape(waiting, sizeof(tkwi_lens_callback)));
     return placed;
 }
 
-static void attach(tkw_lens_set *set, tkwi_kernel *kernel, const tkw_lens_set_config *config) {
+static void attach(tkw_lens_set *set, tkwi_kernel *kernel) {
     set->kernel = kernel;
     set->wheel = &kernel->handle;
-    set->on_change = config->on_change;
-    set->arg = config->arg;
-    set->payload_size = config->payload_size;
-    set->group = (uint8_t)config->group;
-    atomic_init(&set->references, 1);
     tkwi_layer_attach(kernel, &set->layer, &tkwi_lens_layer);
 }
 
 tkw_lens_set *tkwi_lens_set_lay_out(tkwi_arena *arena, tkwi_kernel *kernel,
                                     const tkw_lens_set_config *config) {
-    tkw_lens_set *const set = lay_out_tables(arena, config);
+    tkw_lens_set *const set = lay_out_set(arena, config);
     if (set != NULL) {
         set->is_embedded = true;
-        attach(set, kernel, config);
+        attach(set, kernel);
     }
     return set;
 }
 
 static void lay_out(tkwi_arena *arena, const void *config) {
-    (void)lay_out_tables(arena, config);
+    (void)lay_out_set(arena, config);
 }
 
 size_t tkw_lens_set_size(const tkw_lens_set_config *config) {
@@ -78,7 +76,7 @@ tkw_lens_set *tkw_lens_set_create(tkw_wheel *wheel, const tkw_lens_set_config *c
     tkw_lens_set *const set = tkwi_arena_build(lay_out, &chosen, options, &block);
     if (set != NULL) {
         set->block = block;
-        attach(set, wheel->kernel, &chosen);
+        attach(set, wheel->kernel);
     }
     return set;
 }

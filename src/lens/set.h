@@ -18,14 +18,6 @@ enum {
     TKWI_LENS_ENDED /* plus its tkw_lens_change */
 };
 
-/* What the owner is told of another thread's plain call. A report is named by a number: the lens's
- * index times TKWI_REPORT_KINDS, plus one of these. */
-enum {
-    TKWI_REPORT_ACQUIRE,
-    TKWI_REPORT_END,
-    TKWI_REPORT_KINDS
-};
-
 /* A call in a batch is a post until the batch is applied, and then waits as a notice. */
 typedef union {
     tkwi_post post;
@@ -43,7 +35,7 @@ typedef struct {
     void *arg;
     tkwi_link link;
     tkwi_list callbacks;
-    uint32_t next_report[TKWI_REPORT_KINDS];
+    uint32_t next_report[2]; /* after that of its acquire, and after that of its end */
     uint32_t users; /* of the row: the lens, its timer, its batch, and callbacks in progress */
     bool is_batched;
     bool acquire_is_told;
@@ -75,7 +67,7 @@ typedef struct tkwi_lens_visit {
 } tkwi_lens_visit;
 
 struct tkw_lens_set {
-    tkwi_layer layer;
+    tkwi_layer layer; /* first, so that its address is the set's */
     tkwi_kernel *kernel;
     tkw_wheel *wheel; /* NULL once it has ended; then only the kernel's own calls use `kernel` */
     tkw_lens_fn *on_change;
@@ -91,7 +83,7 @@ struct tkw_lens_set {
 
     /* The owner's alone. */
     tkwi_list order;
-    uint32_t first_report;
+    uint32_t first_report; /* of other threads' plain calls: twice the index, plus 1 for an end */
     uint32_t last_report;
     uint32_t report_count;
     uint32_t callback_depth;
@@ -102,10 +94,6 @@ struct tkw_lens_set {
     tkwi_block block;
 };
 
-static inline tkw_lens_set *tkwi_lens_set_of(tkwi_layer *layer) {
-    return TKWI_CONTAINER(tkw_lens_set, layer, layer);
-}
-
 static inline tkwi_lens *tkwi_lens_at(const tkw_lens_set *set, uint32_t index) {
     return tkwi_table_row(&set->lenses, index);
 }
@@ -114,19 +102,9 @@ static inline void *tkwi_lens_payload(const tkw_lens_set *set, uint32_t index) {
     return set->payload_size == 0 ? NULL : tkwi_lens_at(set, index) + 1;
 }
 
-static inline bool tkwi_lens_is_alive(const tkw_lens_set *set, uint64_t key) {
-    const uint32_t state = tkwi_table_state(&set->lenses, key);
-    return state != 0 && state < TKWI_LENS_ENDED;
-}
-
 /* With no wheel left, whoever has the set is its owner. */
 static inline bool tkwi_lens_set_is_mine(const tkw_lens_set *set) {
     return set->wheel == NULL || tkwi_owns(set->wheel);
-}
-
-/* Any thread. Relaxed: the caller's own use of the set keeps it alive. */
-static inline void tkwi_lens_set_retain(tkw_lens_set *set) {
-    (void)atomic_fetch_add_explicit(&set->references, 1, memory_order_relaxed);
 }
 
 /* Owner. The last one frees the set. Relaxed: posts and timers order other threads' uses. */
