@@ -12,9 +12,11 @@ enum {
 
 /* The storage grows only while the chunks, each bucket's newest aside, are half full on average.
  * Below that, a third of those are at most three quarters full. So the search for such a chunk
- * takes constant amortised time. */
+ * takes constant amortised time. Dense ones grow while they are two thirds full, and then a ninth
+ * are such chunks. */
 static uint32_t chunks_allowed(const tkwi_buckets *buckets, uint32_t entries, uint32_t in_use) {
-    return (entries >> (buckets->chunk_bits - 1)) + in_use + SPARE_CHUNKS;
+    const uint32_t room = entries + (buckets->rows.dense ? entries / 2 : entries);
+    return (room >> buckets->chunk_bits) + in_use + SPARE_CHUNKS;
 }
 
 void tkwi_buckets_init(tkwi_buckets *buckets, tkwi_arena *arena, uint32_t count,

@@ -31,6 +31,7 @@ typedef struct {
     size_t row_size;
     const uint32_t *population; /* no fewer than the entries */
     uint32_t most;              /* of the population */
+    bool dense;                 /* less storage, and more merging */
 } tkwi_bucket_rows;
 
 typedef struct {

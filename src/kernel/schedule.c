@@ -4,6 +4,7 @@
 
 enum {
     FEWEST_NEAR_BITS = 5,
+    FEWEST_COMPACT_NEAR_BITS = 3,
     MOST_COMPACT_NEAR_BITS = 9,
     MOST_NEAR_BITS = 12
 };
@@ -37,12 +38,14 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     schedule->all_groups = (UINT32_C(1) << shape.groups) - 1;
     /* A few slots for each timer, so that the memory follows the capacity. */
     const uint32_t slot_bits = tkwi_log2(shape.most) + (shape.most < 256 ? 0 : 2);
-    schedule->near_bits = tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits), FEWEST_NEAR_BITS,
+    schedule->near_bits = tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits),
+                                     shape.compact ? FEWEST_COMPACT_NEAR_BITS : FEWEST_NEAR_BITS,
                                      shape.compact ? MOST_COMPACT_NEAR_BITS : MOST_NEAR_BITS);
     schedule->first_far_slot = UINT32_C(2) << (schedule->near_bits + schedule->group_bits);
     schedule->slots_per_tick = UINT32_C(1) << schedule->group_bits;
     schedule->near_mask = schedule->first_far_slot - 1;
-    while (UINT64_C(1) << far_shift(schedule, schedule->far_levels) < TKWI_SCHEDULE_REACH) {
+    schedule->far_levels = shape.far_levels;
+    while (shape.far_levels == 0 && tkwi_schedule_reach(schedule) < TKWI_SCHEDULE_REACH) {
         schedule->far_levels++;
     }
     tkwi_buckets_init(
@@ -51,7 +54,8 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
             .positions = shape.records != NULL ? (unsigned char *)&shape.records->where : NULL,
             .row_size = sizeof(tkwi_record),
             .population = shape.population,
-            .most = shape.most});
+            .most = shape.most,
+            .dense = shape.compact});
     schedule->last_cascade = shape.start;
     tkwi_schedule_skip_to(schedule, shape.start);
 }

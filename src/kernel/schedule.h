@@ -41,11 +41,17 @@ typedef struct {
     uint32_t most;              /* of the population */
     uint32_t groups;
     tkw_ticks start;
-    bool compact; /* a shorter near level */
+    bool compact;        /* a shorter near level, and dense slots */
+    uint32_t far_levels; /* 0: enough for TKWI_SCHEDULE_REACH */
 } tkwi_schedule_shape;
 
 /* Several schedules may share the records, each of which is in at most one. */
 void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedule_shape shape);
+
+/* How many ticks ahead the levels always hold. */
+static inline tkw_ticks tkwi_schedule_reach(const tkwi_schedule *schedule) {
+    return UINT64_C(1) << (schedule->near_bits + schedule->far_levels * TKWI_FAR_BITS);
+}
 
 static inline uint32_t tkwi_near_slot(const tkwi_schedule *schedule, tkw_ticks tick,
                                       uint32_t group) {
