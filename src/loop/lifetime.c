@@ -11,6 +11,7 @@
 #define DEFAULT_STEP_SECONDS 0.032
 #define DEFAULT_CAPACITY (UINT32_C(1) << 18)
 #define MOST_EXTRA_COMMANDS 1024
+#define FAR_LEVELS 2 /* of a clock's schedule: 36 minutes of time, in a large loop */
 
 /* ---- The config ---- */
 
@@ -118,7 +119,8 @@ static void lay_out_clock(tkwi_loop *loop, tkwi_arena *arena, const tkw_loop_con
                               .population = &loop->kernel->pending,
                               .most = config->max_timers,
                               .groups = config->groups,
-                              .compact = true});
+                              .compact = true,
+                              .far_levels = FAR_LEVELS});
 }
 
 static void lay_out_lenses(tkwi_loop *loop, tkwi_arena *arena, uint32_t max_lenses) {

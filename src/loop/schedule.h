@@ -71,8 +71,10 @@ TKWI_INLINE uint64_t tkwi_loop_due(const tkwi_loop_clock *clock, const tkwi_loop
 TKWI_INLINE void tkwi_loop_file(tkwi_loop_clock *clock, tkwi_record *record, uint32_t index,
                                 uint64_t due, uint32_t group) {
     tkwi_schedule *const schedule = &clock->schedule;
-    const tkw_ticks tick =
-        schedule->now + tkwi_min(tkwi_excess(due >> clock->shift, schedule->now), TKW_MAX_DELAY);
+    tkw_ticks tick = tkwi_max(due >> clock->shift, schedule->now);
+    if (TKWI_UNLIKELY(tick >= schedule->near_end)) {
+        tick = tkwi_min(tick, schedule->now + tkwi_schedule_reach(schedule));
+    }
     clock->next_due[group] = tkwi_min(clock->next_due[group], due);
     tkwi_set_ticks(record, tick);
     tkwi_schedule_add(schedule, record, index, tick, group);
