@@ -38,6 +38,9 @@ bool tkwi_kernel_shape_for(const tkw_config *config, tkwi_kernel_shape *shape) {
 }
 
 static uint32_t cache_size(const tkwi_kernel_shape *shape, uint32_t capacity) {
+    if (shape->compact && !shape->exact) {
+        return tkwi_clamp(capacity / 32, 2, LARGEST_CACHE);
+    }
     return shape->exact ? 1 : tkwi_clamp(capacity / 8, TKWI_SMALLEST_CACHE, LARGEST_CACHE);
 }
 

@@ -20,6 +20,25 @@ TKWI_INLINE bool tkwi_next_tick_is_empty(const tkwi_kernel *kernel) {
            tkwi_groups_due(schedule, schedule->now + 1) == 0;
 }
 
+/* Whether the ticks up to `end` have nothing to move or call. No tick is open. */
+TKWI_INLINE bool tkwi_is_idle_through(const tkwi_kernel *kernel, tkw_ticks end) {
+    const tkwi_schedule *const schedule = &kernel->schedule;
+    return schedule->slots.buckets_in_use == 0 ||
+           (end < schedule->next_cascade && end < tkwi_schedule_next_stop(schedule));
+}
+
+/* Passes over such ticks, with no intake. */
+TKWI_INLINE void tkwi_skip_through(tkwi_kernel *kernel, tkw_ticks end) {
+    if (end < kernel->schedule.next_cascade) {
+        kernel->schedule.now = end;
+    } else {
+        tkwi_schedule_skip_to(&kernel->schedule, end);
+        tkwi_schedule_cascade(&kernel->schedule);
+    }
+    kernel->first_open = end + 1;
+    tkwi_publish_now(kernel);
+}
+
 /* Opens the next tick. */
 void tkwi_tick_begin(tkwi_kernel *kernel);
 
