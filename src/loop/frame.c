@@ -9,7 +9,7 @@
 #define MAX_PASSES 8
 #define MAX_CLOCK_NS (UINT64_C(1) << 62)
 
-/* ---- Groups. `ticking` is TKW_STEPS in a step and TKW_FRAMES after them, and a constant. ---- */
+/* ---- Groups. `ticking` is TKW_STEPS in a step and TKW_FRAMES after them. ---- */
 
 TKWI_INLINE bool pass_group(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t group) {
     bool any = tkwi_loop_pass(loop, ticking, group);
@@ -37,11 +37,13 @@ TKWI_INLINE bool sync_wheel(tkwi_kernel *wheel) {
     return has_work;
 }
 
-TKWI_INLINE void sync_wheels(tkwi_loop *loop) {
+TKWI_INLINE bool sync_wheels(tkwi_loop *loop) {
+    bool any = false;
 #pragma GCC unroll 4
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        (void)sync_wheel(loop->clocks[i].wheel);
+        any |= sync_wheel(loop->clocks[i].wheel);
     }
+    return any;
 }
 
 /* Calls what became due for a group that had already run. A step's closing also goes on after a
@@ -57,20 +59,26 @@ TKWI_INLINE void run_closing(tkwi_loop *loop, tkw_loop_clock ticking) {
     }
 }
 
-TKWI_INLINE void advance_time_wheel(const tkwi_loop_clock *clock) {
-    tkwi_advance(clock->wheel, clock->now / TKWI_LOOP_NS_PER_TICK - clock->wheel->schedule.now);
+/* The tick that a clock's wheel has at the frame's end. */
+TKWI_INLINE tkw_ticks last_tick(const tkwi_loop *loop, tkw_loop_clock which) {
+    return loop->clocks[which].frame_end / (tkwi_loop_is_time(which) ? TKWI_LOOP_NS_PER_TICK : 1);
+}
+
+TKWI_INLINE void advance_time_wheel(const tkwi_loop *loop, tkw_loop_clock which) {
+    tkwi_kernel *const wheel = loop->clocks[which].wheel;
+    tkwi_advance(wheel, last_tick(loop, which) - wheel->schedule.now);
 }
 
 /* Runs the groups before `end` that have not run. */
-TKWI_INLINE void run_groups(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t end) {
+static void run_groups(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t end) {
     tkwi_loop_clock *const clock = &loop->clocks[ticking];
     while (clock->next_group < end) {
         const uint32_t group = clock->next_group++;
         (void)tkwi_loop_intake(loop); /* an object's pause must reach its scopes before they run */
         tkwi_tick_through(clock->wheel, group + 1);
         if (ticking == TKW_FRAMES && group == 0) {
-            advance_time_wheel(&loop->clocks[TKW_GAME_TIME]);
-            advance_time_wheel(&loop->clocks[TKW_REAL_TIME]);
+            advance_time_wheel(loop, TKW_GAME_TIME);
+            advance_time_wheel(loop, TKW_REAL_TIME);
         }
         run_timers(loop, ticking, group);
         if (tkwi_list_is_empty(&loop->tickables.rounds[group])) {
@@ -84,14 +92,6 @@ TKWI_INLINE void run_groups(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t en
         }
         run_timers(loop, ticking, group);
     }
-}
-
-static void run_step_groups(tkwi_loop *loop, uint32_t end) {
-    run_groups(loop, TKW_STEPS, end);
-}
-
-static void run_frame_groups(tkwi_loop *loop, uint32_t end) {
-    run_groups(loop, TKW_FRAMES, end);
 }
 
 /* ---- Steps and frames ---- */
@@ -108,7 +108,7 @@ TKWI_INLINE void open_tick(tkwi_loop_clock *clock) {
 TKWI_INLINE bool next_step(tkwi_loop *loop) {
     tkwi_loop_clock *const steps = &loop->clocks[TKW_STEPS];
     if (steps->open) {
-        run_step_groups(loop, loop->kernel->groups);
+        run_groups(loop, TKW_STEPS, loop->kernel->groups);
         tkwi_tick_end(steps->wheel);
         run_closing(loop, TKW_STEPS);
         steps->open = false;
@@ -132,39 +132,61 @@ static void finish_steps(tkwi_loop *loop) {
     }
 }
 
-static tkw_status open_frame(tkwi_loop *loop, double elapsed) {
+static void open_frame(tkwi_loop *loop) {
     tkwi_loop_clock *const clocks = loop->clocks;
-    if (!(elapsed >= 0 && elapsed <= TKW_LOOP_MAX_ELAPSED) ||
-        tkwi_max(clocks[TKW_GAME_TIME].now, clocks[TKW_REAL_TIME].now) > MAX_CLOCK_NS) {
-        return TKW_RANGE;
-    }
-    /* Queued calls count from before the clocks move. */
-    (void)tkwi_loop_intake(loop);
-    sync_wheels(loop);
-    tkwi_loop_measure_frame(loop, elapsed);
     clocks[TKW_GAME_TIME].now = clocks[TKW_GAME_TIME].frame_end;
     clocks[TKW_REAL_TIME].now = clocks[TKW_REAL_TIME].frame_end;
     clocks[TKW_STEPS].wheel->horizon =
         tkwi_min(clocks[TKW_STEPS].frame_end, clocks[TKW_STEPS].now + TKW_MAX_DELAY);
     open_tick(&clocks[TKW_FRAMES]);
-    return TKW_OK;
 }
 
-static void close_frame(tkwi_loop *loop) {
-    tkwi_loop_clock *const clocks = loop->clocks;
-    finish_steps(loop);
-    run_frame_groups(loop, loop->kernel->groups);
-    tkwi_tick_end(clocks[TKW_FRAMES].wheel);
-    sync_wheels(loop); /* a clock that stood still must give its notices too */
-    run_closing(loop, TKW_FRAMES);
-    clocks[TKW_FRAMES].open = false;
+TKWI_INLINE void leave_frame(tkwi_loop *loop) {
+    loop->clocks[TKW_FRAMES].open = false;
 #pragma GCC unroll 4
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        atomic_store_explicit(&clocks[i].frame_start, clocks[i].now, memory_order_relaxed);
+        tkwi_loop_clock *const clock = &loop->clocks[i];
+        atomic_store_explicit(&clock->frame_start, clock->now, memory_order_relaxed);
     }
     if (!tkwi_list_is_empty(&loop->skipping)) {
         tkwi_loop_end_skips(loop);
     }
+}
+
+static void close_frame(tkwi_loop *loop) {
+    finish_steps(loop);
+    run_groups(loop, TKW_FRAMES, loop->kernel->groups);
+    tkwi_tick_end(loop->clocks[TKW_FRAMES].wheel);
+    (void)sync_wheels(loop); /* a clock that stood still must give its notices too */
+    run_closing(loop, TKW_FRAMES);
+    leave_frame(loop);
+}
+
+/* Passes over a frame that would run no callback, as most do in a server's quiet rooms. False, and
+ * no change, for any other. */
+TKWI_INLINE bool skip_idle_frame(tkwi_loop *loop) {
+    bool idle = true;
+    for (uint32_t group = 0; idle && group < loop->kernel->groups; group++) {
+        idle = tkwi_list_is_empty(&loop->tickables.rounds[group]);
+#pragma GCC unroll 4
+        for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+            idle = idle && loop->clocks[i].next_due[group] > loop->clocks[i].frame_end;
+        }
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        idle =
+            idle && tkwi_is_idle_through(loop->clocks[i].wheel, last_tick(loop, (tkw_loop_clock)i));
+    }
+    if (idle) {
+#pragma GCC unroll 4
+        for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+            loop->clocks[i].now = loop->clocks[i].frame_end;
+            tkwi_skip_through(loop->clocks[i].wheel, last_tick(loop, (tkw_loop_clock)i));
+        }
+        leave_frame(loop);
+    }
+    return idle;
 }
 
 /* ---- The public calls ---- */
@@ -189,10 +211,36 @@ static tkw_status leave(const tkwi_loop *loop, tkw_status status) {
     return status;
 }
 
-tkw_status tkw_loop_begin(tkw_loop *front, double elapsed) {
+TKWI_INLINE tkw_status begin(tkw_loop *front, double elapsed, bool and_end) {
     tkwi_loop *loop = NULL;
     const tkw_status status = enter(front, false, &loop);
-    return status != TKW_OK ? status : leave(loop, open_frame(loop, elapsed));
+    if (status != TKW_OK) {
+        return status;
+    }
+    if (!(elapsed >= 0 && elapsed <= TKW_LOOP_MAX_ELAPSED) ||
+        tkwi_max(loop->clocks[TKW_GAME_TIME].now, loop->clocks[TKW_REAL_TIME].now) > MAX_CLOCK_NS) {
+        return leave(loop, TKW_RANGE);
+    }
+    /* Queued calls count from before the clocks move. */
+    bool took_in = tkwi_loop_intake(loop);
+    took_in |= sync_wheels(loop);
+    tkwi_loop_measure_frame(loop, elapsed);
+    if (!and_end) {
+        open_frame(loop);
+    } else if (took_in || !skip_idle_frame(loop)) {
+        open_frame(loop);
+        tkwi_catch_up(loop->kernel); /* as tkw_loop_end would */
+        close_frame(loop);
+    }
+    return leave(loop, TKW_OK);
+}
+
+tkw_status tkw_loop_frame(tkw_loop *front, double elapsed) {
+    return begin(front, elapsed, true);
+}
+
+tkw_status tkw_loop_begin(tkw_loop *front, double elapsed) {
+    return begin(front, elapsed, false);
 }
 
 tkw_status tkw_loop_next_step(tkw_loop *front) {
@@ -211,10 +259,10 @@ tkw_status tkw_loop_through(tkw_loop *front, uint32_t group) {
         return leave(loop, TKW_RANGE);
     }
     if (loop->clocks[TKW_STEPS].open) {
-        run_step_groups(loop, group + 1);
+        run_groups(loop, TKW_STEPS, group + 1);
     } else {
         finish_steps(loop);
-        run_frame_groups(loop, group + 1);
+        run_groups(loop, TKW_FRAMES, group + 1);
     }
     return leave(loop, TKW_OK);
 }
@@ -227,18 +275,4 @@ tkw_status tkw_loop_end(tkw_loop *front) {
     }
     close_frame(loop);
     return leave(loop, TKW_OK);
-}
-
-tkw_status tkw_loop_frame(tkw_loop *front, double elapsed) {
-    tkwi_loop *loop = NULL;
-    tkw_status status = enter(front, false, &loop);
-    if (status != TKW_OK) {
-        return status;
-    }
-    status = open_frame(loop, elapsed);
-    if (status == TKW_OK) {
-        tkwi_catch_up(loop->kernel); /* as between tkw_loop_begin and tkw_loop_end */
-        close_frame(loop);
-    }
-    return leave(loop, status);
 }

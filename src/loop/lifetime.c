@@ -112,6 +112,9 @@ static void lay_out_clock(tkwi_loop *loop, tkwi_arena *arena, const tkw_loop_con
         clock->shift = TKWI_LOOP_TIME_SHIFT;
     }
     clock->loop = loop;
+    for (uint32_t group = 0; group < config->groups; group++) {
+        clock->next_due[group] = TKW_NEVER;
+    }
     clock->wheel = tkwi_kernel_lay_out_or(arena, &shape, stand_in);
     tkwi_schedule_init(
         &clock->schedule, arena,
