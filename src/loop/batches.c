@@ -53,8 +53,7 @@ tkw_status tkw_loop_batch_submit(tkw_loop *front) {
 }
 
 tkw_loop *tkw_loop_of(tkw_loop *loop_or_batch) {
-    const tkwi_loop *const loop = tkwi_loop_of(loop_or_batch);
-    return loop != NULL ? tkwi_loop_public(loop) : NULL;
+    return (tkw_loop *)tkw_wheel_of(tkwi_loop_handle(loop_or_batch));
 }
 
 tkw_wheel *tkw_loop_wheel(tkw_loop *front, tkw_loop_clock clock) {

@@ -1,4 +1,5 @@
-#include "loop/dependencies.h"
+/* Which tickables must run before which, and the order that follows from it. */
+#include "loop/tickables.h"
 
 static tkwi_role opposite(tkwi_role role) {
     return role == TKWI_LEADER ? TKWI_FOLLOWER : TKWI_LEADER;

@@ -1,8 +1,6 @@
 /* A frame from its beginning to its end: the steps, the groups and the closing. */
 #include "kernel/tick.h"
-#include "loop/game_time.h"
 #include "loop/objects.h"
-#include "loop/pass.h"
 #include "loop/schedule.h"
 #include "loop/tickables.h"
 
@@ -11,11 +9,16 @@
 
 /* ---- Groups. `ticking` is TKW_STEPS in a step and TKW_FRAMES after them. ---- */
 
+TKWI_INLINE bool pass_clock(tkwi_loop *loop, tkw_loop_clock which, uint32_t group) {
+    tkwi_loop_clock *const clock = &loop->clocks[which];
+    return clock->next_due[group] <= clock->now && tkwi_loop_pass(loop, clock, group);
+}
+
 TKWI_INLINE bool pass_group(tkwi_loop *loop, tkw_loop_clock ticking, uint32_t group) {
-    bool any = tkwi_loop_pass(loop, ticking, group);
+    bool any = pass_clock(loop, ticking, group);
     if (ticking == TKW_FRAMES) {
-        any |= tkwi_loop_pass(loop, TKW_GAME_TIME, group);
-        any |= tkwi_loop_pass(loop, TKW_REAL_TIME, group);
+        any |= pass_clock(loop, TKW_GAME_TIME, group);
+        any |= pass_clock(loop, TKW_REAL_TIME, group);
     }
     return any;
 }

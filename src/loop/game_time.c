@@ -1,6 +1,7 @@
-#include "loop/game_time.h"
-
+/* What a frame's seconds make of each clock: the pause, the time scale and the cap on steps. */
 #include <math.h>
+
+#include "loop/state.h"
 
 static bool is_scale(double scale) {
     return scale >= 0 && scale <= TKW_LOOP_MAX_SCALE;

@@ -92,11 +92,6 @@ void tkwi_object_emptied(tkwi_kernel *kernel, uint32_t index) {
 
 /* ---- Ending ---- */
 
-static void finish_object(const tkwi_loop *loop, uint32_t index) {
-    atomic_store_explicit(&loop->objects[index].closed_at, 0, memory_order_relaxed);
-    tkwi_scope_finish(loop->kernel, index);
-}
-
 /* The kernel finds other threads' closes by index, so they are sorted into the order of closing. */
 void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
     uint64_t *const items = loop->kernel->scratch;
@@ -109,7 +104,7 @@ void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
     }
     tkwi_sort_distinct(items, items + count, count, 32);
     while (count != 0) {
-        finish_object(loop, tkwi_item_index(items[--count]));
+        tkwi_scope_finish(loop->kernel, tkwi_item_index(items[--count]));
     }
 }
 
@@ -134,10 +129,9 @@ void tkwi_object_hold(tkwi_kernel *kernel, uint32_t index, bool held) {
     const tkwi_loop *const loop = tkwi_loop_over(kernel);
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         tkwi_kernel *const wheel = loop->clocks[i].wheel;
-        const tkwi_command command = {.verb = held ? TKWI_SCOPE_PAUSE : TKWI_SCOPE_RESUME,
-                                      .key = scope_on(&loop->objects[index], i),
-                                      .present = tkwi_present(wheel)};
-        (void)tkwi_route_scope_change(&wheel->handle, &command);
+        const tkw_scope scope = {
+            tkwi_table_handle(&wheel->claims.tables.scopes, scope_on(&loop->objects[index], i))};
+        (void)(held ? tkw_scope_pause : tkw_scope_resume)(&wheel->handle, scope);
     }
 }
 
@@ -156,6 +150,7 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
         return (tkw_object){0};
     }
     tkwi_object *const object = &loop->objects[tkwi_scope_index(tables, key)];
+    atomic_store_explicit(&object->closed_at, 0, memory_order_relaxed);
     bool complete = true;
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         const uint64_t scope = tkwi_scope_open(loop->clocks[i].wheel, close_with_scope, object);

@@ -1,5 +1,4 @@
-#include "loop/pass.h"
-
+/* One pass over a clock's timers in one group: take what is due, sort it, and call it. */
 #include "kernel/call.h"
 #include "kernel/order.h"
 #include "loop/schedule.h"
@@ -197,7 +196,7 @@ TKWI_INLINE uint32_t next_to_call(tkwi_loop *loop, uint32_t *next, uint32_t coun
     return loop->make_ups != 0 ? take_make_up(loop) : 0;
 }
 
-bool tkwi_loop_run_pass(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group) {
+bool tkwi_loop_pass(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group) {
     TKWI_ASSERT(loop->kernel->busy && loop->make_ups == 0);
     const uint32_t count = take_due(loop, clock, group);
     if (count == 0) {

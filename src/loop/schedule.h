@@ -99,6 +99,10 @@ TKWI_INLINE tkwi_heap_rows tkwi_loop_make_up_rows(const tkwi_loop *loop) {
  * that is held or running. */
 void tkwi_loop_start(tkwi_loop *loop, uint32_t index);
 
+/* Calls a group's timers that are due, and tells whether any was. What the callbacks set or reset
+ * waits for the next pass. */
+bool tkwi_loop_pass(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group);
+
 /* Releases the timers that were held for the frame that has ended. */
 void tkwi_loop_end_skips(tkwi_loop *loop);
 

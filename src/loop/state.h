@@ -12,8 +12,8 @@
 #include <tickwheel/loop.h>
 
 #include "base/list.h"
+#include "base/ranking.h"
 #include "kernel/apply.h"
-#include "loop/ranking.h"
 #include "loop/stepper.h"
 
 #define TKWI_LOOP_CLOCKS 4
@@ -137,6 +137,9 @@ static inline tkw_status tkwi_loop_check_idle(tkw_loop *front) {
                ? TKW_BUSY
                : TKW_OK;
 }
+
+/* Fixes a new frame's end on each clock, and `info`: see game_time.c. */
+void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed);
 
 /* The kernel keeps a loop's callbacks under its own type, and never calls them. */
 typedef union {

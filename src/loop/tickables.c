@@ -1,7 +1,6 @@
 #include "loop/tickables.h"
 
 #include "base/reserved.h"
-#include "loop/dependencies.h"
 #include "loop/objects.h"
 
 enum {

@@ -65,4 +65,11 @@ void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_lo
 void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, double value);
 void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index);
 
+/* For two tickables of one group. It answers as tkw_tickable_order does. */
+tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t follower);
+void tkwi_dependencies_drop(tkwi_tickables *all, uint32_t tickable);
+
+/* Puts a group's round in calling order. */
+void tkwi_dependencies_sort(tkwi_loop *loop, uint32_t group);
+
 #endif

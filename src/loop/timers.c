@@ -98,15 +98,11 @@ static uint32_t index_of(const tkwi_loop *loop, tkw_loop_timer timer) {
 }
 
 bool tkw_loop_alive(const tkw_loop *front, tkw_loop_timer timer) {
-    const tkwi_loop *const loop = tkwi_loop_of(front);
-    return loop != NULL && tkwi_live_word(&loop->kernel->claims, key_of(loop, timer)) != 0;
+    return tkw_alive((const tkw_wheel *)front, (tkw_timer){timer.id});
 }
 
 tkw_status tkw_loop_cancel(tkw_loop *front, tkw_loop_timer timer) {
-    const tkwi_loop *const loop = tkwi_loop_of(front);
-    return loop == NULL
-               ? TKW_INVALID
-               : tkwi_route_cancel(tkwi_loop_handle(front), key_of(loop, timer), TKW_END_CANCELLED);
+    return tkw_cancel(tkwi_loop_handle(front), (tkw_timer){timer.id});
 }
 
 static tkw_status change(tkw_loop *front, tkw_loop_timer timer, tkwi_command command) {

@@ -1,12 +1,12 @@
 /* A list that tells in O(1) which of two members comes first: Dietz and Sleator's labels. */
-#ifndef TICKWHEEL_LOOP_RANKING_H
-#define TICKWHEEL_LOOP_RANKING_H
+#ifndef TICKWHEEL_BASE_RANKING_H
+#define TICKWHEEL_BASE_RANKING_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The list is a ring through row 0 of an array of these. All zero is empty. */
-typedef struct tkwi_rank {
+typedef struct {
     uint32_t previous;
     uint32_t next;
     uint64_t label; /* rises round the ring, modulo 2^64 */

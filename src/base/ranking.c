@@ -1,4 +1,4 @@
-#include "loop/ranking.h"
+#include "base/ranking.h"
 
 void tkwi_rank_remove(tkwi_rank *ranks, uint32_t member) {
     if (tkwi_is_ranked(ranks, member)) {
