@@ -26,7 +26,10 @@
 
 /* Starts loading a line that will be written. Any address will do. */
 TKWI_INLINE void tkwi_prefetch(const void *address) {
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__clang__)
+    /* As below, but clang refuses that operand. */
+    __asm__("prefetchw (%0)" : : "r"(address));
+#elif defined(__x86_64__)
     /* The builtin asks for a shared copy here, and the write then waits for the other cores. */
     __asm__("prefetchw %a0" : : "p"(address));
 #else
