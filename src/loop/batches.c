@@ -38,7 +38,7 @@ tkw_loop *tkw_loop_batch_begin(tkw_loop *front, uint64_t key) {
 tkw_status tkw_loop_batch_submit(tkw_loop *front) {
     tkwi_loop *const loop = tkwi_loop_of(front);
     tkw_wheel *const batch = tkwi_loop_handle(front);
-    if (loop == NULL || !tkwi_is_batch(batch)) {
+    if (!tkwi_loop_is_batch(front)) {
         return TKW_INVALID;
     }
     for (uint64_t link = loop->wheel_batches[tkwi_batch_index(batch)]; link != 0;) {
@@ -62,7 +62,7 @@ tkw_wheel *tkw_loop_wheel(tkw_loop *front, tkw_loop_clock clock) {
         return NULL;
     }
     tkwi_kernel *const wheel = loop->clocks[clock].wheel;
-    if (!tkwi_is_batch(tkwi_loop_handle(front))) {
+    if (!tkwi_loop_is_batch(front)) {
         return &wheel->handle;
     }
     uint32_t *const first = &loop->wheel_batches[tkwi_batch_index(tkwi_loop_handle(front))];

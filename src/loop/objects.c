@@ -173,10 +173,12 @@ tkw_status tkw_object_close(tkw_loop *front, tkw_object object) {
     if (loop == NULL) {
         return TKW_INVALID;
     }
-    if (tkwi_is_batch(tkwi_loop_handle(front)) && tkw_object_alive(front, object)) {
-        return tkwi_route_close(tkwi_loop_handle(front), key_of(loop, object));
+    if (!tkwi_loop_is_batch(front)) {
+        return close_object(loop, key_of(loop, object));
     }
-    return close_object(loop, key_of(loop, object));
+    return tkw_object_alive(front, object)
+               ? tkwi_route_close(tkwi_loop_handle(front), key_of(loop, object))
+               : TKW_GONE;
 }
 
 tkw_status tkw_object_pause(tkw_loop *front, tkw_object object) {

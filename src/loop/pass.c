@@ -1,4 +1,8 @@
-/* One pass over a clock's timers in one group: take what is due, sort it, and call it. */
+/* One pass over a clock's timers in one group: take what is due, sort it, and call it.
+ *
+ * Two kinds of timer wait in a heap instead, which the pass merges with what it sorted: repeats
+ * that have calls to make up, and timers whose tick the clock is so slow to cross that it would
+ * take them again and again. */
 #include "kernel/call.h"
 #include "kernel/order.h"
 #include "loop/schedule.h"
@@ -6,12 +10,24 @@
 enum {
     TAKE_AHEAD = 16,
     CALL_AHEAD = 8,
+    MOST_PUT_BACK = 16,
     FEW = 32 /* up to here an insertion sort is the faster */
 };
 
 TKWI_INLINE void prefetch_timer(const tkwi_loop *loop, uint32_t index) {
     tkwi_prefetch_record(tkwi_timer_at(loop->kernel, index));
     tkwi_prefetch(&loop->timers[index]);
+}
+
+static TKWI_OUT_OF_LINE void add_to_heap(const tkwi_loop *loop, uint32_t *heap, uint32_t index) {
+    tkwi_timer_at(loop->kernel, index)->where = TKWI_IN_HEAP;
+    tkwi_heap_push(tkwi_loop_heap_rows(loop), heap, index);
+}
+
+static TKWI_OUT_OF_LINE uint32_t take_from_heap(const tkwi_loop *loop, uint32_t *heap) {
+    const uint32_t index = tkwi_heap_pop(tkwi_loop_heap_rows(loop), heap);
+    tkwi_timer_at(loop->kernel, index)->where = TKWI_IN_PASS;
+    return index;
 }
 
 /* ---- Taking and sorting ---- */
@@ -81,7 +97,7 @@ static uint32_t take_due(const tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t
         }
         const uint32_t index = taken[i];
         tkwi_record *const record = tkwi_timer_at(kernel, index);
-        const uint32_t its_group = tkwi_group_of(tkwi_word_load(&record->word));
+        const uint32_t its_group = loop->timers[index].group;
         const uint64_t due = loop->timers[index].due;
         TKWI_ASSERT(loop->timers[index].holds == 0);
         if (TKWI_LIKELY(due <= clock->now && its_group == group)) {
@@ -90,6 +106,9 @@ static uint32_t take_due(const tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t
             record->where = TKWI_IN_PASS;
             earliest = tkwi_min(earliest, due);
             latest = tkwi_max(latest, due);
+        } else if (its_group == group && due >> clock->shift == clock->schedule.now &&
+                   ++loop->timers[index].times_put_back > MOST_PUT_BACK) {
+            add_to_heap(loop, &clock->heaps[group], index);
         } else {
             tkwi_loop_file(clock, record, index, due, its_group);
         }
@@ -113,17 +132,6 @@ static TKWI_OUT_OF_LINE uint64_t skip_missed(const tkwi_loop_clock *clock, tkwi_
         timer->periods++;
     }
     return timer->periods - next;
-}
-
-static TKWI_OUT_OF_LINE void add_make_up(tkwi_loop *loop, uint32_t index) {
-    tkwi_timer_at(loop->kernel, index)->where = TKWI_IN_MAKE_UPS;
-    tkwi_heap_push(tkwi_loop_make_up_rows(loop), &loop->make_ups, index);
-}
-
-static TKWI_OUT_OF_LINE uint32_t take_make_up(tkwi_loop *loop) {
-    const uint32_t index = tkwi_heap_pop(tkwi_loop_make_up_rows(loop), &loop->make_ups);
-    tkwi_timer_at(loop->kernel, index)->where = TKWI_IN_PASS;
-    return index;
 }
 
 /* Ends a timer whose call has returned, or gives it its next call. */
@@ -151,7 +159,7 @@ TKWI_INLINE void settle(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group,
     if (TKWI_LIKELY(timer->due > clock->now)) {
         tkwi_loop_file(clock, record, index, timer->due, group);
     } else {
-        add_make_up(loop, index);
+        add_to_heap(loop, &clock->heaps[group], index);
     }
 }
 
@@ -166,6 +174,7 @@ TKWI_INLINE void call_timer(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t gr
     }
     tkwi_loop_timer *const timer = &loop->timers[index];
     timer->periods++;
+    timer->times_put_back = 0;
     call->missed =
         (word & TKWI_ONCE_PER_ADVANCE) != 0 && timer->period > 0 ? skip_missed(clock, timer) : 0;
     call->timer.id = tkwi_timer_handle(&kernel->claims.tables, word, index).id;
@@ -176,15 +185,16 @@ TKWI_INLINE void call_timer(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t gr
     settle(loop, clock, group, index);
 }
 
-/* The next timer to call, or 0: the earlier of the first make-up and the item at `*next`. An item
+/* The next timer to call, or 0: the earlier of the heap's first and the item at `*next`. An item
  * stays where it is when its timer ends or changes, so that costs O(1), and is skipped here. */
-TKWI_INLINE uint32_t next_to_call(tkwi_loop *loop, uint32_t *next, uint32_t count) {
+TKWI_INLINE uint32_t next_to_call(const tkwi_loop *loop, uint64_t now, uint32_t *heap,
+                                  uint32_t *next, uint32_t count) {
     const uint64_t *const items = loop->kernel->items;
     for (; *next < count; ++*next) {
         const uint32_t index = tkwi_item_index(items[*next]);
         const tkwi_record *const record = tkwi_timer_at(loop->kernel, index);
         if (TKWI_LIKELY(tkwi_is_in_pass(record, tkwi_word_load(&record->word)))) {
-            if (loop->make_ups != 0 && tkwi_loop_calls_before(loop, loop->make_ups, index)) {
+            if (*heap != 0 && tkwi_loop_calls_before(loop, *heap, index)) {
                 break;
             }
             if (++*next + CALL_AHEAD < count) {
@@ -193,19 +203,23 @@ TKWI_INLINE uint32_t next_to_call(tkwi_loop *loop, uint32_t *next, uint32_t coun
             return index;
         }
     }
-    return loop->make_ups != 0 ? take_make_up(loop) : 0;
+    return *heap != 0 && loop->timers[*heap].due <= now ? take_from_heap(loop, heap) : 0;
 }
 
 bool tkwi_loop_pass(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group) {
-    TKWI_ASSERT(loop->kernel->busy && loop->make_ups == 0);
+    TKWI_ASSERT(loop->kernel->busy);
     const uint32_t count = take_due(loop, clock, group);
-    if (count == 0) {
-        return false;
-    }
+    uint32_t *const heap = &clock->heaps[group];
     tkw_loop_call call = {.loop = tkwi_loop_public(loop), .user = loop->kernel->user};
-    for (uint32_t next = 0, index; (index = next_to_call(loop, &next, count)) != 0;) {
+    bool any = false;
+    for (uint32_t next = 0, index;
+         (index = next_to_call(loop, clock->now, heap, &next, count)) != 0;) {
         call_timer(loop, clock, group, index, &call);
+        any = true;
+    }
+    if (*heap != 0) {
+        clock->next_due[group] = tkwi_min(clock->next_due[group], loop->timers[*heap].due);
     }
     tkwi_clear_gate(&loop->kernel->claims);
-    return true;
+    return any;
 }

@@ -24,10 +24,12 @@ static tkwi_links skipping_links(const tkwi_loop *loop) {
 /* Takes a timer out of its slot or its pass. */
 static void unfile(tkwi_loop *loop, uint32_t index) {
     tkwi_record *const record = tkwi_timer_at(loop->kernel, index);
-    if (record->where == TKWI_IN_MAKE_UPS) {
-        tkwi_heap_remove(tkwi_loop_make_up_rows(loop), &loop->make_ups, index);
+    tkwi_loop_clock *const clock = &loop->clocks[clock_of(&loop->timers[index])];
+    if (record->where == TKWI_IN_HEAP) {
+        tkwi_heap_remove(tkwi_loop_heap_rows(loop), &clock->heaps[loop->timers[index].group],
+                         index);
     } else {
-        tkwi_schedule_remove(&loop->clocks[clock_of(&loop->timers[index])].schedule, record);
+        tkwi_schedule_remove(&clock->schedule, record);
     }
     record->where = TKWI_PAUSED;
 }
@@ -47,7 +49,7 @@ void tkwi_loop_start(tkwi_loop *loop, uint32_t index) {
         timer->origin += late;
         timer->due += late;
     }
-    tkwi_loop_file(clock, record, index, timer->due, tkwi_group_of(tkwi_word_load(&record->word)));
+    tkwi_loop_file(clock, record, index, timer->due, timer->group);
 }
 
 /* Counts the timer's calls from its `origin` and `first` anew. */
@@ -60,6 +62,7 @@ static void restart(tkwi_loop *loop, uint32_t index) {
     timer->counts_from = timer->origin;
     timer->held_at = timer->origin;
     timer->periods = 0;
+    timer->times_put_back = 0;
     tkwi_loop_start(loop, index);
 }
 

@@ -19,11 +19,11 @@ enum {
     TKWI_KIND_COUNTS_THIS_FRAME = 2 * TKWI_LOOP_CLOCKS
 };
 
-/* A record's `where`, for a timer among the loop's `make_ups`. A held timer's is TKWI_PAUSED. */
-#define TKWI_IN_MAKE_UPS (TKWI_PAUSED + 1)
+/* A record's `where`, for a timer in one of its clock's `heaps`. A held timer's is TKWI_PAUSED. */
+#define TKWI_IN_HEAP (TKWI_PAUSED + 1)
 
-/* Call n, from 0, is due `first + n * period` after `origin`. The setter writes those and `kind`,
- * and then all is the owner's. The record has the callback, group, count and place. */
+/* Call n, from 0, is due `first + n * period` after `origin`. The setter writes those, `kind` and
+ * `group`, and then all is the owner's. The record has the callback, count and place. */
 struct tkwi_loop_timer {
     uint64_t origin;
     double first;
@@ -35,13 +35,15 @@ struct tkwi_loop_timer {
         uint64_t held_at; /* may be ahead of the clock, as `counts_from` may */
     };
     union {
-        tkwi_heap_links in_make_ups;
+        tkwi_heap_links in_heap;
         tkwi_link in_skipping;
     };
     /* Relaxed: the handle is ordered after the set, and a later timer's kind is read only for a
      * call that is then dropped. */
     _Atomic(uint8_t) kind;
+    uint8_t group; /* a cancel has cleared the record's by the time that the policy hears */
     uint8_t holds;
+    uint8_t times_put_back; /* by passes that came too early in its tick */
 };
 
 static inline uint32_t tkwi_loop_kind_of(const tkwi_loop_timer *timer) {
@@ -90,9 +92,9 @@ static inline bool tkwi_loop_calls_before(const void *context, uint32_t one, uin
            tkwi_place_of(tkwi_timer_at(loop->kernel, other));
 }
 
-TKWI_INLINE tkwi_heap_rows tkwi_loop_make_up_rows(const tkwi_loop *loop) {
-    return (tkwi_heap_rows){&loop->timers->in_make_ups, sizeof *loop->timers,
-                            tkwi_loop_calls_before, loop};
+TKWI_INLINE tkwi_heap_rows tkwi_loop_heap_rows(const tkwi_loop *loop) {
+    return (tkwi_heap_rows){&loop->timers->in_heap, sizeof *loop->timers, tkwi_loop_calls_before,
+                            loop};
 }
 
 /* Files a timer that was set, reset or released, for the next pass at the soonest. It leaves one

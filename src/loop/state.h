@@ -43,6 +43,7 @@ typedef struct {
     uint64_t now;
     uint64_t frame_end;                /* ahead of `now` while steps are left */
     uint64_t next_due[TKW_MAX_GROUPS]; /* no timer of the group is due before this */
+    uint32_t heaps[TKW_MAX_GROUPS];    /* what a slot is too coarse for: see pass.c */
     tkwi_schedule schedule;            /* it catches up with `now` when a pass needs it */
 } tkwi_loop_clock;
 
@@ -85,7 +86,6 @@ struct tkwi_loop {
     uint32_t max_steps;
     tkw_loop_info info;    /* the fields that a frame's beginning fixes */
     tkwi_list skipping;    /* timers that are held for this frame */
-    uint32_t make_ups;     /* a heap of the timers that the pass in progress will call again */
     bool was_reset;        /* the running timer, in its call */
     uint32_t first_closed; /* objects whose scopes on the wheels may not have ended yet */
     tkwi_tickables tickables;
@@ -107,6 +107,10 @@ static inline tkwi_loop *tkwi_loop_over(const tkwi_kernel *kernel) {
 static inline tkwi_loop *tkwi_loop_of(const tkw_loop *loop_or_batch) {
     const tkwi_kernel *const kernel = tkwi_kernel_of((const tkw_wheel *)loop_or_batch);
     return kernel != NULL ? tkwi_loop_over(kernel) : NULL;
+}
+
+static inline bool tkwi_loop_is_batch(tkw_loop *loop_or_batch) {
+    return tkwi_loop_of(loop_or_batch) != NULL && tkwi_is_batch(tkwi_loop_handle(loop_or_batch));
 }
 
 static inline bool tkwi_loop_is_time(tkw_loop_clock clock) {

@@ -3,19 +3,11 @@
 #include "base/reserved.h"
 #include "loop/objects.h"
 
-enum {
-    IN_USE = 1,
-    SPARES = 4, /* rows; each serves over 2^38 tickables */
-};
+#define IN_USE 1
 
 void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_loop_config *config) {
-    tkwi_table_init(
-        &all->table, arena,
-        (tkwi_table_shape){.rows = config->max_tickables,
-                           .spares = SPARES,
-                           .row_size = sizeof(tkwi_tickable),
-                           .state_bits = tkwi_highest_bit(config->max_tickables + SPARES) + 1,
-                           .linked = true});
+    tkwi_table_init(&all->table, arena,
+                    tkwi_linked_shape(config->max_tickables, sizeof(tkwi_tickable)));
     all->ranks = tkwi_table_add_column(&all->table, arena, sizeof(tkwi_rank));
     all->max_dependencies = config->max_dependencies;
     all->dependencies =

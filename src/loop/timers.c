@@ -57,6 +57,7 @@ static void describe(const tkwi_loop *loop, tkwi_loop_timer *timer, const tkw_lo
     const double unit = unit_of(loop, kind);
     const bool waits_a_period = spec->delay == 0 && (spec->flags & TKW_START_NOW) == 0;
     atomic_store_explicit(&timer->kind, (uint8_t)kind, memory_order_relaxed);
+    timer->group = (uint8_t)spec->group;
     timer->origin = origin_of(loop, kind);
     timer->first = (waits_a_period ? spec->period : spec->delay) * unit;
     timer->period = spec->period * unit;
@@ -102,7 +103,9 @@ bool tkw_loop_alive(const tkw_loop *front, tkw_loop_timer timer) {
 }
 
 tkw_status tkw_loop_cancel(tkw_loop *front, tkw_loop_timer timer) {
-    return tkw_cancel(tkwi_loop_handle(front), (tkw_timer){timer.id});
+    return tkwi_loop_is_batch(front) && !tkw_loop_alive(front, timer)
+               ? TKW_GONE
+               : tkw_cancel(tkwi_loop_handle(front), (tkw_timer){timer.id});
 }
 
 static tkw_status change(tkw_loop *front, tkw_loop_timer timer, tkwi_command command) {

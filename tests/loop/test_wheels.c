@@ -245,6 +245,25 @@ static void a_crowd_runs_by_due_time_and_set_order_in_frames_of_any_length(void 
     }
 }
 
+static void timers_keep_their_times_while_the_clock_crawls_through_a_millisecond(void **state) {
+    scene *s = *state;
+    CUE(s, "D", .delay = 900e-6);
+    const tkw_loop_timer reset = CUE(s, "C", .delay = 400e-6);
+    CUE(s, "A", .delay = 500e-6, .period = 450e-6, .count = 2);
+    const tkw_loop_timer cancelled = CUE(s, "never", .delay = 300e-6);
+    const tkw_loop_timer paused = CUE(s, "B", .delay = 600e-6);
+    uint64_t calls = 0;
+    TIMER(s->loop, .fn = scene_count_call, .arg = &calls, .period = 10e-6);
+    assert_plays(s, 25, 10e-6, "");
+    assert_ok(tkw_loop_cancel(s->loop, cancelled));
+    assert_ok(tkw_loop_reset(s->loop, reset, 650e-6));
+    assert_ok(tkw_loop_pause(s->loop, paused));
+    assert_plays(s, 10, 10e-6, "");
+    assert_ok(tkw_loop_resume(s->loop, paused));
+    assert_plays(s, 65, 10e-6, "A@50 B@70 D@90 C@90 A@95");
+    assert_int_equal(calls, 100);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCENE(a_batch_has_one_batch_of_each_wheel_with_its_key),
@@ -254,6 +273,7 @@ int main(void) {
         IN_SCENE(with_no_room_for_commands_a_worker_can_still_cancel_and_close),
         IN_SCENE(during_a_destroy_every_handle_is_gone),
         IN_SCENE(distant_timers_come_on_time_after_idle_frames),
+        IN_SCENE(timers_keep_their_times_while_the_clock_crawls_through_a_millisecond),
         cmocka_unit_test(a_crowd_runs_by_due_time_and_set_order_in_frames_of_any_length),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
