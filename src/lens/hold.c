@@ -48,7 +48,7 @@ static tkw_status begin_timer(tkw_lens_set *set, tkwi_lens *lens, tkw_wheel *rou
 static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_spec *spec,
                           tkw_lens *out) {
     static const tkw_lens_spec plain = {0};
-    tkw_lens unwanted;
+    tkw_lens unwanted = {0};
     spec = spec != NULL ? spec : &plain;
     out = out != NULL ? out : &unwanted;
     out->id = 0;

@@ -23,7 +23,7 @@ static tkw_lens_set *lay_out_set(tkwi_arena *arena, const tkw_lens_set_config *c
     const uint32_t waiting = tkwi_or_default(config->max_callbacks, usual);
     const size_t unit = alignof(tkwi_lens);
     const size_t payload = (config->payload_size + unit - 1) / unit * unit;
-    tkw_lens_set stand_in;
+    tkw_lens_set stand_in = {0};
     tkw_lens_set *const placed = tkwi_arena_take(arena, 1, sizeof stand_in);
     tkw_lens_set *const set = placed != NULL ? placed : &stand_in;
     *set = (tkw_lens_set){.on_change = config->on_change,
