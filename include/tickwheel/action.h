@@ -69,7 +69,7 @@ typedef struct {
     uint32_t max_actions;     /* started at one time; default 2^16 */
     uint32_t max_steps;       /* of all actions, started or not; default 16 for each action. Each
                                * capacity is at most TKW_MAX_CAPACITY. */
-    const tkw_memory *memory; /* copied; NULL: the store maps its own */
+    const tkw_memory *memory; /* copied; NULL: the store gets its own */
     uint64_t reserved[3];
 } tkw_actions_config;
 

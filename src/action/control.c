@@ -39,8 +39,7 @@ static tkw_status start_run(tkw_actions *actions, tkw_wheel *route, uint32_t roo
     if (actions->is_closed) {
         return TKW_GONE;
     }
-    const uint32_t index =
-        tkwi_table_low_bits(&actions->run_words, tkwi_table_take(&actions->run_words, ROLE_PART));
+    const uint32_t index = tkwi_table_take_index(&actions->run_words);
     if (index == 0) {
         return TKW_FULL;
     }

@@ -62,7 +62,8 @@ tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *conf
         errno = ENOSPC;
         return NULL;
     }
-    const tkwi_block_options options = {.memory = config->memory, .huge_pages = true};
+    const tkwi_block_options options = {
+        .memory = config->memory, .huge_pages = true, .heap_if_small = true};
     tkwi_block block;
     tkw_actions *const actions = tkwi_arena_build(lay_out, config, options, &block);
     if (actions != NULL) {
