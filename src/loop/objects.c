@@ -144,8 +144,8 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
         return (tkw_object){0};
     }
     const tkwi_tables *const tables = &loop->kernel->claims.tables;
-    const uint64_t key =
-        tkwi_scope_open(loop->kernel, (tkwi_loop_callback){chosen.on_end}.stored, chosen.arg);
+    const tkwi_loop_callback on_end = {.fn = chosen.on_end};
+    const uint64_t key = tkwi_scope_open(loop->kernel, on_end.stored, chosen.arg);
     if (key == 0) {
         return (tkw_object){0};
     }

@@ -113,7 +113,7 @@ static tkw_status add(tkwi_loop *loop, const tkw_tickable_spec *spec, tkw_tickab
 }
 
 tkw_status tkw_tickable_add(tkw_loop *front, const tkw_tickable_spec *spec, tkw_tickable *out) {
-    tkw_tickable unwanted;
+    tkw_tickable unwanted = {0};
     out = out != NULL ? out : &unwanted;
     out->id = 0;
     const tkw_status status = tkwi_loop_enter(front);

@@ -64,7 +64,7 @@ static void describe(const tkwi_loop *loop, tkwi_loop_timer *timer, const tkw_lo
 }
 
 tkw_status tkw_loop_set(tkw_loop *front, const tkw_loop_spec *spec, tkw_loop_timer *out) {
-    tkw_loop_timer unwanted;
+    tkw_loop_timer unwanted = {0};
     out = out != NULL ? out : &unwanted;
     out->id = 0;
     const tkwi_loop *const loop = tkwi_loop_of(front);
