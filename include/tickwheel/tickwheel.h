@@ -170,7 +170,10 @@ typedef struct {
     tkw_wake_fn *wake;
     void *hook_arg;           /* handed to `clock` and `wake` */
     const tkw_memory *memory; /* copied; NULL: the wheel maps its own */
-    uint64_t reserved[7];
+    /* Scopes that have or have had a rate, a parent or a child; default max_scopes. */
+    uint32_t max_linked_scopes;
+    uint32_t reserved_half;
+    uint64_t reserved[6];
 } tkw_config;
 
 /* The bytes that a wheel with this config takes, all told. `config` may be NULL.
@@ -204,9 +207,9 @@ TKW_API bool tkw_is_owner(const tkw_wheel *wheel);
 TKW_API tkw_ticks tkw_now(const tkw_wheel *wheel);
 
 /* ---- Timers ----
- * Off the owner and on a batch, TKW_OK from a reset, postpone, pause or resume means queued, and
+ * Off the owner and on a batch, TKW_OK from a change other than a cancel means queued, and
  * TKW_FULL that `max_commands` are waiting. A queued call is dropped if its timer ends first, and
- * counts in the stats' `refused` if it proves an error. Made on the wheel, these four answer
+ * counts in the stats' `refused` if it proves an error. Made on the wheel, such a change answers
  * TKW_BUSY for a timer whose set still waits in a batch. */
 
 #define TKW_ONCE_PER_ADVANCE 1u /* skip the repeats that an advance passes over */
@@ -259,6 +262,12 @@ TKW_API tkw_status tkw_postpone(tkw_wheel *wheel, tkw_timer timer, tkw_ticks ext
 TKW_API tkw_status tkw_pause(tkw_wheel *wheel, tkw_timer timer);
 TKW_API tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer);
 
+/* Change the period, or with 0 take it away, and the calls that are still to begin, or with 0 lift
+ * the limit. The next call stays where it is; the timer's own call can change what follows it.
+ * Any thread. O(1). TKW_GONE; TKW_RANGE past TKW_MAX_PERIOD, or for 2^32 - 1 calls during one. */
+TKW_API tkw_status tkw_set_period(tkw_wheel *wheel, tkw_timer timer, tkw_ticks period);
+TKW_API tkw_status tkw_set_count(tkw_wheel *wheel, tkw_timer timer, uint32_t count);
+
 /* Whether the timer has not ended. Any thread. O(1). */
 TKW_API bool tkw_alive(const tkw_wheel *wheel, tkw_timer timer);
 
@@ -275,18 +284,30 @@ TKW_API tkw_status tkw_cancel_many(tkw_wheel *wheel, const tkw_timer *timers, si
 
 /* ---- Scopes: the lifetime of something that has timers ---- */
 
+/* A scope's ticks for each of its parent's, or the wheel's: {1, 2} is half speed, {3, 2} haste,
+ * and {0, 1} a standstill. A scope's delays, periods and ticks remaining are in its own ticks. */
 typedef struct {
-    tkw_fn *on_end; /* runs once, after the notices of the scope's timers; may be NULL */
+    uint32_t numerator;
+    uint32_t denominator;
+} tkw_rate;
+
+#define TKW_MAX_RATE 1000u /* also of the product of a scope's and its ancestors' */
+#define TKW_MAX_RATE_DENOMINATOR 65536u
+
+typedef struct {
+    tkw_fn *on_end; /* runs once, after its timers' notices and its children's on_ends; or NULL */
     void *arg;
-    uint64_t reserved[4];
+    tkw_scope parent; /* the scope pauses, ends and changes rate with it */
+    tkw_rate rate;    /* default 1 */
+    uint64_t reserved[2];
 } tkw_scope_spec;
 
 /* Opens a scope at once, on a batch too. `spec` may be NULL.
- * Any thread. O(1). The null handle if the wheel is full or being destroyed, or the spec is
- * malformed. */
+ * Any thread. O(1). The null handle if the wheel is full or being destroyed, the parent is closed,
+ * or the spec is malformed. */
 TKW_API tkw_scope tkw_scope_open(tkw_wheel *wheel, const tkw_scope_spec *spec);
 
-/* Ends the scope and its timers, and answers for all of them as tkw_cancel does.
+/* Ends the scope, its timers and its descendants, and answers for all of them as tkw_cancel does.
  * On a batch the close is only recorded, and may answer TKW_FULL.
  * Any thread. O(1), and O(its timers) for the owner, now or at the next intake. */
 TKW_API tkw_status tkw_scope_close(tkw_wheel *wheel, tkw_scope scope);
@@ -297,6 +318,14 @@ TKW_API tkw_status tkw_scope_close(tkw_wheel *wheel, tkw_scope scope);
  * pauses. */
 TKW_API tkw_status tkw_scope_pause(tkw_wheel *wheel, tkw_scope scope);
 TKW_API tkw_status tkw_scope_resume(tkw_wheel *wheel, tkw_scope scope);
+
+/* Changes the scope's rate from now on. What its timers have waited so far counts, to the fraction
+ * of a tick, so nothing drifts or is early, and a repeat that is faster than the wheel makes all
+ * its calls.
+ * Any thread; queued as a pause is. O(its and its descendants' timers) for the owner.
+ * TKW_GONE; TKW_INVALID for a denominator of 0; TKW_RANGE past either limit; TKW_FULL if
+ * `max_linked_scopes` are in use. */
+TKW_API tkw_status tkw_scope_set_rate(tkw_wheel *wheel, tkw_scope scope, tkw_rate rate);
 
 /* Whether the scope is open. Any thread. O(1). */
 TKW_API bool tkw_scope_alive(const tkw_wheel *wheel, tkw_scope scope);
@@ -363,13 +392,24 @@ TKW_API tkw_status tkw_sleep_end(tkw_wheel *wheel);
 
 /* ---- Looking inside ---- */
 
+/* Whose timer it is. Change a layer's only through that layer. */
+#define TKW_LAYER_NONE 0u
+#define TKW_LAYER_ACTION 1u
+#define TKW_LAYER_LENS 2u
+
 typedef struct {
     tkw_ticks remaining; /* to the next call; in its own call, as if that returns TKW_CONTINUE */
     tkw_ticks period;
     uint32_t calls_left; /* 0: no limit. A call in progress counts until it returns. */
     bool paused;         /* by itself or by its scope */
     void *arg;
-    uint64_t reserved[4];
+    tkw_fn *fn; /* NULL for a layer's timer, whose `arg` is the layer's too */
+    tkw_scope scope;
+    uint32_t flags; /* TKW_ONCE_PER_ADVANCE and TKW_NOTIFY_END */
+    uint8_t group;
+    uint8_t layer;
+    bool own_pause;
+    uint64_t reserved[1];
 } tkw_info;
 
 /* Describes a timer. Owner. O(1). TKW_GONE; TKW_BUSY while its set waits in a batch;
@@ -386,6 +426,28 @@ typedef bool tkw_visit_fn(void *arg, tkw_timer timer, const tkw_info *info);
 TKW_API tkw_status tkw_visit(tkw_wheel *wheel, tkw_scope scope, tkw_visit_fn *visit, void *arg);
 
 typedef struct {
+    tkw_fn *on_end;
+    void *arg; /* NULL if there is no on_end */
+    tkw_scope parent;
+    tkw_rate rate;   /* its own, in lowest terms */
+    uint32_t pauses; /* its own */
+    uint32_t timers; /* its own */
+    bool paused;     /* by a pause or a rate of 0, its own or an ancestor's */
+    uint64_t reserved[4];
+} tkw_scope_info;
+
+/* Describes a scope. Owner. O(its timers). TKW_GONE; TKW_INVALID for a null `info`. */
+TKW_API tkw_status tkw_scope_query(tkw_wheel *wheel, tkw_scope scope, tkw_scope_info *info);
+
+/* It may do what a tkw_visit_fn may, and likewise returns false to end the visit. */
+typedef bool tkw_scope_visit_fn(void *arg, tkw_scope scope, const tkw_scope_info *info);
+
+/* Visits the open scopes, in an order that differs between runs. One that is opened meanwhile may
+ * be visited too.
+ * Owner. O(the scopes and their timers). It fails as tkw_visit does. */
+TKW_API tkw_status tkw_visit_scopes(tkw_wheel *wheel, tkw_scope_visit_fn *visit, void *arg);
+
+typedef struct {
     uint64_t pending;        /* live timers, paused ones too, but not those still in a batch */
     uint64_t calls;          /* without notices */
     uint64_t refused;        /* calls that found no room, and queued ones that proved errors */
@@ -396,6 +458,29 @@ typedef struct {
 
 /* Owner. O(1). TKW_INVALID for a null `stats`. */
 TKW_API tkw_status tkw_get_stats(tkw_wheel *wheel, tkw_stats *stats);
+
+/* For a dashboard. Each is read by itself. Those that the owner keeps, and their peaks, are as of
+ * the end of its last tick or sync, or the start of its sleep. */
+typedef struct {
+    uint64_t timers; /* as the stats' `pending` */
+    uint64_t most_timers;
+    uint64_t scopes; /* closed ones too, until their room comes back */
+    uint64_t most_scopes;
+    uint64_t commands; /* how much of `max_commands` is in use: the depth of the queues */
+    uint64_t most_commands;
+    tkw_ticks lag; /* whole ticks by which the last tick with a due timer was behind the clock */
+    tkw_ticks most_lag;
+    uint64_t calls;
+    uint64_t wake_ups; /* calls of the `wake` hook */
+    uint64_t full;     /* calls that found no room */
+    uint64_t errors;   /* queued calls that proved errors */
+    uint64_t carried_over;
+    uint64_t key_collisions;
+    uint64_t reserved[8];
+} tkw_counters;
+
+/* Any thread, on a batch too. O(1). TKW_INVALID for a null `counters`. */
+TKW_API tkw_status tkw_get_counters(const tkw_wheel *wheel, tkw_counters *counters);
 
 #ifdef __cplusplus
 }

@@ -53,6 +53,12 @@ uint32_t tkwi_pool_refill(tkwi_pool *pool, tkwi_index_cache *cache);
 /* Owner. Moves half of a full cache to the shared stack. */
 void tkwi_pool_spill(tkwi_pool *pool, tkwi_index_cache *cache);
 
+/* Owner. The rows that are taken or retired. Another thread's take may show only in part. */
+static inline uint64_t tkwi_pool_in_use(const tkwi_pool *pool, const tkwi_index_cache *owners) {
+    const uint32_t shared = (uint32_t)atomic_load_explicit(&pool->height, memory_order_relaxed);
+    return tkwi_table_touched(pool->table) - shared - (uint32_t)(owners->top - owners->bottom);
+}
+
 /* An index, or 0. */
 TKWI_INLINE uint32_t tkwi_pool_take(tkwi_pool *pool, tkwi_index_cache *cache) {
     const uint32_t index = cache->top[-1];

@@ -132,6 +132,13 @@ static inline bool tkwi_word_swap(_Atomic(uint64_t) *word, uint64_t *seen, uint6
                                                    memory_order_acquire);
 }
 
+/* Gives the bits in `mask` the values in `bits`, whatever other threads do to the rest. */
+static inline void tkwi_change_word(_Atomic(uint64_t) *word, uint64_t mask, uint64_t bits) {
+    uint64_t seen = tkwi_word_load(word);
+    while ((seen & mask) != bits && !tkwi_word_swap(word, &seen, (seen & ~mask) | bits)) {
+    }
+}
+
 static inline _Atomic(uint64_t) *tkwi_table_word(const tkwi_table *table, uint32_t index) {
     return tkwi_table_row(table, index);
 }

@@ -14,9 +14,10 @@ TKWI_INLINE tkw_ticks tkwi_reachable(const tkwi_kernel *kernel, tkw_ticks due, u
     return kernel->first_open;
 }
 
-/* The end of tkwi_admit, for a timer whose scope's line is full, that starts frozen, or that a
- * policy times. */
-void tkwi_admit_rest(tkwi_kernel *kernel, uint32_t index, tkwi_scope *scope, tkw_ticks present);
+/* The end of tkwi_admit, for a timer whose scope is full, paused or has a family, that starts
+ * paused, or that a policy times. */
+void tkwi_admit_rest(tkwi_kernel *kernel, uint32_t index, tkwi_scope *scope, tkw_ticks due,
+                     tkw_ticks present);
 
 /* For an ARMED timer whose scope, or NULL, was open when it became so. `place` was taken before
  * that, because a renumbering reads the place of every ARMED timer. */
@@ -29,11 +30,11 @@ TKWI_INLINE void tkwi_admit(tkwi_kernel *kernel, const tkwi_command *set, tkwi_r
     record->place_low = (uint32_t)place;
     kernel->pending++;
     if (TKWI_UNLIKELY(((word & TKWI_STARTS_PAUSED) | (uintptr_t)kernel->policy) != 0 ||
-                      (scope != NULL && (scope->pauses != 0 ||
+                      (scope != NULL && (tkwi_pauses_or_family(scope) != 0 ||
                                          !tkwi_join_in_line(kernel, scope,
                                                             tkwi_timer_key(&kernel->claims.tables,
                                                                            word, index)))))) {
-        tkwi_admit_rest(kernel, index, scope, set->present);
+        tkwi_admit_rest(kernel, index, scope, set->ticks, set->present);
     } else {
         tkwi_schedule_add(&kernel->schedule, record, index, due, tkwi_group_of(word));
     }

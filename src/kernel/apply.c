@@ -4,7 +4,9 @@
 
 #include "kernel/batch_order.h"
 #include "kernel/change.h"
+#include "kernel/counters.h"
 #include "kernel/end.h"
+#include "kernel/family.h"
 #include "kernel/inbox.h"
 #include "kernel/layer.h"
 #include "kernel/scope.h"
@@ -51,14 +53,15 @@ static TKWI_OUT_OF_LINE void apply_other(tkwi_kernel *kernel, const tkwi_command
     if (command->verb == TKWI_SCOPE_CLOSE) {
         status = tkwi_scope_close(kernel, command->key);
     } else if (command->verb < TKWI_CANCEL) {
-        status = tkwi_scope_change_pauses(kernel, command);
+        status = tkwi_scope_change(kernel, command);
     } else if (command->verb == TKWI_CANCEL) {
         status = tkwi_end_timer(kernel, command->key, (tkw_end)command->ticks);
     } else {
         status = tkwi_change_timer(kernel, command);
     }
-    if (status != TKW_OK && status != TKW_RUNNING && status != TKW_GONE) {
-        (void)tkwi_refuse(kernel);
+    /* One that found no room has been counted as that. */
+    if (status != TKW_OK && status != TKW_RUNNING && status != TKW_GONE && status != TKW_FULL) {
+        (void)atomic_fetch_add_explicit(&kernel->shown.errors, 1, memory_order_relaxed);
     }
 }
 
@@ -68,8 +71,12 @@ TKWI_INLINE uint32_t apply_command(tkwi_kernel *kernel, const tkwi_command *comm
         apply_set(kernel, command);
         return 0;
     }
-    if (TKWI_UNLIKELY(command->verb == TKWI_POST)) {
-        tkwi_layer_apply(kernel, (tkwi_post *)(uintptr_t)command->key);
+    if (TKWI_UNLIKELY(command->verb < TKWI_SET)) {
+        if (command->verb == TKWI_LINK) {
+            tkwi_family_link(kernel, (uint32_t)command->key);
+        } else {
+            tkwi_layer_apply(kernel, (tkwi_post *)(uintptr_t)command->key);
+        }
         return 0;
     }
     if (command->verb != TKWI_RESET ||
@@ -143,7 +150,7 @@ TKWI_INLINE tkwi_command set_in_record(const tkwi_kernel *kernel, const tkwi_rec
     if ((word & TKWI_SCOPED) != 0) {
         set.key = tkwi_scope_key_of(tables, index);
     }
-    if (kernel->clock != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+    if ((word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
         set.present = kernel->member_links[index].set_at;
     }
     if ((record->timing & TKWI_QUEUED_COUNT) != 0) {
@@ -183,6 +190,10 @@ static void stage_calls(stage *staged, tkwi_node *oldest) {
             const tkwi_message *const message = TKWI_CONTAINER(tkwi_message, node, node);
             *room = message->command;
             free_message(kernel, message);
+        } else if (tkwi_lies_in(&kernel->claims.tables.families, node)) {
+            *room = (tkwi_command){
+                .verb = TKWI_LINK,
+                .key = tkwi_index_in(&kernel->claims.tables.families, node, sizeof(tkwi_family))};
         } else {
             *room = (tkwi_command){.verb = TKWI_POST,
                                    .key = (uintptr_t)TKWI_CONTAINER(tkwi_post, node, node)};
@@ -194,6 +205,8 @@ static void begin_stage(stage *staged, tkwi_kernel *kernel) {
     staged->kernel = kernel;
     staged->count = 0;
     staged->credits = 0;
+    tkwi_gauge_set(&kernel->shown.commands,
+                   atomic_load_explicit(&kernel->credits_taken, memory_order_relaxed));
 }
 
 void tkwi_apply_plain_calls(tkwi_kernel *kernel) {

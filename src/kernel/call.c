@@ -1,5 +1,7 @@
 #include "kernel/call.h"
 
+#include "kernel/paced.h"
+
 static tkw_ticks due_after_call(const tkwi_kernel *kernel, uint32_t index, uint64_t word,
                                 tkw_ticks returned) {
     const tkwi_changes_in_call *const changes = &kernel->in_call;
@@ -17,7 +19,7 @@ static tkw_ticks due_after_call(const tkwi_kernel *kernel, uint32_t index, uint6
     }
     tkw_ticks due = now + step;
     if ((word & TKWI_ONCE_PER_ADVANCE) != 0) {
-        const tkw_ticks horizon = tkwi_horizon(kernel);
+        const tkw_ticks horizon = tkwi_own_horizon(kernel, index, word);
         due = returned != 0 ? tkwi_max(due, horizon + 1) : due + (horizon - now) / step * step;
     }
     return due + changes->postponed;
@@ -25,6 +27,22 @@ static tkw_ticks due_after_call(const tkwi_kernel *kernel, uint32_t index, uint6
 
 tkw_ticks tkwi_due_after_call(const tkwi_kernel *kernel, uint64_t word, tkw_ticks returned) {
     return due_after_call(kernel, kernel->running, word, returned);
+}
+
+/* A repeat counts from the exact time at which the call was due, and a reset from its present. */
+static void rearm_paced(tkwi_kernel *kernel, uint32_t index, uint64_t word, tkw_ticks due,
+                        const tkwi_changes_in_call *changes) {
+    const tkwi_pace pace = tkwi_timer_pace(kernel, index, word);
+    const tkw_ticks now = kernel->schedule.now;
+    const tkw_ticks from = tkwi_max(changes->reset_at, now);
+    const tkwi_span left = {(int64_t)(due - from), changes->reset ? 0 : kernel->overshoots[index]};
+    if (changes->paused || changes->held) {
+        tkwi_freeze_paced(kernel, index, pace, left, changes->paused ? TKWI_PAUSED : TKWI_HELD);
+        return;
+    }
+    tkwi_file_paced(kernel, index, pace, left, from, from);
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    kernel->made_up |= !changes->reset && tkwi_is_filed(record) && tkwi_due_of(record, now) == now;
 }
 
 void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned) {
@@ -41,6 +59,10 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned) {
     const uint32_t calls_left = tkwi_unpack_count(&tables->extras[index], record->timing);
     if (calls_left != 0) {
         tkwi_set_count(record, &tables->extras[index], calls_left - 1);
+    }
+    if ((word & TKWI_PACED) != 0) {
+        rearm_paced(kernel, index, word, due, &changes);
+        return;
     }
     if (changes.paused || changes.held) {
         tkwi_freeze(record, due - tkwi_max(changes.reset_at, kernel->schedule.now),
@@ -63,7 +85,9 @@ bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
     }
     if ((word & TKWI_ONCE_PER_ADVANCE) != 0) {
         const tkw_ticks period = tkwi_period_of(&kernel->claims.tables, index, word);
-        call->missed = period == 0 ? 0 : (tkwi_horizon(kernel) - kernel->schedule.now) / period;
+        call->missed =
+            period == 0 ? 0
+                        : (tkwi_own_horizon(kernel, index, word) - kernel->schedule.now) / period;
     }
     return true;
 }

@@ -9,7 +9,8 @@ TKWI_INLINE bool tkwi_is_in_pass(const tkwi_record *record, uint64_t word) {
     return tkwi_phase_of(word) == TKWI_ARMED && record->where == TKWI_IN_PASS;
 }
 
-/* When the running timer would be due if it returned this, or TKW_NEVER if it would end. */
+/* When the running timer would be due if it returned this and had no rate, or TKW_NEVER if it would
+ * end. */
 tkw_ticks tkwi_due_after_call(const tkwi_kernel *kernel, uint64_t word, tkw_ticks returned);
 
 /* Ends a timer whose call has returned, and gives its notice at once. */
@@ -31,7 +32,8 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned);
 bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call);
 
 /* `call` has the wheel, the user and the tick. A timer that has left the pass is skipped. The two
- * functions above take over only from a race, a change during the call, or TKW_ONCE_PER_ADVANCE.
+ * functions above take over only from a race, a change during the call, a rate, or
+ * TKW_ONCE_PER_ADVANCE.
  *
  * With `file_later`, true means that the timer holds its next due tick, and is still in the pass
  * for the caller to file. */
@@ -54,7 +56,8 @@ TKWI_INLINE bool tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *
     kernel->running = 0;
 
     word = tkwi_word_load(&record->word);
-    if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_ONCE_PER_ADVANCE) || kernel->in_call.any)) {
+    if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_ONCE_PER_ADVANCE | TKWI_PACED) ||
+                      kernel->in_call.any)) {
         call->missed = 0;
         tkwi_settle(kernel, index, returned);
         return false;

@@ -1,6 +1,7 @@
 #include "kernel/change.h"
 
 #include "kernel/call.h"
+#include "kernel/paced.h"
 
 static void file(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_ticks due) {
     tkwi_set_ticks(record, due);
@@ -8,18 +9,42 @@ static void file(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_t
                       tkwi_group_of(tkwi_word_load(&record->word)));
 }
 
+static uint64_t word_at(const tkwi_kernel *kernel, uint32_t index) {
+    return tkwi_word_load(&tkwi_timer_at(kernel, index)->word);
+}
+
+static bool is_paced(const tkwi_kernel *kernel, uint32_t index) {
+    return TKWI_UNLIKELY((word_at(kernel, index) & TKWI_PACED) != 0);
+}
+
+static tkwi_pace pace_at(const tkwi_kernel *kernel, uint32_t index) {
+    return tkwi_timer_pace(kernel, index, word_at(kernel, index));
+}
+
 /* A clock's tick is rounded up, so a pause counts from the one before it. */
-void tkwi_stop_clock(tkwi_kernel *kernel, tkwi_record *record, tkw_ticks present, uint32_t why) {
+void tkwi_stop_clock(tkwi_kernel *kernel, uint32_t index, tkw_ticks present, uint32_t why) {
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
     const tkw_ticks now = kernel->schedule.now;
-    const tkw_ticks due = tkwi_due_of(record, now);
+    const tkw_ticks from = present > now ? present - 1 : now;
     tkwi_schedule_remove(&kernel->schedule, record);
-    tkwi_freeze(record, tkwi_excess(due, present > now ? present - 1 : now), why);
+    if (is_paced(kernel, index)) {
+        const tkwi_pace pace = pace_at(kernel, index);
+        tkwi_freeze_paced(kernel, index, pace, tkwi_time_left(kernel, index, pace, from), why);
+    } else {
+        tkwi_freeze(record, tkwi_excess(tkwi_due_of(record, now), from), why);
+    }
 }
 
 void tkwi_start_clock(tkwi_kernel *kernel, uint32_t index, tkw_ticks present) {
     tkwi_record *const record = tkwi_timer_at(kernel, index);
-    const tkw_ticks due = tkwi_max(present, kernel->schedule.now) + tkwi_frozen_ticks_of(record);
-    file(kernel, record, index, tkwi_max(due, kernel->first_open));
+    const tkw_ticks from = tkwi_max(present, kernel->schedule.now);
+    if (is_paced(kernel, index)) {
+        const tkwi_pace pace = pace_at(kernel, index);
+        tkwi_file_paced(kernel, index, pace, tkwi_time_left(kernel, index, pace, from), from, from);
+    } else {
+        file(kernel, record, index,
+             tkwi_max(from + tkwi_frozen_ticks_of(record), kernel->first_open));
+    }
 }
 
 /* For a timer that is not frozen. */
@@ -35,6 +60,12 @@ static void move_due(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, t
 void tkwi_retime(tkwi_kernel *kernel, uint32_t index, tkw_ticks due, tkw_ticks present) {
     TKWI_ASSERT(index != kernel->running);
     tkwi_record *const record = tkwi_timer_at(kernel, index);
+    if (is_paced(kernel, index)) {
+        tkwi_span left = tkwi_time_left(kernel, index, pace_at(kernel, index), present);
+        left.ticks = (int64_t)(due - present);
+        tkwi_retime_paced(kernel, index, left, present);
+        return;
+    }
     record->timing &= ~TKWI_DEFERRED;
     due = tkwi_reachable(kernel, due, &record->timing);
     if (tkwi_is_frozen(record)) {
@@ -42,6 +73,27 @@ void tkwi_retime(tkwi_kernel *kernel, uint32_t index, tkw_ticks due, tkw_ticks p
     } else {
         move_due(kernel, record, index, due);
     }
+}
+
+static tkw_status postpone_paced(tkwi_kernel *kernel, const tkwi_command *command) {
+    const tkw_ticks from = tkwi_max(command->present, kernel->schedule.now);
+    tkwi_span left = tkwi_time_left(kernel, command->timer, pace_at(kernel, command->timer), from);
+    left.ticks += (int64_t)command->ticks;
+    if (left.ticks > (int64_t)TKW_MAX_DELAY) {
+        return TKW_RANGE;
+    }
+    tkwi_retime_paced(kernel, command->timer, left, from);
+    return TKW_OK;
+}
+
+/* A frozen timer keeps what a timer at full pace would have left. */
+static void reset_paced(tkwi_kernel *kernel, const tkwi_command *command) {
+    const tkwi_record *const record = tkwi_timer_at(kernel, command->timer);
+    const tkw_ticks from = tkwi_max(command->present, kernel->schedule.now);
+    const tkw_ticks due = tkwi_max(command->present + command->ticks, kernel->first_open);
+    const tkw_ticks ticks = tkwi_is_frozen(record) ? tkwi_excess(due, from) : command->ticks;
+    tkwi_retime_paced(kernel, command->timer, (tkwi_span){.ticks = (int64_t)ticks},
+                      tkwi_is_frozen(record) ? from : command->present);
 }
 
 static tkw_status postpone_armed(tkwi_kernel *kernel, const tkwi_command *command) {
@@ -66,16 +118,21 @@ static tkw_status change_armed(tkwi_kernel *kernel, uint64_t word, const tkwi_co
     const uint32_t index = command->timer;
     tkwi_record *const record = tkwi_timer_at(kernel, index);
     if (command->verb == TKWI_POSTPONE) {
-        return postpone_armed(kernel, command);
+        return (word & TKWI_PACED) != 0 ? postpone_paced(kernel, command)
+                                        : postpone_armed(kernel, command);
     }
     if (command->verb == TKWI_RESET) {
         tkwi_set_place(record, tkwi_take_place(kernel));
-        tkwi_retime(kernel, index, command->present + command->ticks, command->present);
+        if ((word & TKWI_PACED) != 0) {
+            reset_paced(kernel, command);
+        } else {
+            tkwi_retime(kernel, index, command->present + command->ticks, command->present);
+        }
     } else if (command->verb == TKWI_PAUSE) {
         if (tkwi_is_frozen(record)) {
             record->where = TKWI_PAUSED;
         } else {
-            tkwi_stop_clock(kernel, record, command->present, TKWI_PAUSED);
+            tkwi_stop_clock(kernel, index, command->present, TKWI_PAUSED);
         }
     } else if (record->where == TKWI_PAUSED) {
         if (tkwi_scope_holds(&kernel->claims.tables, index, word)) {
@@ -115,6 +172,24 @@ static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_
     return TKW_OK;
 }
 
+/* Neither moves the call that is due next. A call in progress is counted off when it returns. */
+static tkw_status change_repeats(tkwi_kernel *kernel, const tkwi_command *command) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uint32_t index = command->timer;
+    tkwi_record *const record = tkwi_record_at(tables, index);
+    if (command->verb == TKWI_SET_PERIOD) {
+        tkwi_change_word(&record->word, tables->long_period,
+                         tkwi_pack_period(tables, index, command->ticks));
+        return TKW_OK;
+    }
+    const uint64_t count = command->ticks + (command->ticks != 0 && index == kernel->running);
+    if (count > UINT32_MAX) {
+        return TKW_RANGE;
+    }
+    tkwi_set_count(record, &tables->extras[index], (uint32_t)count);
+    return TKW_OK;
+}
+
 tkw_status tkwi_change_timer(tkwi_kernel *kernel, const tkwi_command *command) {
     const uint64_t word = tkwi_live_word(&kernel->claims, command->key);
     if (word == 0) {
@@ -125,6 +200,9 @@ tkw_status tkwi_change_timer(tkwi_kernel *kernel, const tkwi_command *command) {
     }
     if (command->verb >= TKWI_FIRST_POLICY_VERB) {
         return kernel->policy->apply(kernel, command);
+    }
+    if (command->verb >= TKWI_SET_PERIOD) {
+        return change_repeats(kernel, command);
     }
     if (command->verb == TKWI_POSTPONE && command->ticks == 0) {
         return TKW_OK;

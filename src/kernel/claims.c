@@ -69,34 +69,44 @@ tkw_status tkwi_claim_end(tkwi_claims *claims, uint64_t key, tkw_end cause) {
 bool tkwi_claim_close(tkwi_claims *claims, uint64_t scope_key) {
     tkwi_scope *const scope = tkwi_scope_by_key(&claims->tables, scope_key);
     uint64_t word = tkwi_word_load(&scope->word);
-    if (!tkwi_scope_word_is(&claims->tables, word, scope_key, TKWI_SCOPE_OPEN)) {
-        return false;
+    /* The swap also fails if the owner has changed a flag. */
+    while (tkwi_scope_word_is(&claims->tables, word, scope_key, TKWI_SCOPE_OPEN)) {
+        /* Relaxed: the swap releases it to whoever sees the scope closed. */
+        (void)atomic_fetch_add_explicit(&claims->tables.closes_pending, 1, memory_order_relaxed);
+        /* Seq_cst, with tkwi_scope_word. It also releases the closer's writes to the on_end.
+         * Relaxed on failure: every caller acquires the word again. */
+        if (atomic_compare_exchange_strong_explicit(&scope->word, &word,
+                                                    tkwi_with_scope_state(word, TKWI_SCOPE_CLOSED),
+                                                    memory_order_seq_cst, memory_order_relaxed)) {
+            return true;
+        }
+        tkwi_finish_close(claims);
     }
-    /* Relaxed: the swap releases it to whoever sees the scope closed. */
-    (void)atomic_fetch_add_explicit(&claims->closes_pending, 1, memory_order_relaxed);
-    /* Seq_cst, with tkwi_scope_is_open. It also releases the closer's writes to the on_end.
-     * Relaxed on failure: every caller acquires the word again. */
-    if (atomic_compare_exchange_strong_explicit(&scope->word, &word,
-                                                tkwi_with_scope_state(word, TKWI_SCOPE_CLOSED),
-                                                memory_order_seq_cst, memory_order_relaxed)) {
-        return true;
-    }
-    tkwi_finish_close(claims);
     return false;
+}
+
+/* The gate lacks the top of a key, so that comes from the row's word. 0 if the row has moved on. */
+static uint64_t key_in_gate(const tkwi_table *table, uint64_t gate) {
+    const uint64_t key =
+        tkwi_table_key_at(table, tkwi_table_low_bits(table, gate >> TKWI_GATE_SHIFT));
+    return key << TKWI_GATE_SHIFT >> TKWI_GATE_SHIFT == gate >> TKWI_GATE_SHIFT ? key : 0;
+}
+
+bool tkwi_gate_is_within(const tkwi_tables *tables, uint64_t gate, uint64_t scope_key) {
+    return scope_key << TKWI_GATE_SHIFT >> TKWI_GATE_SHIFT == gate >> TKWI_GATE_SHIFT ||
+           tkwi_scope_is_within(tables, key_in_gate(&tables->scopes, gate), scope_key);
 }
 
 bool tkwi_stop_calls_in(tkwi_claims *claims, uint64_t scope_key) {
     const tkwi_tables *const tables = &claims->tables;
     const uint64_t gate = disturb_gate(claims);
     if ((gate & TKWI_GATE_SCOPE) != 0) {
-        return gate == (scope_key << TKWI_GATE_SHIFT | TKWI_GATE_SCOPE);
+        return tkwi_gate_is_within(tables, gate, scope_key);
     }
-    /* The gate lacks the top of the key, so that comes from the timer's word. */
-    const uint32_t index = tkwi_timer_index(tables, gate >> TKWI_GATE_SHIFT);
-    const uint64_t word = tkwi_word_load(&tkwi_record_at(tables, index)->word);
-    const uint64_t key = tkwi_timer_key(tables, word, index);
-    return (key << TKWI_GATE_SHIFT) == (gate & ~TKWI_GATE_CALLING) && (word & TKWI_SCOPED) != 0 &&
-           tkwi_scope_key_of(tables, index) == scope_key &&
+    const uint64_t key = key_in_gate(&tables->timers, gate);
+    const uint32_t index = tkwi_timer_index(tables, key);
+    return (tkwi_word_load(&tkwi_record_at(tables, index)->word) & TKWI_SCOPED) != 0 &&
+           tkwi_scope_is_within(tables, tkwi_scope_key_of(tables, index), scope_key) &&
            tkwi_claim_end(claims, key, TKW_END_SCOPE_CLOSED) == TKW_RUNNING;
 }
 

@@ -25,24 +25,21 @@
 
 typedef struct {
     tkwi_tables tables;
-    /* No fewer than the scopes that are closed and not yet emptied. */
-    alignas(TKWI_CACHE_LINE) _Atomic(uint32_t) closes_pending;
     alignas(TKWI_CACHE_LINE) _Atomic(uint64_t) gate;
 } tkwi_claims;
 
 /* While this is false, an applied timer with no cause has an open scope. */
 static inline bool tkwi_closes_are_pending(const tkwi_claims *claims) {
-    /* Acquires from tkwi_finish_close. */
-    return atomic_load_explicit(&claims->closes_pending, memory_order_acquire) != 0;
+    return tkwi_tables_are_closing(&claims->tables);
 }
 
-/* Any thread. True only if the key's timer is alive and ARMED. It reads no scope, and so gives
- * false while a close is pending. */
-TKWI_INLINE bool tkwi_is_plainly_armed(const tkwi_claims *claims, uint64_t key) {
+/* Any thread. True only if the key's timer is alive, ARMED and without `flags`. It reads no scope,
+ * and so gives false while a close is pending. */
+TKWI_INLINE bool tkwi_is_plainly_armed(const tkwi_claims *claims, uint64_t key, uint64_t flags) {
     const tkwi_tables *const tables = &claims->tables;
     const tkwi_record *const record = tkwi_record_at(tables, tkwi_timer_index(tables, key));
     return TKWI_LIKELY(!tkwi_closes_are_pending(claims) &&
-                       tkwi_key_is_armed(tables, tkwi_word_load(&record->word), key, 0));
+                       tkwi_key_is_armed(tables, tkwi_word_load(&record->word), key, flags));
 }
 
 /* Any thread. The word of the key's timer if it is alive, or else 0. */
@@ -55,14 +52,14 @@ tkw_status tkwi_claim_end(tkwi_claims *claims, uint64_t key, tkw_end cause);
 /* Any thread. Closes the key's scope. True for the one caller that did. */
 bool tkwi_claim_close(tkwi_claims *claims, uint64_t scope_key);
 
-/* Any thread, after tkwi_claim_close. No call in that scope starts after this. True if one is in
- * progress. */
+/* Any thread, after tkwi_claim_close. No call in that scope or below it starts after this. True if
+ * one is in progress. */
 bool tkwi_stop_calls_in(tkwi_claims *claims, uint64_t scope_key);
 
 /* Once the closed scope's timers have ended. */
 static inline void tkwi_finish_close(tkwi_claims *claims) {
-    /* Releases those ends to tkwi_closes_are_pending. */
-    (void)atomic_fetch_sub_explicit(&claims->closes_pending, 1, memory_order_release);
+    /* Releases those ends to tkwi_tables_are_closing. */
+    (void)atomic_fetch_sub_explicit(&claims->tables.closes_pending, 1, memory_order_release);
 }
 
 /* ---- The rest is for the owner. ---- */
@@ -115,10 +112,12 @@ static inline bool tkwi_release_call(tkwi_record *record) {
 /* Claims a call that belongs to a scope and to no timer. False if the scope is closed. */
 bool tkwi_claim_scope_call(tkwi_claims *claims, uint64_t scope_key);
 
-/* Whether a call of that kind is in progress. */
+/* Whether a gate shows a call of that kind, in this scope or below it. */
+bool tkwi_gate_is_within(const tkwi_tables *tables, uint64_t gate, uint64_t scope_key);
+
 static inline bool tkwi_in_scope_call(const tkwi_claims *claims, uint64_t scope_key) {
-    return (atomic_load_explicit(&claims->gate, memory_order_relaxed) & ~TKWI_GATE_DISTURBED) ==
-           (scope_key << TKWI_GATE_SHIFT | TKWI_GATE_SCOPE);
+    const uint64_t gate = atomic_load_explicit(&claims->gate, memory_order_relaxed);
+    return (gate & TKWI_GATE_SCOPE) != 0 && tkwi_gate_is_within(&claims->tables, gate, scope_key);
 }
 
 static inline void tkwi_set_gate(tkwi_claims *claims, uint64_t gate) {

@@ -18,11 +18,14 @@ struct tkw_wheel {
 
 typedef enum {
     /* These take none of `max_commands`. */
+    TKWI_LINK, /* the key is a new family's index */
     TKWI_POST, /* the key is a tkwi_post's address */
     TKWI_SET,  /* the key is the scope's, or 0, and the ticks are the due tick */
     /* These have a scope's key. */
     TKWI_SCOPE_CLOSE,
     TKWI_SCOPE_PAUSE,
+    TKWI_SCOPE_RATE,
+    TKWI_SCOPE_GO_LAST, /* among its siblings, which takes a batch's opens in order */
     TKWI_SCOPE_RESUME,
     /* The rest have a timer's. */
     TKWI_CANCEL,
@@ -30,6 +33,8 @@ typedef enum {
     TKWI_POSTPONE,
     TKWI_PAUSE,
     TKWI_RESUME,
+    TKWI_SET_PERIOD,
+    TKWI_SET_COUNT,
     TKWI_FIRST_POLICY_VERB /* from here on the ticks and the present are the policy's own */
 } tkwi_verb;
 
@@ -41,6 +46,9 @@ typedef struct {
     uint16_t verb;
     uint16_t count; /* a set's, packed and shifted down */
 } tkwi_command;
+
+/* In a set's present: its due tick was given as it is, so a scope's rate does not scale it. */
+#define TKWI_SET_AT (UINT64_C(1) << 63)
 
 /* A set can also travel as its own record, so it never needs other room. Then the record's timing
  * is the whole due tick, and this flag says that the extras have a count. */

@@ -167,7 +167,7 @@ void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
         extras->more_calls = tkwi_unpack_count(extras, (uint64_t)set->count << TKWI_COUNT_SHIFT);
         record->timing |= TKWI_QUEUED_COUNT;
     }
-    if (kernel->clock != NULL && (word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
+    if ((word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
         kernel->member_links[set->timer].set_at = set->present;
     }
     send_node(handle, &record->node);
@@ -229,7 +229,8 @@ tkw_status tkwi_send_close(tkw_wheel *handle, uint64_t scope_key) {
     if (tkwi_is_batch(handle) && tkwi_scope_is_open(tables, scope_key)) {
         return tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_CLOSE, .key = scope_key}, 0);
     }
-    const bool first = tkwi_claim_close(&kernel->claims, scope_key);
+    const bool first =
+        tkwi_scope_is_open(tables, scope_key) && tkwi_claim_close(&kernel->claims, scope_key);
     const bool running = tkwi_stop_calls_in(&kernel->claims, scope_key);
     /* As for a cancel, whoever lost the race marks the scope too. */
     if (tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, scope_key)->word),

@@ -49,7 +49,7 @@ TKWI_INLINE tkwi_command *tkwi_batch_next_command(tkwi_kernel *kernel, tkwi_mess
 
 /* NULL, and counted as refused, if there is no room. */
 tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key);
-void tkwi_batch_submit(tkw_wheel *batch);
+void tkwi_batch_submit(tkw_wheel *handle);
 
 /* Queues a command on the wheel, or records it in the batch. It takes one of `max_commands`. A
  * sleeping owner is woken if it sleeps past `needed`, or before the commands pile up. */

@@ -15,7 +15,7 @@ enum {
 /* The owner's cache, the room for unreaped cancels and the batches' caches add up to the
  * slack of 1,024 that a capacity may have. The memory-model checker sets smaller ones. */
 #ifndef TKWI_BATCH_CACHE
-#define TKWI_SMALLEST_CACHE 8
+#define TKWI_SMALLEST_CACHE 4
 #define TKWI_BATCH_CACHE 32
 #define TKWI_TIMERS_PER_BATCH_CACHE 256
 #define TKWI_CALLS_PER_ARRAY 64
@@ -29,11 +29,13 @@ bool tkwi_kernel_shape_for(const tkw_config *config, tkwi_kernel_shape *shape) {
     chosen.max_scopes = tkwi_or_default(chosen.max_scopes, chosen.max_timers);
     chosen.max_commands = tkwi_or_default(
         chosen.max_commands, (uint32_t)tkwi_max(chosen.max_timers, FEWEST_DEFAULT_COMMANDS));
+    chosen.max_linked_scopes = tkwi_or_default(chosen.max_linked_scopes, chosen.max_scopes);
     chosen.groups = tkwi_or_default(chosen.groups, 1);
     chosen.max_passes = tkwi_or_default(chosen.max_passes, DEFAULT_PASSES);
     *shape = (tkwi_kernel_shape){.config = chosen};
     return TKWI_RESERVED_IS_ZERO(&chosen) && chosen.max_timers <= TKW_MAX_CAPACITY &&
-           chosen.max_scopes <= TKW_MAX_CAPACITY && chosen.max_commands <= TKW_MAX_CAPACITY &&
+           chosen.max_scopes <= TKW_MAX_CAPACITY && chosen.max_linked_scopes <= TKW_MAX_CAPACITY &&
+           chosen.reserved_half == 0 && chosen.max_commands <= TKW_MAX_CAPACITY &&
            chosen.groups <= TKW_MAX_GROUPS && chosen.start <= TKW_MAX_TICK;
 }
 
@@ -41,7 +43,7 @@ static uint32_t cache_size(const tkwi_kernel_shape *shape, uint32_t capacity) {
     if (shape->compact && !shape->exact) {
         return tkwi_clamp(capacity / 32, 2, LARGEST_CACHE);
     }
-    return shape->exact ? 1 : tkwi_clamp(capacity / 8, TKWI_SMALLEST_CACHE, LARGEST_CACHE);
+    return shape->exact ? 1 : tkwi_clamp(capacity / 16, TKWI_SMALLEST_CACHE, LARGEST_CACHE);
 }
 
 /* The shorter the generations, the more spares the same lifetime takes. So a small table has short
@@ -76,7 +78,10 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
     const uint32_t cache = cache_size(shape, config->max_timers);
     /* Other threads' cancels hold their room while the owner sleeps. There is this much room for
      * them above the capacity, and the owner is woken when half of it is used. */
-    const uint32_t cancelled = config->wake != NULL && !shape->exact ? cache : 0;
+    const uint32_t cancelled =
+        config->wake != NULL && !shape->exact
+            ? tkwi_clamp(config->max_timers / 8, 2 * TKWI_SMALLEST_CACHE, LARGEST_CACHE)
+            : 0;
     kernel->cancels_that_wake = cancelled / 2;
     kernel->batch_cache_count =
         shape->exact
@@ -95,6 +100,10 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
     tables->scope_keys = tkwi_table_add_column(&tables->timers, arena, sizeof(uint64_t));
     tables->extras = tkwi_table_add_column(&tables->timers, arena, sizeof(tkwi_extras));
     kernel->member_links = tkwi_table_add_column(&tables->timers, arena, sizeof(tkwi_member_links));
+    if (shape->policy == NULL && config->max_linked_scopes != 0) {
+        kernel->overshoots =
+            tkwi_arena_take(arena, (uint64_t)tables->timers.last_index + 1, sizeof(uint64_t));
+    }
     tkwi_pool_init(&kernel->timer_pool, &kernel->free_timers, arena, &tables->timers, cache);
     return rows;
 }
@@ -109,6 +118,16 @@ static void lay_out_scopes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
         (uint32_t)((table.row_size - sizeof(tkwi_scope)) / sizeof(tkwi_scope_cell));
     tkwi_table_init(scopes, arena, table);
     tkwi_pool_init(&kernel->scope_pool, &kernel->free_scopes, arena, scopes, cache);
+    /* Families have no handles, so their generations only guard the free list. */
+    const bool huge_pages = arena->huge_pages;
+    const uint32_t families = shape->config.max_linked_scopes;
+    arena->huge_pages = false;
+    tkwi_table_init(&kernel->claims.tables.families, arena,
+                    (tkwi_table_shape){.rows = families,
+                                       .row_size = sizeof(tkwi_family),
+                                       .state_bits = tkwi_log2((uint64_t)families + 2),
+                                       .linked = true});
+    arena->huge_pages = huge_pages;
 }
 
 /* For rows that have no handles, and are used in order. */

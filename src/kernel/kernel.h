@@ -32,6 +32,8 @@ typedef struct {
     void (*hold)(tkwi_kernel *kernel, uint32_t index, bool held);
     /* The same for the scope itself, after its timers. */
     void (*hold_scope)(tkwi_kernel *kernel, uint32_t scope_index, bool held);
+    /* Its scope's rate, or an ancestor's, has changed. A speed of 0 also holds it. */
+    void (*change_pace)(tkwi_kernel *kernel, uint32_t index, tkwi_pace before, tkwi_pace after);
     /* A command from TKWI_FIRST_POLICY_VERB on, for a live timer that is applied. */
     tkw_status (*apply)(tkwi_kernel *kernel, const tkwi_command *command);
     /* A scope's timers have ended. It stays until the policy calls tkwi_scope_finish. */
@@ -75,8 +77,25 @@ typedef union {
         uint32_t next;
         uint32_t previous;
     };
-    tkw_ticks set_at; /* before that, with a clock: the present at a set that may start frozen */
+    tkw_ticks set_at; /* before that: the present at a scoped or paused set */
 } tkwi_member_links;
+
+typedef struct {
+    _Atomic(uint64_t) value;
+    _Atomic(uint64_t) most;
+} tkwi_gauge;
+
+/* Written by the owner, for tkw_get_counters: see counters.h. */
+typedef struct {
+    tkwi_gauge timers;
+    tkwi_gauge scopes;
+    tkwi_gauge commands;
+    tkwi_gauge lag;
+    _Atomic(uint64_t) calls;
+    _Atomic(uint64_t) errors;
+    _Atomic(uint64_t) carried_over;
+    _Atomic(uint64_t) key_collisions;
+} tkwi_shown_counters;
 
 struct tkwi_kernel {
     /* Written at creation, or seldom. */
@@ -98,6 +117,7 @@ struct tkwi_kernel {
     uint32_t batch_cache_count;
     tkwi_batch_cache *batch_caches;
     tkwi_member_links *member_links; /* by timer */
+    uint64_t *overshoots;            /* by timer: see paced.h */
     tkwi_table messages;
     tkwi_table arrays;
 
@@ -110,7 +130,8 @@ struct tkwi_kernel {
     /* Written by every thread. */
     alignas(TKWI_CACHE_LINE) tkwi_queue plain_calls;
     tkwi_queue batches;
-    _Atomic(uint64_t) refused;
+    _Atomic(uint64_t) refused; /* for lack of room */
+    _Atomic(uint64_t) wake_ups;
     _Atomic(uint32_t) credits_taken; /* one for each batch and each command that counts */
     _Atomic(uint32_t) unreaped;      /* other threads' cancels, on a wheel that can sleep */
     alignas(TKWI_CACHE_LINE) tkwi_marks ends; /* timers by index, and after them the scopes */
@@ -146,6 +167,10 @@ struct tkwi_kernel {
     tkw_ticks advance_end;
     tkw_ticks horizon;
     uint64_t recent_calls; /* a decaying sum over passes */
+    uint64_t most_rate;    /* that any scope has had, rounded up */
+    bool made_up;          /* the pass has re-armed a hastened timer for the same tick */
+    const uint32_t *free_scopes_shown;
+    tkwi_shown_counters shown;
     uint64_t carried_over;
     uint64_t key_collisions;
     tkwi_index_cache free_scopes;
@@ -277,6 +302,7 @@ static inline tkw_ticks tkwi_horizon(const tkwi_kernel *kernel) {
 /* Any thread, after its push or mark. A `needed` of 0 wakes the owner from any sleep. */
 TKWI_INLINE void tkwi_wake_for(tkwi_kernel *kernel, tkw_ticks needed) {
     if (kernel->wake != NULL && tkwi_sleeper_claim_wake(&kernel->sleeper, needed)) {
+        (void)atomic_fetch_add_explicit(&kernel->wake_ups, 1, memory_order_relaxed);
         kernel->wake(kernel->hook_arg);
     }
 }

@@ -7,6 +7,7 @@
 
 #include "kernel/apply.h"
 #include "kernel/order.h"
+#include "kernel/paced.h"
 
 /* All run on the owner. */
 typedef struct {
@@ -52,10 +53,15 @@ static inline bool tkwi_take_deferred(tkwi_record *record) {
     return deferred;
 }
 
-/* The ticks from `present` until an ARMED timer is due, or those that it has left if it is frozen.
- * Negative while the owner lags its clock. */
+/* Its scope's ticks from `present` until an ARMED timer is due, or those that it has left if it is
+ * frozen. Negative while the owner lags its clock. */
 static inline int64_t tkwi_ticks_left(const tkwi_kernel *kernel, const tkwi_record *record,
                                       tkw_ticks present) {
+    const uint64_t word = tkwi_word_load(&record->word);
+    if (TKWI_UNLIKELY((word & TKWI_PACED) != 0)) {
+        const uint32_t index = (uint32_t)(record - tkwi_timer_at(kernel, 0));
+        return tkwi_time_left(kernel, index, tkwi_timer_pace(kernel, index, word), present).ticks;
+    }
     return (int64_t)(tkwi_is_frozen(record) ? tkwi_frozen_ticks_of(record)
                                             : tkwi_due_of(record, kernel->schedule.now) - present);
 }

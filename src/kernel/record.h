@@ -65,6 +65,7 @@ typedef enum {
 #define TKWI_NOTIFY ((uint64_t)TKW_NOTIFY_END << TKWI_FLAGS_SHIFT)
 #define TKWI_SCOPED ((uint64_t)TKW_START_NOW << TKWI_FLAGS_SHIFT)
 #define TKWI_STARTS_PAUSED ((uint64_t)TKW_START_PAUSED << TKWI_FLAGS_SHIFT)
+#define TKWI_PACED TKWI_STARTS_PAUSED    /* once it is applied: see paced.h */
 #define TKWI_WATCHED (UINT64_C(1) << 13) /* another thread is ending it: see claims.h */
 #define TKWI_SETTER_SHIFT 14
 #define TKWI_PERIOD_SHIFT 16

@@ -3,6 +3,7 @@
 #include "kernel/apply.h"
 #include "kernel/change.h"
 #include "kernel/end.h"
+#include "kernel/family.h"
 #include "kernel/inbox.h"
 #include "kernel/scope.h"
 
@@ -25,6 +26,67 @@ tkw_status tkwi_route_change(tkw_wheel *handle, tkwi_command *command, tkw_ticks
     return tkwi_send(handle, command, needed);
 }
 
+/* Takes a family for a new scope, and one for its parent if that has none yet. 0 if it cannot. */
+static uint32_t take_families(tkwi_kernel *kernel, uint64_t parent_key, tkw_rate rate) {
+    tkwi_tables *const tables = &kernel->claims.tables;
+    const bool for_parent =
+        parent_key != 0 && (tkwi_scope_word(tables, parent_key) & TKWI_HAS_FAMILY) == 0;
+    const uint32_t index = tkwi_family_take(kernel);
+    if (index == 0) {
+        return 0;
+    }
+    tkwi_family *const family = tkwi_family_at(tables, index);
+    if (for_parent && (family->children.first = tkwi_family_take(kernel)) == 0) {
+        tkwi_table_give(&tables->families, index);
+        return 0;
+    }
+    family->rate = tkwi_lowest_terms(rate);
+    tkwi_word_publish(&family->parent, parent_key);
+    return index;
+}
+
+uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                         tkw_rate rate) {
+    tkwi_kernel *const kernel = handle->kernel;
+    tkwi_tables *const tables = &kernel->claims.tables;
+    if (parent_key == 0 && rate.numerator == rate.denominator) {
+        return tkwi_scope_open(kernel, on_end, arg);
+    }
+    if (parent_key != 0 && !tkwi_scope_is_open(tables, parent_key)) {
+        return 0;
+    }
+    if (tkwi_owns(handle)) {
+        tkwi_catch_up(kernel);
+    }
+    const uint32_t index = take_families(kernel, parent_key, rate);
+    if (index == 0) {
+        (void)tkwi_refuse(kernel);
+        return 0;
+    }
+    tkwi_family *const family = tkwi_family_at(tables, index);
+    const uint64_t key = tkwi_scope_open_family(kernel, on_end, arg, index);
+    if (key == 0) {
+        if (family->children.first != 0) {
+            tkwi_table_give(&tables->families, family->children.first);
+        }
+        tkwi_table_give(&tables->families, index);
+        return 0;
+    }
+    if (tkwi_owns(handle)) {
+        tkwi_family_link(kernel, index);
+    } else {
+        tkwi_queue_push(&kernel->plain_calls, &family->node);
+    }
+    if (tkwi_is_batch(handle) && parent_key != 0) {
+        (void)tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_GO_LAST, .key = key}, 0);
+    }
+    /* A sleeper must learn of haste, and of an on_end that a close has overtaken. */
+    if (rate.numerator > rate.denominator || !tkwi_scope_is_open(tables, key)) {
+        tkwi_wake_for(kernel, 0);
+    }
+    return key;
+}
+
 tkw_status tkwi_route_scope_change(tkw_wheel *handle, const tkwi_command *command) {
     tkwi_kernel *const kernel = handle->kernel;
     const tkw_ticks needed = command->verb == TKWI_SCOPE_PAUSE ? TKW_NEVER : 0;
@@ -34,7 +96,7 @@ tkw_status tkwi_route_scope_change(tkw_wheel *handle, const tkwi_command *comman
                    : TKW_GONE;
     }
     tkwi_catch_up(kernel);
-    const tkw_status status = tkwi_scope_change_pauses(kernel, command);
+    const tkw_status status = tkwi_scope_change(kernel, command);
     tkwi_wake_for_due(kernel, status == TKW_OK ? needed : TKW_NEVER);
     return status;
 }

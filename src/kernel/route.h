@@ -9,7 +9,11 @@
  * first tick on which the change may give the owner work, or TKW_NEVER. */
 tkw_status tkwi_route_change(tkw_wheel *handle, tkwi_command *command, tkw_ticks needed);
 
-/* For a scope's pause or resume. */
+/* Opens a scope with a valid rate, and a parent or 0. Gives its key, or 0. */
+uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                         tkw_rate rate);
+
+/* For a scope's pause, resume or change of rate. */
 tkw_status tkwi_route_scope_change(tkw_wheel *handle, const tkwi_command *command);
 
 tkw_status tkwi_route_cancel(tkw_wheel *handle, uint64_t key, tkw_end cause);

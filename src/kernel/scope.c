@@ -1,9 +1,10 @@
 #include "kernel/scope.h"
 
-#include "kernel/change.h"
 #include "kernel/end.h"
+#include "kernel/family.h"
 
-uint64_t tkwi_scope_open(tkwi_kernel *kernel, tkw_fn *on_end, void *arg) {
+TKWI_INLINE uint64_t open_scope(tkwi_kernel *kernel, tkw_fn *on_end, void *arg, uint32_t family,
+                                uint64_t flags) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     uint32_t scope_index;
     uint32_t upcoming;
@@ -22,19 +23,37 @@ uint64_t tkwi_scope_open(tkwi_kernel *kernel, tkw_fn *on_end, void *arg) {
     tkwi_scope *const scope = tkwi_scope_at(tables, scope_index);
     /* Relaxed: the pool has ordered this after the row's last use. */
     const uint64_t generation = atomic_load_explicit(&scope->word, memory_order_relaxed);
-    scope->pauses = 0;
+    tkwi_set_pauses(scope, family);
     scope->members = on_end != NULL ? TKWI_ON_END_CELLS : 0;
     scope->cells[0].on_end = on_end;
     scope->cells[1].arg = arg;
-    tkwi_word_publish(&scope->word,
-                      generation | TKWI_SCOPE_OPEN | (on_end != NULL ? TKWI_HAS_ON_END : 0));
+    tkwi_word_publish(&scope->word, generation | TKWI_SCOPE_OPEN | flags |
+                                        (on_end != NULL ? TKWI_HAS_ON_END : 0));
     return generation | scope_index;
 }
 
+uint64_t tkwi_scope_open(tkwi_kernel *kernel, tkw_fn *on_end, void *arg) {
+    return open_scope(kernel, on_end, arg, 0, 0);
+}
+
+uint64_t tkwi_scope_open_family(tkwi_kernel *kernel, tkw_fn *on_end, void *arg,
+                                uint32_t family_index) {
+    tkwi_family *const family = tkwi_family_at(&kernel->claims.tables, family_index);
+    const uint64_t flags = tkwi_word_load(&family->parent) != 0 ? TKWI_HAS_PARENT : 0;
+    const uint64_t key =
+        open_scope(kernel, on_end, arg, family_index, flags | TKWI_HAS_FAMILY | TKWI_UNLINKED);
+    family->scope = tkwi_scope_index(&kernel->claims.tables, key);
+    return key;
+}
+
 static void free_scope(tkwi_kernel *kernel, uint32_t scope_index, uint64_t word) {
-    const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_scope *const scope = tkwi_scope_at(tables, scope_index);
     const uint64_t freed = tkwi_table_freed(&tables->scopes, word);
-    tkwi_word_publish(&tkwi_scope_at(tables, scope_index)->word, freed);
+    tkwi_word_publish(&scope->word, freed);
+    if ((word & TKWI_HAS_FAMILY) != 0) {
+        tkwi_table_give(&tables->families, tkwi_pauses_or_family(scope));
+    }
     tkwi_pool_recycle(&kernel->scope_pool, &kernel->free_scopes, scope_index, freed);
 }
 
@@ -42,8 +61,10 @@ void tkwi_scope_finish(tkwi_kernel *kernel, uint32_t scope_index) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkwi_scope *const scope = tkwi_scope_at(tables, scope_index);
     const uint64_t word = tkwi_word_load(&scope->word);
-    TKWI_ASSERT(tkwi_scope_state_of(word) >= TKWI_SCOPE_EMPTIED && tkwi_first_listed(scope) == 0);
-    if ((word & TKWI_HAS_ON_END) == 0) {
+    TKWI_ASSERT(tkwi_scope_state_of(word) >= TKWI_SCOPE_EMPTIED);
+    /* While a call is in progress, a later close must still find its way up from the call's scope.
+     */
+    if ((word & TKWI_HAS_ON_END) == 0 && ((word & TKWI_HAS_FAMILY) == 0 || !kernel->busy)) {
         free_scope(kernel, scope_index, word);
         return;
     }
@@ -82,18 +103,50 @@ static void end_member(tkwi_kernel *kernel, uint32_t index) {
     tkwi_reap(kernel, index);
 }
 
-void tkwi_scope_empty(tkwi_kernel *kernel, uint32_t scope_index) {
+static void end_scope(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state state) {
     const tkwi_scope *const scope = tkwi_scope_at(&kernel->claims.tables, scope_index);
     const uint64_t word = tkwi_word_load(&scope->word);
-    if (tkwi_scope_state_of(word) != TKWI_SCOPE_CLOSED) {
-        return;
-    }
     tkwi_member_walk walk = tkwi_walk_members(kernel, scope);
     for (uint32_t index; (index = tkwi_next_member(kernel, &walk)) != 0;) {
         end_member(kernel, index);
     }
-    tkwi_finish_close(&kernel->claims);
-    leave_empty(kernel, scope_index, tkwi_with_scope_state(word, TKWI_SCOPE_EMPTIED));
+    if (tkwi_scope_state_of(word) == TKWI_SCOPE_CLOSED) {
+        tkwi_finish_close(&kernel->claims);
+    }
+    leave_empty(kernel, scope_index, tkwi_with_scope_state(word, state));
+}
+
+/* Children first, and with no recursion, since any depth is allowed. */
+static void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state state) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_family *const root = tkwi_family_of(tables, tkwi_scope_at(tables, scope_index));
+    if (root == NULL) {
+        end_scope(kernel, scope_index, state);
+    }
+    for (tkwi_family *family = root; family != NULL;) {
+        if (family->children.first != 0) {
+            family = tkwi_family_at(tables, family->children.first);
+            (void)tkwi_claim_close(&kernel->claims,
+                                   tkwi_table_key_at(&tables->scopes, family->scope));
+            continue;
+        }
+        tkwi_family *const parent = tkwi_parent_family(tables, family);
+        if (parent != NULL) {
+            tkwi_list_remove(&parent->children, tkwi_sibling_links(tables),
+                             (uint32_t)(family - tkwi_family_at(tables, 0)));
+            family->is_child = false;
+        }
+        end_scope(kernel, family->scope, state);
+        family = family == root ? NULL : parent;
+    }
+}
+
+/* One that is not linked yet is marked again when it is. */
+void tkwi_scope_empty(tkwi_kernel *kernel, uint32_t scope_index) {
+    const uint64_t word = tkwi_word_load(&tkwi_scope_at(&kernel->claims.tables, scope_index)->word);
+    if (tkwi_scope_state_of(word) == TKWI_SCOPE_CLOSED && (word & TKWI_UNLINKED) == 0) {
+        end_tree(kernel, scope_index, TKWI_SCOPE_EMPTIED);
+    }
 }
 
 static bool has_call_in_progress(const tkwi_kernel *kernel, uint64_t scope_key) {
@@ -103,11 +156,12 @@ static bool has_call_in_progress(const tkwi_kernel *kernel, uint64_t scope_key) 
         return tkwi_in_scope_call(&kernel->claims, scope_key);
     }
     return (tkwi_word_load(&tkwi_record_at(tables, running)->word) & TKWI_SCOPED) != 0 &&
-           tkwi_scope_key_of(tables, running) == scope_key;
+           tkwi_scope_is_within(tables, tkwi_scope_key_of(tables, running), scope_key);
 }
 
 tkw_status tkwi_scope_close(tkwi_kernel *kernel, uint64_t scope_key) {
-    const bool first = tkwi_claim_close(&kernel->claims, scope_key);
+    const bool first = tkwi_scope_is_open(&kernel->claims.tables, scope_key) &&
+                       tkwi_claim_close(&kernel->claims, scope_key);
     tkwi_scope_empty(kernel, tkwi_scope_index(&kernel->claims.tables, scope_key));
     return has_call_in_progress(kernel, scope_key) ? TKW_RUNNING : first ? TKW_OK : TKW_GONE;
 }
@@ -117,8 +171,8 @@ void tkwi_scopes_destroy_open(tkwi_kernel *kernel) {
     const uint32_t touched = tkwi_table_touched(&tables->scopes);
     for (uint32_t scope_index = 1; scope_index <= touched; scope_index++) {
         const uint64_t word = tkwi_word_load(&tkwi_scope_at(tables, scope_index)->word);
-        if (tkwi_scope_state_of(word) == TKWI_SCOPE_OPEN) {
-            leave_empty(kernel, scope_index, tkwi_with_scope_state(word, TKWI_SCOPE_DESTROYED));
+        if (tkwi_scope_state_of(word) == TKWI_SCOPE_OPEN && (word & TKWI_HAS_PARENT) == 0) {
+            end_tree(kernel, scope_index, TKWI_SCOPE_DESTROYED);
         }
     }
 }
@@ -128,49 +182,16 @@ void tkwi_give_on_ends(tkwi_kernel *kernel, uint32_t first) {
         const uint32_t scope_index = next;
         const tkwi_scope *const scope = tkwi_scope_at(&kernel->claims.tables, scope_index);
         const uint64_t word = tkwi_word_load(&scope->word);
+        next = scope->next_emptied;
+        if ((word & TKWI_HAS_ON_END) == 0) {
+            free_scope(kernel, scope_index, word);
+            continue;
+        }
         tkw_fn *const on_end = scope->cells[0].on_end;
         void *const arg = scope->cells[1].arg;
-        next = scope->next_emptied;
         free_scope(kernel, scope_index, word);
         tkwi_tell_end(kernel, on_end, arg, (tkw_timer){0},
                       tkwi_scope_state_of(word) == TKWI_SCOPE_DESTROYED ? TKW_END_DESTROYED
                                                                         : TKW_END_SCOPE_CLOSED);
     }
-}
-
-static void hold_members(tkwi_kernel *kernel, const tkwi_scope *scope, tkw_ticks present,
-                         bool held) {
-    tkwi_member_walk walk = tkwi_walk_members(kernel, scope);
-    for (uint32_t index; (index = tkwi_next_member(kernel, &walk)) != 0;) {
-        tkwi_record *const record = tkwi_timer_at(kernel, index);
-        if (kernel->policy != NULL) {
-            kernel->policy->hold(kernel, index, held);
-        } else if (index == kernel->running) {
-            kernel->in_call.held = held;
-            kernel->in_call.any = true;
-        } else if (held && !tkwi_is_frozen(record)) {
-            tkwi_stop_clock(kernel, record, present, TKWI_HELD);
-        } else if (!held && record->where == TKWI_HELD) {
-            tkwi_start_clock(kernel, index, present);
-        }
-    }
-}
-
-tkw_status tkwi_scope_change_pauses(tkwi_kernel *kernel, const tkwi_command *command) {
-    if (!tkwi_scope_is_open(&kernel->claims.tables, command->key)) {
-        return TKW_GONE;
-    }
-    tkwi_scope *const scope = tkwi_scope_by_key(&kernel->claims.tables, command->key);
-    const bool pausing = command->verb == TKWI_SCOPE_PAUSE;
-    if (scope->pauses == (pausing ? UINT32_MAX : 0)) {
-        return pausing ? TKW_RANGE : TKW_INVALID;
-    }
-    if ((pausing ? scope->pauses++ : --scope->pauses) == 0) {
-        hold_members(kernel, scope, command->present, pausing);
-        if (kernel->policy != NULL) {
-            kernel->policy->hold_scope(
-                kernel, tkwi_scope_index(&kernel->claims.tables, command->key), pausing);
-        }
-    }
-    return TKW_OK;
 }

@@ -7,11 +7,15 @@
 /* Any thread. Gives the new scope's key, or 0. `on_end` may be NULL. */
 uint64_t tkwi_scope_open(tkwi_kernel *kernel, tkw_fn *on_end, void *arg);
 
-/* The rest is for the owner. These two answer as the public calls do. */
-tkw_status tkwi_scope_close(tkwi_kernel *kernel, uint64_t scope_key);
-tkw_status tkwi_scope_change_pauses(tkwi_kernel *kernel, const tkwi_command *command);
+/* The same with a family that the caller has filled in, and must then have linked. */
+uint64_t tkwi_scope_open_family(tkwi_kernel *kernel, tkw_fn *on_end, void *arg,
+                                uint32_t family_index);
 
-/* Ends a CLOSED scope's timers, and finishes it. Any other scope is left alone. */
+/* The rest is for the owner. This answers as the public call does. */
+tkw_status tkwi_scope_close(tkwi_kernel *kernel, uint64_t scope_key);
+
+/* Ends a CLOSED scope's timers and descendants, and finishes them, children first. Any other scope
+ * is left alone. */
 void tkwi_scope_empty(tkwi_kernel *kernel, uint32_t scope_index);
 
 /* Frees a scope whose timers have ended, or queues its on_end. */

@@ -149,7 +149,7 @@ TKWI_INLINE tkw_status tkwi_set_begin_as(tkwi_kernel *kernel, tkw_wheel *handle,
     timer->command = (tkwi_command){.verb = TKWI_SET,
                                     .key = scope_key,
                                     .ticks = due,
-                                    .present = present,
+                                    .present = spec->at != 0 ? present | TKWI_SET_AT : present,
                                     .timer = index,
                                     .count = (uint16_t)(count >> TKWI_COUNT_SHIFT)};
     return TKW_OK;

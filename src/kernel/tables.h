@@ -2,9 +2,11 @@
 #ifndef TICKWHEEL_KERNEL_TABLES_H
 #define TICKWHEEL_KERNEL_TABLES_H
 
+#include "base/list.h"
+#include "kernel/pace.h"
 #include "kernel/record.h"
 
-/* A scope's word is a generation, one of these, and perhaps TKWI_HAS_ON_END. */
+/* A scope's word is a generation, one of these, and the flags below. */
 typedef enum {
     TKWI_SCOPE_FREE,
     TKWI_SCOPE_OPEN,
@@ -15,6 +17,10 @@ typedef enum {
 
 #define TKWI_SCOPE_STATE_MASK UINT64_C(7)
 #define TKWI_HAS_ON_END UINT64_C(8)
+#define TKWI_HAS_FAMILY UINT64_C(16)
+#define TKWI_HAS_PARENT UINT64_C(32)
+#define TKWI_UNLINKED UINT64_C(64) /* its family is on its way through the queue */
+#define TKWI_SCOPE_FLAGS (TKWI_HAS_ON_END | TKWI_HAS_FAMILY | TKWI_HAS_PARENT | TKWI_UNLINKED)
 
 /* An on_end and its argument take the first two cells. */
 #define TKWI_ON_END_CELLS 2
@@ -25,16 +31,36 @@ typedef union {
     void *arg;
 } tkwi_scope_cell;
 
-/* One cache line, or half of one. All but `word` is the opener's, and then the owner's. */
+/* One cache line, or half of one. Only the opener, and then the owner, writes to it, but for a
+ * close. */
 typedef struct {
     alignas(8) _Atomic(uint64_t) word;
+    _Atomic(uint32_t) pauses; /* or with TKWI_HAS_FAMILY the index of that, which has them */
     union {
-        uint32_t pauses;
+        uint32_t members;      /* the first of its list | cells in use, 3 bits */
         uint32_t next_emptied; /* once it waits for its on_end */
     };
-    uint32_t members; /* the first of its list | cells in use, 3 bits */
     tkwi_scope_cell cells[];
 } tkwi_scope;
+
+/* What a scope needs once it has a rate, a parent or a child. The lists are of families. */
+typedef struct {
+    alignas(8) _Atomic(uint64_t) word;
+    _Atomic(uint64_t) parent; /* a scope's key, or 0 */
+    union {
+        tkwi_node node; /* until it is linked */
+        tkwi_link siblings;
+    };
+    tkwi_list children; /* until then, `first` is a row for a parent that has none yet */
+    tkw_rate rate;      /* its own, in lowest terms */
+    uint32_t pauses;    /* likewise its own */
+    uint32_t scope;
+    /* These follow from its own and its ancestors'. */
+    uint64_t speed;
+    uint32_t unit_factor;
+    bool held;
+    bool is_child; /* it is in its parent's list */
+} tkwi_family;
 
 typedef struct {
     tkwi_table timers;
@@ -42,7 +68,15 @@ typedef struct {
     _Atomic(uint64_t) *scope_keys; /* by timer; written only for a scoped one */
     tkwi_extras *extras;           /* by timer */
     uint64_t long_period;          /* the period's bits in a word: if all are set, see the extras */
+    tkwi_table families;
+    /* No fewer than the scopes that are closed and not yet emptied. */
+    alignas(TKWI_CACHE_LINE) _Atomic(uint32_t) closes_pending;
 } tkwi_tables;
+
+static inline bool tkwi_tables_are_closing(const tkwi_tables *tables) {
+    /* Acquires from tkwi_finish_close. */
+    return atomic_load_explicit(&tables->closes_pending, memory_order_acquire) != 0;
+}
 
 static inline tkwi_record *tkwi_record_at(const tkwi_tables *tables, uint32_t index) {
     return (tkwi_record *)(void *)tables->timers.rows + index;
@@ -106,25 +140,39 @@ static inline uint64_t tkwi_with_scope_state(uint64_t word, tkwi_scope_state sta
 
 static inline bool tkwi_scope_word_is(const tkwi_tables *tables, uint64_t word, uint64_t scope_key,
                                       tkwi_scope_state state) {
-    return (word & ~TKWI_HAS_ON_END) == tkwi_table_with(&tables->scopes, scope_key, state);
+    return (word & ~TKWI_SCOPE_FLAGS) == tkwi_table_with(&tables->scopes, scope_key, state);
 }
 
-static inline bool tkwi_scope_is_open(const tkwi_tables *tables, uint64_t scope_key) {
+static inline uint64_t tkwi_scope_word(const tkwi_tables *tables, uint64_t scope_key) {
     /* Acquires as tkwi_word_load does. Seq_cst, with the swap in tkwi_claim_close: whoever hands a
      * set over and then finds its scope open knows that the intake of the close will find it. */
-    const uint64_t word =
-        atomic_load_explicit(&tkwi_scope_by_key(tables, scope_key)->word, memory_order_seq_cst);
-    return tkwi_scope_word_is(tables, word, scope_key, TKWI_SCOPE_OPEN);
+    return atomic_load_explicit(&tkwi_scope_by_key(tables, scope_key)->word, memory_order_seq_cst);
 }
 
-/* Whether the key's scope is open. The key may be a made-up one. */
+/* 0 if the scope has none, or its row has been freed. */
+uint64_t tkwi_parent_of(const tkwi_tables *tables, uint64_t scope_key);
+
+/* Whether the scope is that ancestor or below it, open or not. */
+bool tkwi_scope_is_within(const tkwi_tables *tables, uint64_t scope_key, uint64_t ancestor_key);
+
+bool tkwi_lineage_is_open(const tkwi_tables *tables, uint64_t scope_key);
+
+/* Whether the scope and all its ancestors are. */
+TKWI_INLINE bool tkwi_scope_is_open(const tkwi_tables *tables, uint64_t scope_key) {
+    const uint64_t word = tkwi_scope_word(tables, scope_key);
+    return TKWI_LIKELY((word & ~(TKWI_SCOPE_FLAGS ^ TKWI_HAS_PARENT)) ==
+                       tkwi_table_with(&tables->scopes, scope_key, TKWI_SCOPE_OPEN)) ||
+           ((word & TKWI_HAS_PARENT) != 0 && tkwi_lineage_is_open(tables, scope_key));
+}
+
+/* The same for a key that may be a made-up one. */
 TKWI_INLINE bool tkwi_find_open_scope(const tkwi_tables *tables, uint64_t scope_key,
                                       tkwi_scope **scope) {
     if (TKWI_UNLIKELY(tkwi_scope_index(tables, scope_key) > tables->scopes.last_index)) {
         return false;
     }
     *scope = tkwi_scope_by_key(tables, scope_key);
-    return tkwi_scope_word_is(tables, tkwi_word_load(&(*scope)->word), scope_key, TKWI_SCOPE_OPEN);
+    return tkwi_scope_is_open(tables, scope_key);
 }
 
 /* Off the owner, it is this timer's only if the timer's generation is the same afterwards. */
@@ -138,10 +186,48 @@ static inline void tkwi_set_scope_key(const tkwi_tables *tables, uint32_t index,
     atomic_store_explicit(&tables->scope_keys[index], key, memory_order_release);
 }
 
-/* Owner. Whether a live timer's scope is paused. */
+static inline void tkwi_set_pauses(tkwi_scope *scope, uint32_t pauses_or_family) {
+    /* Releases to tkwi_parent_of. */
+    atomic_store_explicit(&scope->pauses, pauses_or_family, memory_order_release);
+}
+
+static inline tkwi_family *tkwi_family_at(const tkwi_tables *tables, uint32_t family_index) {
+    return (tkwi_family *)(void *)tables->families.rows + family_index;
+}
+
+/* ---- The rest is for the owner, who has acquired the scope. ---- */
+
+/* 0 for a scope that has no pause and no family. */
+static inline uint32_t tkwi_pauses_or_family(const tkwi_scope *scope) {
+    return atomic_load_explicit(&scope->pauses, memory_order_relaxed);
+}
+
+/* Or NULL. */
+static inline tkwi_family *tkwi_family_of(const tkwi_tables *tables, const tkwi_scope *scope) {
+    return (atomic_load_explicit(&scope->word, memory_order_relaxed) & TKWI_HAS_FAMILY) != 0
+               ? tkwi_family_at(tables, tkwi_pauses_or_family(scope))
+               : NULL;
+}
+
+static inline tkwi_pace tkwi_family_pace(const tkwi_family *family) {
+    return (tkwi_pace){family->speed, family->unit_factor * TKWI_PARTS};
+}
+
+static inline tkwi_pace tkwi_scope_pace(const tkwi_tables *tables, const tkwi_scope *scope) {
+    const tkwi_family *const family = tkwi_family_of(tables, scope);
+    return family != NULL ? tkwi_family_pace(family) : TKWI_FULL_PACE;
+}
+
+/* Whether its time stands still: by a pause or a rate of 0, its own or an ancestor's. */
+static inline bool tkwi_scope_is_held(const tkwi_tables *tables, const tkwi_scope *scope) {
+    const tkwi_family *const family = tkwi_family_of(tables, scope);
+    return family != NULL ? family->held : tkwi_pauses_or_family(scope) != 0;
+}
+
+/* The same for a live timer's scope, if it has one. */
 static inline bool tkwi_scope_holds(const tkwi_tables *tables, uint32_t index, uint64_t word) {
     return (word & TKWI_SCOPED) != 0 &&
-           tkwi_scope_by_key(tables, tkwi_scope_key_of(tables, index))->pauses != 0;
+           tkwi_scope_is_held(tables, tkwi_scope_by_key(tables, tkwi_scope_key_of(tables, index)));
 }
 
 #endif

@@ -12,12 +12,28 @@ TKWI_INLINE void enter(tkwi_kernel *kernel) {
     }
 }
 
+TKWI_INLINE void leave(tkwi_kernel *kernel) {
+    kernel->busy = false;
+    tkwi_counters_show(kernel);
+}
+
+/* A clock's tick is rounded up, so a tick that runs on time finds it one ahead. */
+static void note_lag(tkwi_kernel *kernel) {
+    if (tkwi_groups_due(&kernel->schedule, kernel->schedule.now) != 0) {
+        tkwi_gauge_set(&kernel->shown.lag,
+                       tkwi_excess(kernel->clock(kernel->hook_arg), kernel->schedule.now + 1));
+    }
+}
+
 TKWI_INLINE void open_tick(tkwi_kernel *kernel) {
     TKWI_ASSERT(!tkwi_tick_is_open(kernel));
     tkwi_intake_if_needed(kernel);
     tkwi_schedule_step(&kernel->schedule);
     atomic_store_explicit(&kernel->shared_now, kernel->schedule.now, memory_order_relaxed);
     kernel->stage = 0;
+    if (kernel->clock != NULL) {
+        note_lag(kernel);
+    }
 }
 
 /* Each group is a stage, and so is the closing. Each begins with an intake, and has one after each
@@ -38,7 +54,9 @@ TKWI_INLINE void run_stages_before(tkwi_kernel *kernel, uint32_t end) {
         if (TKWI_UNLIKELY(due != 0 && passes == kernel->max_passes)) {
             tkwi_carry_over(kernel, due);
         } else if (due != 0 && tkwi_run_pass(kernel, due)) {
-            passes++;
+            /* Calls that a hastened timer is owed come to an end by themselves. */
+            passes += kernel->made_up ? 0 : 1;
+            kernel->made_up = false;
             continue;
         }
         kernel->stage++;
@@ -54,13 +72,13 @@ TKWI_INLINE void close_tick(tkwi_kernel *kernel) {
 void tkwi_tick_begin(tkwi_kernel *kernel) {
     enter(kernel);
     open_tick(kernel);
-    kernel->busy = false;
+    leave(kernel);
 }
 
 void tkwi_tick_through(tkwi_kernel *kernel, uint32_t end) {
     enter(kernel);
     run_stages_before(kernel, end);
-    kernel->busy = false;
+    leave(kernel);
 }
 
 void tkwi_tick_end(tkwi_kernel *kernel) {
@@ -72,7 +90,7 @@ void tkwi_run_tick(tkwi_kernel *kernel) {
     enter(kernel);
     open_tick(kernel);
     close_tick(kernel);
-    kernel->busy = false;
+    leave(kernel);
 }
 
 void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks) {
@@ -94,7 +112,7 @@ void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks) {
 void tkwi_sync(tkwi_kernel *kernel) {
     enter(kernel);
     tkwi_intake_if_needed(kernel);
-    kernel->busy = false;
+    leave(kernel);
 }
 
 tkw_ticks tkwi_next_wake(tkwi_kernel *kernel) {

@@ -3,6 +3,7 @@
 #ifndef TICKWHEEL_KERNEL_TICK_H
 #define TICKWHEEL_KERNEL_TICK_H
 
+#include "kernel/counters.h"
 #include "kernel/intake.h"
 
 /* The owner is awake, and counts from this tick. */
@@ -17,7 +18,7 @@ TKWI_INLINE void tkwi_publish_now(tkwi_kernel *kernel) {
 TKWI_INLINE bool tkwi_next_tick_is_empty(const tkwi_kernel *kernel) {
     const tkwi_schedule *const schedule = &kernel->schedule;
     return schedule->now + 1 < schedule->next_cascade && !tkwi_intake_has_work(kernel) &&
-           tkwi_groups_due(schedule, schedule->now + 1) == 0;
+           !tkwi_counters_are_stale(kernel) && tkwi_groups_due(schedule, schedule->now + 1) == 0;
 }
 
 /* Whether the ticks up to `end` have nothing to move or call. No tick is open. */

@@ -1,6 +1,7 @@
 /* What a frame's seconds make of each clock: the pause, the time scale and the cap on steps. */
 #include <math.h>
 
+#include "kernel/counters.h"
 #include "loop/state.h"
 
 static bool is_scale(double scale) {
@@ -150,7 +151,7 @@ tkw_status tkw_loop_get_info(tkw_loop *front, tkw_loop_info *info) {
         const tkwi_loop *loop = tkwi_loop_of(front);
         const tkwi_loop_clock *clocks = loop->clocks;
         *info = loop->info;
-        info->refused = atomic_load_explicit(&loop->kernel->refused, memory_order_relaxed);
+        info->refused = tkwi_refusals(loop->kernel);
         info->key_collisions = loop->kernel->key_collisions;
         info->pending = loop->kernel->pending;
         info->steps = clocks[TKW_STEPS].now;

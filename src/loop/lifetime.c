@@ -80,6 +80,7 @@ static tkwi_kernel_shape shape_for(const tkw_loop_config *config) {
                                               .user = config->user},
                                 &shape);
     shape.compact = true;
+    shape.config.max_linked_scopes = 0;
     return shape;
 }
 

@@ -43,7 +43,7 @@ void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index) {
 static void call_in_object(const tkwi_loop *loop, const tkwi_tickable *tickable,
                            tkw_tickable_fn *fn, double value) {
     tkwi_claims *const claims = &loop->kernel->claims;
-    if (tkwi_scope_at(&claims->tables, tickable->object)->pauses == 0 &&
+    if (!tkwi_scope_is_held(&claims->tables, tkwi_scope_at(&claims->tables, tickable->object)) &&
         tkwi_claim_scope_call(claims, key_of_object(loop, tickable))) {
         fn(tickable->arg, value);
         tkwi_clear_gate(claims);

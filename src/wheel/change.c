@@ -17,7 +17,7 @@ static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw
     if (!tkwi_read_present(kernel, &command.present) || ticks > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
-    /* A pause or a postponement never needs the owner sooner. */
+    /* Only these two can need the owner sooner. */
     const tkw_ticks needed = verb == TKWI_RESET    ? command.present + ticks
                              : verb == TKWI_RESUME ? 0
                                                    : TKW_NEVER;
@@ -45,7 +45,7 @@ tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
                         tkwi_reset_in_place(kernel, key, now + delay))) {
             return TKW_OK;
         }
-    } else if (tkwi_is_batch(wheel) && tkwi_is_plainly_armed(&kernel->claims, key) &&
+    } else if (tkwi_is_batch(wheel) && tkwi_is_plainly_armed(&kernel->claims, key, 0) &&
                (room = tkwi_batch_room_at_hand(kernel, tkwi_batch_of(wheel))) != NULL) {
         *room = (tkwi_command){.verb = TKWI_RESET,
                                .key = key,
@@ -59,6 +59,14 @@ tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
 
 tkw_status tkw_postpone(tkw_wheel *wheel, tkw_timer timer, tkw_ticks extra) {
     return change(wheel, timer, extra, TKWI_POSTPONE);
+}
+
+tkw_status tkw_set_period(tkw_wheel *wheel, tkw_timer timer, tkw_ticks period) {
+    return change(wheel, timer, period <= TKW_MAX_PERIOD ? period : TKW_NEVER, TKWI_SET_PERIOD);
+}
+
+tkw_status tkw_set_count(tkw_wheel *wheel, tkw_timer timer, uint32_t count) {
+    return change(wheel, timer, count, TKWI_SET_COUNT);
 }
 
 tkw_status tkw_pause(tkw_wheel *wheel, tkw_timer timer) {

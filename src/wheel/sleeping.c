@@ -13,6 +13,12 @@ tkw_status tkw_next_wake(tkw_wheel *wheel, tkw_ticks *tick) {
     return TKW_OK;
 }
 
+/* Callers compare their delays as if at full pace, so with haste a later one may be due sooner. */
+static tkw_ticks tick_for_callers(const tkwi_kernel *kernel, tkw_ticks until) {
+    const tkw_ticks now = kernel->schedule.now;
+    return until == TKW_NEVER ? until : now + (until - now) * tkwi_max(kernel->most_rate, 1);
+}
+
 tkw_status tkw_sleep_begin(tkw_wheel *wheel, tkw_ticks *tick) {
     const tkw_status status = tkwi_check_idle_owner(wheel);
     if (status != TKW_OK) {
@@ -23,14 +29,17 @@ tkw_status tkw_sleep_begin(tkw_wheel *wheel, tkw_ticks *tick) {
         return TKW_INVALID;
     }
     tkw_ticks until = tkwi_next_wake(kernel);
-    tkwi_sleeper_begin(&kernel->sleeper, until);
+    const uint64_t most_rate = kernel->most_rate;
+    const tkw_ticks shown = tick_for_callers(kernel, until);
+    tkwi_sleeper_begin(&kernel->sleeper, shown);
     if (tkwi_intake_has_work(kernel)) {
         const tkw_ticks sooner = tkwi_next_wake(kernel);
-        if (sooner < until) {
-            tkwi_sleeper_shorten(&kernel->sleeper, until, sooner);
-            until = sooner;
-        }
+        /* Haste that comes in now would outdate what the callers have seen. */
+        until = tkwi_min(until, kernel->most_rate == most_rate ? sooner : kernel->first_open);
+        tkwi_sleeper_shorten(&kernel->sleeper, shown,
+                             tkwi_min(shown, tick_for_callers(kernel, until)));
     }
+    tkwi_counters_show(kernel);
     *tick = until;
     return TKW_OK;
 }

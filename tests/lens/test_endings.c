@@ -93,7 +93,8 @@ static void a_set_needs_no_scope_but_a_wheel_that_is_not_ending(void **state) {
     rig *r = *state;
     int cause = 0;
     CONFIGURE(r, .max_scopes = 1);
-    while (tkw_scope_open(r->wheel, &(tkw_scope_spec){try_to_create, &cause, {0}}).id != 0) {
+    while (tkw_scope_open(r->wheel, &(tkw_scope_spec){.on_end = try_to_create, .arg = &cause}).id !=
+           0) {
     }
     assert_ok(tkw_lens_set_destroy(tkw_lens_set_create(r->wheel, NULL)));
     rig_destroy(r);

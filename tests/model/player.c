@@ -117,7 +117,7 @@ static trace_answer play_scope_open(player_state *player, tkw_wheel *wheel, cons
     tkw_scope *const out = &player->scope_of[player->scopes + 1];
     const tkw_scope_spec spec = {.on_end = op->number != 0 ? on_scope_end : NULL,
                                  .arg = out,
-                                 .reserved = {0, 0, 0, op->flaw == FLAW_RESERVED}};
+                                 .reserved = {0, op->flaw == FLAW_RESERVED}};
     *out = tkw_scope_open(wheel, op->number == 0 && op->flaw == FLAW_NONE ? NULL : &spec);
     return name_new(&player->scopes, out->id != 0);
 }

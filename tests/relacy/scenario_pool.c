@@ -24,7 +24,7 @@ static uint32_t fill(tkw_wheel *wheel, tkw_timer *handles, uint32_t most, uint32
 }
 
 enum {
-    MOST_TIMERS = CAST_TIMERS + 2 * TKWI_SMALLEST_CACHE + TKWI_MOST_CANCELLED + TKWI_BATCH_CACHE
+    MOST_TIMERS = CAST_TIMERS + 3 * TKWI_SMALLEST_CACHE + TKWI_MOST_CANCELLED + TKWI_BATCH_CACHE
 };
 
 typedef struct {

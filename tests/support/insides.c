@@ -69,9 +69,9 @@ static bool is_member(const tkwi_tables *tables, uint32_t index, uint64_t word) 
         return false;
     }
     const uint64_t key = tkwi_scope_key_of(tables, index);
-    return tkwi_scope_is_open(tables, key) ||
-           tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, key)->word), key,
-                              TKWI_SCOPE_CLOSED);
+    const uint64_t scope_word = tkwi_scope_word(tables, key);
+    return tkwi_scope_word_is(tables, scope_word, key, TKWI_SCOPE_OPEN) ||
+           tkwi_scope_word_is(tables, scope_word, key, TKWI_SCOPE_CLOSED);
 }
 
 static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
@@ -95,7 +95,8 @@ static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint
     REQUIRE((word & TKWI_SCOPED) == 0 || is_member(tables, index, word));
     REQUIRE(record->where <= TKWI_PAUSED);
     REQUIRE(record->where != TKWI_IN_PASS || (kernel->busy && tkwi_tick_is_open(kernel)));
-    REQUIRE(record->where == TKWI_PAUSED ||
+    const bool too_far = record->where == TKWI_HELD && (word & TKWI_PACED) != 0;
+    REQUIRE(record->where == TKWI_PAUSED || too_far ||
             (record->where == TKWI_HELD) == tkwi_scope_holds(tables, index, word));
     return tkwi_is_filed(record) ? check_position(kernel, index, word) : NULL;
 }
@@ -214,7 +215,7 @@ static const char *check_scopes(const tkwi_kernel *kernel, const census *seen) {
         }
     }
     REQUIRE(members_left == 0);
-    REQUIRE(closed == atomic_load(&kernel->claims.closes_pending));
+    REQUIRE(closed == atomic_load(&kernel->claims.tables.closes_pending));
     return check_pool(&kernel->scope_pool, &kernel->free_scopes, taken);
 }
 

@@ -1,0 +1,237 @@
+#include "kernel/family.h"
+
+#include "kernel/change.h"
+#include "kernel/paced.h"
+
+/* How a scope's time passes. */
+typedef struct {
+    tkwi_pace pace;
+    bool held;
+} flow;
+
+static void change_running(tkwi_kernel *kernel, uint32_t index, flow before, flow after) {
+    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, index)->word);
+    const tkwi_span past_due = {0, tkwi_overshoot_of(kernel, index, word)};
+    tkwi_set_overshoot(kernel, index, after.pace,
+                       tkwi_span_convert(past_due, before.pace, after.pace).overshoot);
+    kernel->in_call.held = after.held;
+    kernel->in_call.any = true;
+}
+
+/* A clock's tick is rounded up. So that nothing is early, a scope slows down from the tick before
+ * it, and speeds up from the tick itself. */
+static void change_pace(tkwi_kernel *kernel, uint32_t index, flow before, flow after,
+                        tkw_ticks present) {
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const tkw_ticks now = kernel->schedule.now;
+    const bool was_counting = !tkwi_is_frozen(record);
+    const bool slows = was_counting && (after.held || tkwi_is_slower(after.pace, before.pace));
+    const tkw_ticks from = present > now ? present - (slows ? 1 : 0) : now;
+    const tkwi_span left = tkwi_span_convert(tkwi_time_left(kernel, index, before.pace, from),
+                                             before.pace, after.pace);
+    const tkw_ticks earliest = was_counting ? tkwi_min(tkwi_due_of(record, now), from) : from;
+    tkwi_schedule_remove(&kernel->schedule, record);
+    if (after.held || record->where == TKWI_PAUSED) {
+        tkwi_freeze_paced(kernel, index, after.pace, left,
+                          record->where == TKWI_PAUSED ? TKWI_PAUSED : TKWI_HELD);
+        return;
+    }
+    const bool keeps_its_turn = record->where == TKWI_IN_PASS;
+    tkwi_file_paced(kernel, index, after.pace, left, from, earliest);
+    if (keeps_its_turn && tkwi_is_filed(record) && tkwi_due_of(record, now) == now) {
+        tkwi_schedule_remove(&kernel->schedule, record);
+        record->where = TKWI_IN_PASS;
+    }
+}
+
+static void change_members(tkwi_kernel *kernel, uint32_t scope_index, flow before, flow after,
+                           tkw_ticks present) {
+    const bool same_pace = tkwi_paces_match(before.pace, after.pace);
+    tkwi_member_walk walk =
+        tkwi_walk_members(kernel, tkwi_scope_at(&kernel->claims.tables, scope_index));
+    for (uint32_t index; (index = tkwi_next_member(kernel, &walk)) != 0;) {
+        tkwi_record *const record = tkwi_timer_at(kernel, index);
+        if (kernel->policy != NULL) {
+            if (!same_pace) {
+                kernel->policy->change_pace(kernel, index, before.pace, after.pace);
+            }
+            if (before.held != after.held) {
+                kernel->policy->hold(kernel, index, after.held);
+            }
+        } else if (index == kernel->running) {
+            change_running(kernel, index, before, after);
+        } else if (!same_pace || (tkwi_word_load(&record->word) & TKWI_PACED) != 0) {
+            change_pace(kernel, index, before, after, present);
+        } else if (after.held && !tkwi_is_frozen(record)) {
+            tkwi_stop_clock(kernel, index, present, TKWI_HELD);
+        } else if (!after.held && record->where == TKWI_HELD) {
+            tkwi_start_clock(kernel, index, present);
+        }
+    }
+    if (kernel->policy != NULL && before.held != after.held) {
+        kernel->policy->hold_scope(kernel, scope_index, after.held);
+    }
+}
+
+tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *family) {
+    return family->is_child
+               ? tkwi_family_of(tables, tkwi_scope_by_key(tables, tkwi_word_load(&family->parent)))
+               : NULL;
+}
+
+/* Works a scope's flow out anew from its parent's. False if it is the same. */
+static bool refresh(tkwi_kernel *kernel, tkwi_family *family, tkw_ticks present) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const tkwi_family *const parent = tkwi_parent_family(tables, family);
+    const flow before = {tkwi_family_pace(family), family->held};
+    const tkwi_pace pace =
+        tkwi_pace_times(parent != NULL ? tkwi_family_pace(parent) : TKWI_FULL_PACE, family->rate);
+    const flow after = {pace,
+                        family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held)};
+    if (tkwi_paces_match(before.pace, pace) && before.held == after.held) {
+        return false;
+    }
+    family->speed = pace.speed;
+    family->unit_factor = (uint32_t)(pace.unit / TKWI_PARTS);
+    family->held = after.held;
+    kernel->most_rate = tkwi_max(kernel->most_rate, (pace.speed + pace.unit - 1) / pace.unit);
+    change_members(kernel, family->scope, before, after, present);
+    return true;
+}
+
+/* Parents first, and with no recursion, since any depth is allowed. */
+static void refresh_tree(tkwi_kernel *kernel, tkwi_family *root, tkw_ticks present) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    for (tkwi_family *family = root;;) {
+        if (refresh(kernel, family, present) && family->children.first != 0) {
+            family = tkwi_family_at(tables, family->children.first);
+            continue;
+        }
+        while (family != root && family->siblings.next == 0) {
+            family = tkwi_parent_family(tables, family);
+        }
+        if (family == root) {
+            return;
+        }
+        family = tkwi_family_at(tables, family->siblings.next);
+    }
+}
+
+uint32_t tkwi_family_take(tkwi_kernel *kernel) {
+    tkwi_table *const families = &kernel->claims.tables.families;
+    const uint32_t index = tkwi_table_low_bits(families, tkwi_table_take(families, 1));
+    if (index != 0) {
+        tkwi_family *const family = tkwi_family_at(&kernel->claims.tables, index);
+        tkwi_word_publish(&family->parent, 0);
+        family->children = (tkwi_list){0};
+        family->rate = (tkw_rate){1, 1};
+        family->speed = TKWI_PARTS;
+        family->unit_factor = 1;
+        family->pauses = 0;
+        family->held = false;
+        family->is_child = false;
+    }
+    return index;
+}
+
+/* Gives a scope that has no family this one. */
+static tkwi_family *adopt_row(tkwi_kernel *kernel, uint32_t scope_index, uint32_t family_index) {
+    tkwi_scope *const scope = tkwi_scope_at(&kernel->claims.tables, scope_index);
+    tkwi_family *const family = tkwi_family_at(&kernel->claims.tables, family_index);
+    family->scope = scope_index;
+    family->pauses = tkwi_pauses_or_family(scope);
+    family->held = family->pauses != 0;
+    tkwi_set_pauses(scope, family_index);
+    tkwi_change_word(&scope->word, TKWI_HAS_FAMILY, TKWI_HAS_FAMILY);
+    return family;
+}
+
+/* It ends no scope itself, because the owner's set may have found that scope open just before. */
+void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index) {
+    tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_family *const family = tkwi_family_at(tables, family_index);
+    tkwi_scope *const scope = tkwi_scope_at(tables, family->scope);
+    const uint64_t parent_key = tkwi_word_load(&family->parent);
+    const tkwi_scope *const parent = tkwi_scope_by_key(tables, parent_key);
+    const uint64_t parent_word = tkwi_word_load(&parent->word);
+    uint32_t for_parent = family->children.first;
+    family->children.first = 0;
+    family->is_child = tkwi_scope_word_is(tables, parent_word, parent_key, TKWI_SCOPE_OPEN) ||
+                       tkwi_scope_word_is(tables, parent_word, parent_key, TKWI_SCOPE_CLOSED);
+    if (family->is_child) {
+        if ((parent_word & TKWI_HAS_FAMILY) == 0) {
+            (void)adopt_row(kernel, tkwi_scope_index(tables, parent_key), for_parent);
+            for_parent = 0;
+        }
+        tkwi_list_append(&tkwi_family_of(tables, parent)->children, tkwi_sibling_links(tables),
+                         family_index);
+    } else if (parent_key != 0) {
+        (void)tkwi_claim_close(&kernel->claims, tkwi_table_key_at(&tables->scopes, family->scope));
+    }
+    if (for_parent != 0) {
+        tkwi_table_give(&tables->families, for_parent);
+    }
+    (void)refresh(kernel, family, 0);
+    tkwi_change_word(&scope->word, TKWI_UNLINKED, 0);
+    if (tkwi_scope_state_of(tkwi_word_load(&scope->word)) == TKWI_SCOPE_CLOSED) {
+        tkwi_marks_set(&kernel->ends, tables->timers.last_index + family->scope);
+    }
+}
+
+static tkw_status change_rate(tkwi_kernel *kernel, tkwi_family *family,
+                              const tkwi_command *command) {
+    const uint32_t numerator = (uint32_t)(command->ticks >> 32);
+    const uint32_t denominator = (uint32_t)command->ticks;
+    if (family == NULL) {
+        const uint32_t family_index = numerator != denominator ? tkwi_family_take(kernel) : 0;
+        if (family_index == 0) {
+            return numerator != denominator ? tkwi_refuse(kernel) : TKW_OK;
+        }
+        family =
+            adopt_row(kernel, tkwi_scope_index(&kernel->claims.tables, command->key), family_index);
+    }
+    family->rate = tkwi_lowest_terms((tkw_rate){numerator, denominator});
+    refresh_tree(kernel, family, command->present);
+    return TKW_OK;
+}
+
+static tkw_status change_pauses(tkwi_kernel *kernel, tkwi_scope *scope, tkwi_family *family,
+                                const tkwi_command *command) {
+    const uint32_t before = family != NULL ? family->pauses : tkwi_pauses_or_family(scope);
+    const bool pausing = command->verb == TKWI_SCOPE_PAUSE;
+    if (before == (pausing ? UINT32_MAX : 0)) {
+        return pausing ? TKW_RANGE : TKW_INVALID;
+    }
+    const uint32_t after = pausing ? before + 1 : before - 1;
+    if (family != NULL) {
+        family->pauses = after;
+        refresh_tree(kernel, family, command->present);
+        return TKW_OK;
+    }
+    tkwi_set_pauses(scope, after);
+    if (before == 0 || after == 0) {
+        change_members(kernel, tkwi_scope_index(&kernel->claims.tables, command->key),
+                       (flow){TKWI_FULL_PACE, !pausing}, (flow){TKWI_FULL_PACE, pausing},
+                       command->present);
+    }
+    return TKW_OK;
+}
+
+tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    if (!tkwi_scope_is_open(tables, command->key)) {
+        return TKW_GONE;
+    }
+    tkwi_scope *const scope = tkwi_scope_by_key(tables, command->key);
+    tkwi_family *const family = tkwi_family_of(tables, scope);
+    if (command->verb == TKWI_SCOPE_RATE) {
+        return change_rate(kernel, family, command);
+    }
+    if (command->verb == TKWI_SCOPE_GO_LAST) {
+        tkwi_list *const siblings = &tkwi_parent_family(tables, family)->children;
+        tkwi_list_remove(siblings, tkwi_sibling_links(tables), tkwi_pauses_or_family(scope));
+        tkwi_list_append(siblings, tkwi_sibling_links(tables), tkwi_pauses_or_family(scope));
+        return TKW_OK;
+    }
+    return change_pauses(kernel, scope, family, command);
+}

@@ -1,0 +1,31 @@
+/* The owner passes a scope's pause and rate on to its timers and its descendants. */
+#ifndef TICKWHEEL_KERNEL_FAMILY_H
+#define TICKWHEEL_KERNEL_FAMILY_H
+
+#include "kernel/kernel.h"
+
+static inline tkwi_links tkwi_sibling_links(const tkwi_tables *tables) {
+    return tkwi_links_at(tables->families.rows, sizeof(tkwi_family),
+                         offsetof(tkwi_family, siblings));
+}
+
+/* The family of a linked child's parent, or else NULL. */
+tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *family);
+
+/* Any thread. A row for a scope with no pause, no relatives and rate 1; 0 if there is none. */
+uint32_t tkwi_family_take(tkwi_kernel *kernel);
+
+/* Puts a scope that was opened with a family among its parent's children, or closes it if the
+ * parent has ended. */
+void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index);
+
+/* A scope's pause, resume, change of rate, or move to the end of its siblings. It answers as the
+ * public calls do. */
+tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command);
+
+/* A rate as a command's ticks. */
+static inline tkw_ticks tkwi_pack_rate(tkw_rate rate) {
+    return (uint64_t)rate.numerator << 32 | rate.denominator;
+}
+
+#endif
