@@ -57,9 +57,7 @@ static void tell_end(tkwi_kernel *kernel, tkw_fn *fn, void *arg, tkw_timer timer
                                 .user = kernel->user,
                                 .timer = {timer.id},
                                 .ended = cause};
-    if (fn != NULL) {
-        (tkwi_loop_callback){.stored = fn}.fn(arg, &call);
-    }
+    (tkwi_loop_callback){.stored = fn}.fn(arg, &call);
 }
 
 static const tkwi_policy policy = {.admit = tkwi_loop_admit,

@@ -137,6 +137,12 @@ void tkwi_object_hold(tkwi_kernel *kernel, uint32_t index, bool held) {
 
 /* ---- The public calls ---- */
 
+/* With this for no on_end, every object keeps its room until after its timers' notices. */
+static void do_nothing(void *arg, const tkw_loop_call *call) {
+    (void)arg;
+    (void)call;
+}
+
 tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
     tkwi_loop *const loop = tkwi_loop_of(front);
     const tkw_object_spec chosen = spec != NULL ? *spec : (tkw_object_spec){0};
@@ -144,7 +150,7 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
         return (tkw_object){0};
     }
     const tkwi_tables *const tables = &loop->kernel->claims.tables;
-    const tkwi_loop_callback on_end = {.fn = chosen.on_end};
+    const tkwi_loop_callback on_end = {.fn = chosen.on_end != NULL ? chosen.on_end : do_nothing};
     const uint64_t key = tkwi_scope_open(loop->kernel, on_end.stored, chosen.arg);
     if (key == 0) {
         return (tkw_object){0};
@@ -160,7 +166,7 @@ tkw_object tkw_object_open(tkw_loop *front, const tkw_object_spec *spec) {
     }
     if (!complete) {
         /* Nobody has its handle, so it ends without its on_end. */
-        tkwi_scope_by_key(tables, key)->cells[0].on_end = NULL;
+        tkwi_scope_by_key(tables, key)->cells[0].on_end = (tkwi_loop_callback){do_nothing}.stored;
         (void)tkwi_refuse(loop->kernel);
         (void)close_object(loop, key);
         return (tkw_object){0};

@@ -256,10 +256,29 @@ static tkw_status check_caller(const loop_op *op) {
     return gives_a_truth ? status_of(status == TKW_OK) : status;
 }
 
+/* The rest only read, or act at once on any thread, and so leave the queue alone. */
+static bool applies_queued_calls(const loop_op *op) {
+    switch (op->kind) {
+    case OP_ALIVE:
+    case OP_OBJECT_ALIVE:
+    case OP_OBJECT_OPEN:
+    case OP_SET_PAUSED:
+    case OP_SET_SCALE:
+    case OP_HOLD:
+    case OP_FINISH_LENS:
+    case OP_WHEEL_SET:
+    case OP_BATCH_BEGIN:
+    case OP_BATCH_SUBMIT:
+        return false;
+    default:
+        return !op->on_worker && op->batch == 0 && op->flaw != FLAW_NULL_LOOP;
+    }
+}
+
 static loop_answer call(void *loop, const loop_op *op) {
     model *m = loop;
     loop_answer answer = {.status = check_caller(op)};
-    if (!op->on_worker && op->batch == 0) {
+    if (applies_queued_calls(op)) {
         model_apply_plain_calls(m);
     }
     if (answer.status == TKW_OK) {
