@@ -25,14 +25,6 @@ void *tkwi_memory_map(size_t bytes, bool will_commit) {
     return memory;
 }
 
-void *tkwi_memory_reserve(size_t bytes, bool prefault) {
-    void *const memory = tkwi_memory_map(bytes, prefault);
-    if (memory != NULL && prefault) {
-        tkwi_memory_commit(memory, bytes);
-    }
-    return memory;
-}
-
 void tkwi_memory_release(void *memory, size_t bytes) {
     if (memory != NULL) {
         (void)munmap(memory, bytes);

@@ -17,11 +17,8 @@
 #define TKWI_GUARD_ARRAYS 0
 #endif
 
-/* Zeroed, page-aligned memory, or NULL. With `prefault` it is committed now. */
-void *tkwi_memory_reserve(size_t bytes, bool prefault);
-
-/* The same, for a caller that commits it later. With `will_commit` the system is asked for real
- * memory, so that an impossible size fails here. */
+/* Zeroed, page-aligned memory, or NULL. With `will_commit` the system is asked for real memory, so
+ * that an impossible size fails here. */
 void *tkwi_memory_map(size_t bytes, bool will_commit);
 
 /* `bytes` is what was reserved. NULL is ignored. */

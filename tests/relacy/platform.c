@@ -3,11 +3,6 @@
 #include "platform/memory.h"
 #include "relacy/simulator.h"
 
-void *tkwi_memory_reserve(size_t bytes, bool prefault) {
-    (void)prefault;
-    return sim_allocate(bytes);
-}
-
 void tkwi_memory_release(void *memory, size_t bytes) {
     (void)memory;
     (void)bytes;
@@ -18,7 +13,8 @@ uint64_t tkwi_clock_ns(void) {
 }
 
 void *tkwi_memory_map(size_t bytes, bool will_commit) {
-    return tkwi_memory_reserve(bytes, will_commit);
+    (void)will_commit;
+    return sim_allocate(bytes);
 }
 
 void tkwi_memory_expect_random_access(void *array, size_t bytes) {
