@@ -65,7 +65,10 @@ typedef enum {
     TKW_RANGE,     /* a number is past its limit */
     TKW_INVALID,   /* a malformed argument, or a call out of sequence */
     TKW_NOT_OWNER, /* an Owner call on another thread */
-    TKW_BUSY       /* not possible just now, such as a tick from a callback */
+    TKW_BUSY,      /* not possible just now, such as a tick from a callback */
+    TKW_MORE,      /* the budget is spent, and calls remain */
+    TKW_BAD_DATA,  /* saved state is damaged, or of an unknown format */
+    TKW_UNNAMED    /* a callback has no name, or a name no callback */
 } tkw_status;
 
 /* A short static text for a status, an unknown one included. Any thread. O(1). Cannot fail. */

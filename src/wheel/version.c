@@ -30,6 +30,12 @@ const char *tkw_status_text(tkw_status status) {
         return "only the owner thread may make this call";
     case TKW_BUSY:
         return "not possible just now";
+    case TKW_MORE:
+        return "the budget is spent, and calls remain";
+    case TKW_BAD_DATA:
+        return "saved state is damaged, or of an unknown format";
+    case TKW_UNNAMED:
+        return "a callback has no name, or a name no callback";
     }
     return "unknown status";
 }

@@ -169,7 +169,7 @@ static void a_bad_config_makes_no_wheel(void **state) {
 
 static void every_status_has_its_own_text(void **state) {
     (void)state;
-    for (tkw_status a = TKW_OK; a <= TKW_BUSY + 1; a++) {
+    for (tkw_status a = TKW_OK; a <= TKW_UNNAMED + 1; a++) {
         assert_true(strlen(tkw_status_text(a)) > 0);
         for (tkw_status b = TKW_OK; b < a; b++) {
             assert_string_not_equal(tkw_status_text(a), tkw_status_text(b));
