@@ -271,6 +271,11 @@ TKW_API tkw_status tkw_resume(tkw_wheel *wheel, tkw_timer timer);
 TKW_API tkw_status tkw_set_period(tkw_wheel *wheel, tkw_timer timer, tkw_ticks period);
 TKW_API tkw_status tkw_set_count(tkw_wheel *wheel, tkw_timer timer, uint32_t count);
 
+/* Gives the timer another `arg` for its later calls and its notice, so that a callback can keep a
+ * little state there. It acts at once, in a parallel group too.
+ * In the timer's own call, with that `call`. O(1). TKW_INVALID in a notice or an on_end. */
+TKW_API tkw_status tkw_set_next_arg(const tkw_call *call, void *arg);
+
 /* Whether the timer has not ended. Any thread. O(1). */
 TKW_API bool tkw_alive(const tkw_wheel *wheel, tkw_timer timer);
 

@@ -69,6 +69,21 @@ tkw_status tkw_set_count(tkw_wheel *wheel, tkw_timer timer, uint32_t count) {
     return change(wheel, timer, count, TKWI_SET_COUNT);
 }
 
+/* While a timer is in its call, its record is not freed and nobody else reads its argument. */
+tkw_status tkw_set_next_arg(const tkw_call *call, void *arg) {
+    const tkwi_kernel *const kernel = call != NULL ? tkwi_kernel_of(call->wheel) : NULL;
+    if (kernel == NULL || call->ended != TKW_END_NONE) {
+        return TKW_INVALID;
+    }
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uint64_t key = tkwi_key_of_timer(kernel, call->timer);
+    if (!tkwi_is_applied(tkwi_table_state(&tables->timers, key))) {
+        return TKW_INVALID;
+    }
+    tkwi_record_at(tables, tkwi_timer_index(tables, key))->arg = arg;
+    return TKW_OK;
+}
+
 tkw_status tkw_pause(tkw_wheel *wheel, tkw_timer timer) {
     return change(wheel, timer, 0, TKWI_PAUSE);
 }
