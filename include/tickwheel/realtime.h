@@ -34,7 +34,7 @@ extern "C" {
 
 typedef struct tkw_realtime tkw_realtime;
 
-/* Neither follows changes of the date. */
+/* Neither follows changes of the date. docs/platforms.md has what they are outside Linux. */
 typedef enum {
     TKW_REALTIME_MONOTONIC = 0, /* CLOCK_MONOTONIC: stands still while the machine is suspended */
     TKW_REALTIME_BOOTTIME       /* CLOCK_BOOTTIME: counts that time too */
@@ -98,8 +98,13 @@ TKW_API tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, boo
 
 /* A descriptor that is readable when it is time to dispatch, for epoll (level- or edge-triggered),
  * poll or libuv. Do not read or close it.
- * Any thread. O(1). -1 for a null `realtime`. */
+ * Any thread. O(1). -1 for a null `realtime`, and on Windows and WebAssembly. */
 TKW_API int tkw_realtime_fd(const tkw_realtime *realtime);
+
+/* What Windows has in place of the descriptor: a HANDLE that is signalled when it is time to
+ * dispatch, for WaitForMultipleObjects or MsgWaitForMultipleObjects. Do not set or close it.
+ * Any thread. O(1). NULL for a null `realtime`, and on every other system. */
+TKW_API void *tkw_realtime_handle(const tkw_realtime *realtime);
 
 /* Runs all that is due, and arms the descriptor for what comes next. It never blocks, and may be
  * called at any time.

@@ -35,7 +35,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(__GNUC__)
+/* Only the build of a DLL defines TKW_BUILD_DLL. Its users define nothing. */
+#if defined(_WIN32) && defined(TKW_BUILD_DLL)
+#define TKW_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define TKW_API __attribute__((visibility("default")))
 #else
 #define TKW_API

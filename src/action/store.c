@@ -5,8 +5,9 @@
 
 #include "base/reserved.h"
 #include "kernel/route.h"
+#include "platform/system.h"
 
-#define DEFAULT_MAX_ACTIONS (UINT32_C(1) << 16)
+#define DEFAULT_MAX_ACTIONS TKWI_DEFAULT_CAPACITY(UINT32_C(1) << 16)
 #define DEFAULT_STEPS_PER_ACTION UINT64_C(16)
 
 static const tkw_actions_config defaults = {0};

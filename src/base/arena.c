@@ -5,7 +5,6 @@
 #include "platform/memory.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 _Static_assert(TKW_MEMORY_ALIGNMENT == TKWI_CACHE_LINE, "arrays start on cache lines");
@@ -108,13 +107,13 @@ static int map(tkwi_block *block, bool prefault) {
 
 static void *heap_allocate(void *arg, size_t size, size_t alignment) {
     (void)arg;
-    return aligned_alloc(alignment, size);
+    return tkwi_aligned_allocate(alignment, size);
 }
 
 static void heap_deallocate(void *arg, void *bytes, size_t size) {
     (void)arg;
     (void)size;
-    free(bytes);
+    tkwi_aligned_free(bytes);
 }
 
 void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_options options,

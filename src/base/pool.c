@@ -32,7 +32,7 @@ static inline uint32_t take_shared(tkwi_pool *pool, uint32_t *indices, uint32_t 
     do {
         count = (uint32_t)tkwi_min(most, (uint32_t)height);
         const _Atomic(uint32_t) *const cells = pool->cells + ((uint32_t)height - count);
-#pragma GCC unroll 4
+        TKWI_UNROLL(4)
         for (size_t i = 0; i < count; i++) {
             indices[i] = atomic_load_explicit(&cells[i], memory_order_relaxed);
         }
@@ -93,7 +93,7 @@ void tkwi_pool_spill(tkwi_pool *pool, tkwi_index_cache *cache) {
     uint64_t height = tkwi_word_load(&pool->height);
     do {
         _Atomic(uint32_t) *const cells = pool->cells + (uint32_t)height;
-#pragma GCC unroll 4
+        TKWI_UNROLL(4)
         for (size_t i = 0; i < count; i++) {
             atomic_store_explicit(&cells[i], indices[i], memory_order_relaxed);
         }

@@ -44,25 +44,25 @@ TKWI_INLINE void radix_sort(uint64_t *items, uint64_t *spare, size_t count, uint
         uint64_t all;
         uint16_t of[4];
     } starts[DIGIT_VALUES] = {{0}};
-#pragma GCC unroll 2
+    TKWI_UNROLL(2)
     for (size_t i = 0; i < count; i++) {
-#pragma GCC unroll 4
+        TKWI_UNROLL(4)
         for (uint32_t digit = 0; digit < digits; digit++) {
             starts[digit_of(&items[i], digit)].of[digit]++;
         }
     }
     uint64_t totals = 0;
-#pragma GCC unroll 16
+    TKWI_UNROLL(16)
     for (size_t value = 0; value < DIGIT_VALUES; value++) {
         const uint64_t sizes = starts[value].all;
         starts[value].all = totals;
         totals += sizes;
     }
-#pragma GCC unroll 4
+    TKWI_UNROLL(4)
     for (uint32_t digit = 0; digit < digits; digit++) {
         const uint64_t *const from = digit % 2 == 0 ? items : spare;
         uint64_t *const to = digit % 2 == 0 ? spare : items;
-#pragma GCC unroll 2
+        TKWI_UNROLL(2)
         for (size_t i = 0; i < count; i++) {
             to[starts[digit_of(&from[i], digit)].of[digit]++] = from[i];
         }

@@ -2,9 +2,10 @@
 #include "kernel/kernel.h"
 
 #include "base/reserved.h"
+#include "platform/system.h"
 
 enum {
-    DEFAULT_TIMERS = 1 << 20,
+    DEFAULT_TIMERS = TKWI_DEFAULT_CAPACITY(1 << 20),
     FEWEST_DEFAULT_COMMANDS = 1024,
     DEFAULT_PASSES = 8,
     MOST_INDEX_BITS = 29,

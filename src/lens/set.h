@@ -26,7 +26,7 @@ typedef union {
 
 /* The payload follows it. */
 typedef struct {
-    alignas(max_align_t) _Atomic(uint64_t) word;
+    alignas(TKWI_MAX_ALIGNMENT) _Atomic(uint64_t) word;
     /* The rest is the acquirer's at first, and then the owner's, but for the finisher's post. */
     tkwi_lens_call acquire;
     tkwi_post finish;

@@ -42,7 +42,7 @@ TKWI_INLINE bool sync_wheel(tkwi_kernel *wheel) {
 
 TKWI_INLINE bool sync_wheels(tkwi_loop *loop) {
     bool any = false;
-#pragma GCC unroll 4
+    TKWI_UNROLL(4)
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         any |= sync_wheel(loop->clocks[i].wheel);
     }
@@ -146,7 +146,7 @@ static void open_frame(tkwi_loop *loop) {
 
 TKWI_INLINE void leave_frame(tkwi_loop *loop) {
     loop->clocks[TKW_FRAMES].open = false;
-#pragma GCC unroll 4
+    TKWI_UNROLL(4)
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         tkwi_loop_clock *const clock = &loop->clocks[i];
         atomic_store_explicit(&clock->frame_start, clock->now, memory_order_relaxed);
@@ -171,18 +171,18 @@ TKWI_INLINE bool skip_idle_frame(tkwi_loop *loop) {
     bool idle = true;
     for (uint32_t group = 0; idle && group < loop->kernel->groups; group++) {
         idle = tkwi_list_is_empty(&loop->tickables.rounds[group]);
-#pragma GCC unroll 4
+        TKWI_UNROLL(4)
         for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
             idle = idle && loop->clocks[i].next_due[group] > loop->clocks[i].frame_end;
         }
     }
-#pragma GCC unroll 4
+    TKWI_UNROLL(4)
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         idle =
             idle && tkwi_is_idle_through(loop->clocks[i].wheel, last_tick(loop, (tkw_loop_clock)i));
     }
     if (idle) {
-#pragma GCC unroll 4
+        TKWI_UNROLL(4)
         for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
             loop->clocks[i].now = loop->clocks[i].frame_end;
             tkwi_skip_through(loop->clocks[i].wheel, last_tick(loop, (tkw_loop_clock)i));

@@ -7,9 +7,10 @@
 #include "loop/objects.h"
 #include "loop/schedule.h"
 #include "loop/tickables.h"
+#include "platform/system.h"
 
 #define DEFAULT_STEP_SECONDS 0.032
-#define DEFAULT_CAPACITY (UINT32_C(1) << 18)
+#define DEFAULT_CAPACITY TKWI_DEFAULT_CAPACITY(UINT32_C(1) << 18)
 #define MOST_EXTRA_COMMANDS 1024
 #define FAR_LEVELS 2 /* of a clock's schedule: 36 minutes of time, in a large loop */
 

@@ -4,10 +4,11 @@
 
 #include <stdint.h>
 
-/* CLOCK_MONOTONIC in nanoseconds. */
+/* Nanoseconds that follow no change of the date, the same on every thread. */
 uint64_t tkwi_clock_ns(void);
 
-/* CLOCK_BOOTTIME, which goes on while the machine is suspended. */
+/* The same, and it goes on while the machine is suspended. Only Linux and macOS have both kinds of
+ * clock. Elsewhere these two are one. */
 uint64_t tkwi_boot_clock_ns(void);
 
 #endif

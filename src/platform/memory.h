@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
+
+#ifdef _WIN32
+#include <malloc.h>
+#endif
 
 /* ASan cannot tell the arrays of one block apart, so there each is followed by a guard. */
 #if defined(__SANITIZE_ADDRESS__)
@@ -17,8 +22,8 @@
 #define TKWI_GUARD_ARRAYS 0
 #endif
 
-/* Zeroed, page-aligned memory, or NULL. With `will_commit` the system is asked for real memory, so
- * that an impossible size fails here. */
+/* Zeroed memory that starts on a cache line, or NULL. With `will_commit` the system is asked for
+ * real memory, so that an impossible size fails here. */
 void *tkwi_memory_map(size_t bytes, bool will_commit);
 
 /* `bytes` is what was reserved. NULL is ignored. */
@@ -36,5 +41,22 @@ void tkwi_memory_guard(void *memory, size_t bytes, bool guarded);
 
 /* Asks for huge pages throughout. */
 void tkwi_memory_expect_full_use(void *memory, size_t bytes);
+
+/* From the C library's heap, not zeroed, or NULL. `bytes` is a multiple of `alignment`. */
+static inline void *tkwi_aligned_allocate(size_t alignment, size_t bytes) {
+#ifdef _WIN32
+    return _aligned_malloc(bytes, alignment);
+#else
+    return aligned_alloc(alignment, bytes);
+#endif
+}
+
+static inline void tkwi_aligned_free(void *memory) {
+#ifdef _WIN32
+    _aligned_free(memory);
+#else
+    free(memory);
+#endif
+}
 
 #endif

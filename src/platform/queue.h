@@ -2,13 +2,17 @@
  *
  * A push is a single compare-and-swap, so a thread that stops inside it hides nobody else's node.
  * Nodes are never popped one by one, so there is no ABA problem and no reclamation scheme.
- * queue_urcu.c and queue_c11.c implement the same two operations. */
+ * queue_urcu.c and queue_c11.c implement the same two operations, and TKW_URCU chooses. */
 #ifndef TICKWHEEL_PLATFORM_QUEUE_H
 #define TICKWHEEL_PLATFORM_QUEUE_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+#ifndef TKW_URCU
+#define TKW_URCU 0
+#endif
 
 typedef struct tkwi_node {
     _Atomic(struct tkwi_node *) next;

@@ -2,6 +2,8 @@
  * _LGPL_SOURCE stays undefined, so that none of liburcu's code is compiled into ours. */
 #include "platform/queue.h"
 
+#if TKW_URCU
+
 #include <urcu/lfstack.h>
 
 _Static_assert(sizeof(tkwi_node) == sizeof(struct cds_lfs_node), "a node is liburcu's node");
@@ -21,3 +23,5 @@ void tkwi_queue_push(tkwi_queue *queue, tkwi_node *node) {
 tkwi_node *tkwi_queue_take_all(tkwi_queue *queue) {
     return (tkwi_node *)__cds_lfs_pop_all(stack_of(queue));
 }
+
+#endif

@@ -17,8 +17,7 @@
 
 struct tkw_realtime {
     tkw_wheel *wheel;
-    int alarm;
-    bool on_boot_clock;
+    tkwi_alarm alarm;
     uint64_t epoch_ns;
     uint64_t tick_ns;
     tkw_ticks first_tick;
@@ -27,7 +26,7 @@ struct tkw_realtime {
 };
 
 static uint64_t present_ns(const tkw_realtime *realtime) {
-    return realtime->on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
+    return realtime->alarm.on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
 }
 
 static uint64_t divide_up(uint64_t amount, uint64_t unit) {
@@ -47,7 +46,7 @@ static void wake_owner(void *arg) {
     tkw_realtime *realtime = arg;
     /* Relaxed: the two system calls order this with the load in arm. */
     atomic_store_explicit(&realtime->woken, true, memory_order_relaxed);
-    (void)tkwi_alarm_set(realtime->alarm, AT_ONCE);
+    (void)tkwi_alarm_set(&realtime->alarm, AT_ONCE);
 }
 
 static uint64_t moment_of(const tkw_realtime *realtime, tkw_ticks tick) {
@@ -70,12 +69,12 @@ static tkw_status begin_sleep(tkw_realtime *realtime, uint64_t *moment) {
 
 /* A wake-up that set the alarm first is overwritten here, but then its flag shows. */
 static bool arm(tkw_realtime *realtime, uint64_t moment) {
-    if (!tkwi_alarm_set(realtime->alarm, moment)) {
+    if (!tkwi_alarm_set(&realtime->alarm, moment)) {
         return false;
     }
     /* Relaxed: see wake_owner. */
     return !atomic_load_explicit(&realtime->woken, memory_order_relaxed) ||
-           tkwi_alarm_set(realtime->alarm, AT_ONCE);
+           tkwi_alarm_set(&realtime->alarm, AT_ONCE);
 }
 
 static tkw_status run_until(tkw_realtime *realtime, uint64_t moment) {
@@ -131,9 +130,8 @@ tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
         return NULL;
     }
     /* The descriptor comes first, so that a failure never has the caller's memory to give back. */
-    const bool on_boot_clock = chosen.clock == TKW_REALTIME_BOOTTIME;
-    const int alarm = tkwi_alarm_open(on_boot_clock);
-    if (alarm < 0) {
+    tkwi_alarm alarm;
+    if (!tkwi_alarm_open(&alarm, chosen.clock == TKW_REALTIME_BOOTTIME)) {
         return NULL;
     }
     const tkwi_block_options options = {
@@ -142,13 +140,12 @@ tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
     tkw_realtime *const realtime = tkwi_arena_build(lay_out, &shape, options, &block);
     if (realtime == NULL) {
         const int cause = errno;
-        tkwi_alarm_close(alarm);
+        tkwi_alarm_close(&alarm);
         errno = cause;
         return NULL;
     }
     realtime->block = block;
     realtime->alarm = alarm;
-    realtime->on_boot_clock = on_boot_clock;
     realtime->tick_ns =
         chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);
     realtime->first_tick = chosen.wheel.start;
@@ -164,7 +161,7 @@ tkw_status tkw_realtime_destroy(tkw_realtime *realtime) {
     }
     const tkw_status status = tkw_destroy(realtime->wheel);
     if (status == TKW_OK) {
-        tkwi_alarm_close(realtime->alarm);
+        tkwi_alarm_close(&realtime->alarm);
         tkwi_block_release(realtime->block);
     }
     return status;
@@ -175,7 +172,7 @@ tkw_status tkw_realtime_after_fork(tkw_realtime *realtime) {
     if (status != TKW_OK) {
         return status;
     }
-    if (!tkwi_alarm_reopen(realtime->alarm, realtime->on_boot_clock)) {
+    if (!tkwi_alarm_reopen(&realtime->alarm)) {
         return TKW_FULL;
     }
     /* The old alarm's setting is lost, so the next dispatch has to make it anew. */
@@ -188,7 +185,11 @@ tkw_wheel *tkw_realtime_wheel(const tkw_realtime *realtime) {
 }
 
 int tkw_realtime_fd(const tkw_realtime *realtime) {
-    return realtime != NULL ? realtime->alarm : -1;
+    return realtime != NULL ? realtime->alarm.descriptor : -1;
+}
+
+void *tkw_realtime_handle(const tkw_realtime *realtime) {
+    return realtime != NULL ? realtime->alarm.handle : NULL;
 }
 
 tkw_ticks tkw_realtime_ticks(const tkw_realtime *realtime, double seconds) {
@@ -227,7 +228,7 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
             return status;
         }
         const bool slept = due <= present || (arm(realtime, due < limit ? due : limit) &&
-                                              tkwi_alarm_wait(realtime->alarm));
+                                              tkwi_alarm_wait(&realtime->alarm));
         (void)tkw_sleep_end(realtime->wheel);
         if (!slept) {
             return TKW_INVALID;

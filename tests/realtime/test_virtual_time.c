@@ -51,24 +51,24 @@ static uint64_t alarms_clock_ns(void) {
     return world.alarm_on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
 }
 
-int tkwi_alarm_open(bool on_boot_clock) {
+bool tkwi_alarm_open(tkwi_alarm *alarm, bool on_boot_clock) {
     world.alarm_on_boot_clock = on_boot_clock;
-    return ++world.alarms_open;
+    *alarm = (tkwi_alarm){.descriptor = ++world.alarms_open, .on_boot_clock = on_boot_clock};
+    return true;
 }
 
-bool tkwi_alarm_reopen(int alarm, bool on_boot_clock) {
-    (void)alarm;
-    world.alarm_on_boot_clock = on_boot_clock;
+bool tkwi_alarm_reopen(tkwi_alarm *alarm) {
+    world.alarm_on_boot_clock = alarm->on_boot_clock;
     world.alarm_ns = TKWI_ALARM_NEVER;
     return true;
 }
 
-void tkwi_alarm_close(int alarm) {
+void tkwi_alarm_close(const tkwi_alarm *alarm) {
     (void)alarm;
     world.alarms_open--;
 }
 
-bool tkwi_alarm_set(int alarm, uint64_t moment_ns) {
+bool tkwi_alarm_set(tkwi_alarm *alarm, uint64_t moment_ns) {
     (void)alarm;
     run_once(&world.before_alarm_set);
     world.alarm_ns = moment_ns;
@@ -76,7 +76,7 @@ bool tkwi_alarm_set(int alarm, uint64_t moment_ns) {
     return true;
 }
 
-bool tkwi_alarm_wait(int alarm) {
+bool tkwi_alarm_wait(tkwi_alarm *alarm) {
     (void)alarm;
     world.sleeps++;
     if (world.at_4_ms_asleep != NULL) {

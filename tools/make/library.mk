@@ -4,8 +4,8 @@ version_part = $(shell awk '$$2 == "TKW_VERSION_$(1)" { print $$3 }' include/tic
 VERSION_MAJOR := $(call version_part,MAJOR)
 VERSION := $(VERSION_MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
 
-UNUSED_QUEUE := src/platform/queue_$(if $(filter 1,$(URCU)),c11,urcu).c
-LIBRARY_SOURCES := $(filter-out $(UNUSED_QUEUE),$(sort $(wildcard src/*/*.c)))
+# The same files on every platform. CMakeLists.txt and the amalgamation use this pattern too.
+LIBRARY_SOURCES := $(sort $(wildcard src/*/*.c))
 LIBRARY_OBJECTS := $(call objects_of,$(LIBRARY_SOURCES))
 
 # liburcu is LGPL, so it is linked dynamically and none of its code is inlined.
@@ -21,6 +21,10 @@ SYMBOL_MAP := tools/package/tickwheel.map
 # The static library is position-independent too, so that it can go into a game's plug-in.
 $(BUILD)/obj/src/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
     $(URCU_CFLAGS) $(LIBRARY_CFLAGS)
+
+# What the tools share. Each links these objects.
+COMMON_TOOL_OBJECTS := $(call objects_of,$(wildcard tools/common/*.c))
+$(BUILD)/obj/tools/%.o: PART_CFLAGS = -Itools
 
 all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) ## build both libraries and tickwheel-zone
 

@@ -3,7 +3,8 @@
 ZONE := $(BUILD)/tickwheel-zone
 ZONE_LIBRARY := $(BUILD)/libzone.a
 
-$(ZONE_LIBRARY): $(call objects_of,$(filter-out %/main.c,$(wildcard tools/zone/*.c)))
+$(ZONE_LIBRARY): $(call objects_of,$(filter-out %/main.c,$(wildcard tools/zone/*.c))) \
+    $(COMMON_TOOL_OBJECTS)
 	$(archive)
 
 $(ZONE): $(call objects_of,tools/zone/main.c) $(ZONE_LIBRARY) $(STATIC_LIBRARY)

@@ -1,11 +1,11 @@
 /* tickwheel-zone: a small game-server zone on tickwheel's public API. The rules are in game.c. */
+#include "common/machine.h"
 #include "run.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     EXIT_BAD_OPTION = 2
@@ -48,7 +48,7 @@ int main(int argc, char **argv) {
         printf(ZONE_PROGRAM " %s\n", tkw_version());
         break;
     case ZONE_RUN:
-        if (!zone_run(&options, isatty(STDERR_FILENO) ? stderr : NULL, &result)) {
+        if (!zone_run(&options, machine_is_terminal(stderr) ? stderr : NULL, &result)) {
             return EXIT_FAILURE;
         }
         print_report(&options, &result);

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "common/machine.h"
 #include "game.h"
 
 #include <ctype.h>
@@ -7,7 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     DEFAULT_ENTITIES = 1000000,
@@ -25,8 +25,8 @@ typedef struct {
 } option;
 
 static uint32_t processors(void) {
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online < 1 ? 1 : online > MAX_THREADS ? MAX_THREADS : (uint32_t)online;
+    const uint32_t online = machine_processors();
+    return online > MAX_THREADS ? MAX_THREADS : online;
 }
 
 static bool is_named(const option *given, const char *name) {

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include "common/machine.h"
 #include "game.h"
 #include "pool.h"
 
@@ -7,33 +8,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define PROGRESS_INTERVAL_NS UINT64_C(100000000)
-
-static uint64_t clock_ns(void) {
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-/* Leaves out the pages that belong to files, such as the program's code. */
-static uint64_t resident_bytes(void) {
-    static const char label[] = "RssAnon:";
-    FILE *status = fopen("/proc/self/status", "re");
-    if (status == NULL) {
-        return 0;
-    }
-    uint64_t kibibytes = 0;
-    char line[128];
-    while (fgets(line, sizeof line, status) != NULL) {
-        if (strncmp(line, label, strlen(label)) == 0) {
-            kibibytes = strtoull(line + strlen(label), NULL, 10);
-        }
-    }
-    fclose(status);
-    return kibibytes * 1024;
-}
 
 static bool fail(const char *what, const char *why) {
     fprintf(stderr, ZONE_PROGRAM ": %s: %s\n", what, why);
@@ -74,11 +50,11 @@ static tkw_status play(zone_game *game, zone_pool *pool, uint32_t ticks, FILE *t
     uint64_t next_progress = 0;
     for (uint32_t tick = 0; tick < ticks && status == TKW_OK; tick++) {
         game->now++;
-        const uint64_t started = clock_ns();
+        const uint64_t started = machine_clock_ns();
         zone_pool_run(pool, game->entity_count, zone_game_play, game);
-        const uint64_t joined = clock_ns();
+        const uint64_t joined = machine_clock_ns();
         status = game->engine->tick(game->wheel);
-        tick_times[tick] = clock_ns() - joined;
+        tick_times[tick] = machine_clock_ns() - joined;
         result->jobs_ns += joined - started;
         result->ticks_ns += tick_times[tick];
         if (status == TKW_OK) {
@@ -100,7 +76,7 @@ static tkw_status play(zone_game *game, zone_pool *pool, uint32_t ticks, FILE *t
 static bool measure(const zone_options *options, zone_game *game, zone_pool *pool, FILE *terminal,
                     uint64_t *tick_times, zone_result *result) {
     memset(tick_times, 0xff, options->ticks * sizeof *tick_times); /* resident before we look */
-    const uint64_t resident_before = resident_bytes();
+    const uint64_t resident_before = machine_resident_bytes();
     if (!zone_game_start(game, options->engine)) {
         return fail("cannot make room for the timers", strerror(errno));
     }
@@ -108,7 +84,7 @@ static bool measure(const zone_options *options, zone_game *game, zone_pool *poo
     if (status != TKW_OK) {
         return fail("the engine refused a call", tkw_status_text(status));
     }
-    const uint64_t resident_after = resident_bytes();
+    const uint64_t resident_after = machine_resident_bytes();
     result->engine_bytes = resident_after > resident_before ? resident_after - resident_before : 0;
     result->timers_set = game->timers_set;
     result->deaths = game->deaths;
