@@ -64,7 +64,16 @@ typedef struct {
     uint32_t max_lenses;       /* pause lenses, and as many scale lenses; default 1024 */
     void *user;                /* in `call->user`, on the clocks' wheels too */
     const tkw_memory *memory;  /* copied; NULL: the loop maps its own */
-    uint64_t reserved[7];
+    /* The most seconds that one frame counts for, on every clock; default no cap. */
+    double max_elapsed;
+    /* Evens out the noise in the frames' times, by letting the clocks lead or lag their sum by up
+     * to this many seconds: 0.002 suits a display. At most 1; default off. */
+    double smoothing;
+    /* Objects that have or have had a rate, a parent or a child, and as many such scopes on each
+     * clock's wheel, the objects' among them; default max_objects, up to 4096. */
+    uint32_t max_linked_objects;
+    uint32_t reserved_half;
+    uint64_t reserved[4];
 } tkw_loop_config;
 
 /* The bytes that a loop with this config takes, with its wheels and its two lens sets. `config`
@@ -97,7 +106,7 @@ TKW_API tkw_status tkw_loop_own(tkw_loop *loop);
  * timers and tickables that it runs. */
 
 /* Runs one frame, `elapsed` seconds after the last. If that adds exactly one step's length to game
- * time, the frame has exactly one step.
+ * time, the frame has exactly one step, besides any that are owed.
  * Owner. TKW_RANGE if `elapsed` is negative, NaN or past TKW_LOOP_MAX_ELAPSED, or once a clock
  * has passed 146 years. */
 TKW_API tkw_status tkw_loop_frame(tkw_loop *loop, double elapsed);
@@ -121,6 +130,23 @@ TKW_API tkw_status tkw_loop_begin(tkw_loop *loop, double elapsed);
 TKW_API tkw_status tkw_loop_next_step(tkw_loop *loop);
 TKW_API tkw_status tkw_loop_through(tkw_loop *loop, uint32_t group);
 TKW_API tkw_status tkw_loop_end(tkw_loop *loop);
+
+/* What becomes of the steps that a frame has left. */
+typedef enum {
+    TKW_OWE_STEPS = 0, /* later frames run them, in the room that `max_steps` leaves */
+    TKW_DROP_STEPS     /* they never run, nor do those that were owed */
+} tkw_steps_left;
+
+/* Makes the open step the frame's last. Before its first step the frame gets none, and between
+ * frames this can only drop what is owed.
+ *
+ *     if (!has_input_for(step + 1)) {
+ *         tkw_loop_stop_steps(loop, TKW_OWE_STEPS);
+ *     }
+ *
+ * Owner, and unlike the calls above from callbacks too, at any point. O(1). TKW_INVALID for an
+ * unknown `left`. */
+TKW_API tkw_status tkw_loop_stop_steps(tkw_loop *loop, tkw_steps_left left);
 
 /* ---- Game time ----
  * A frame reads these settings when it begins. */
@@ -148,6 +174,11 @@ TKW_API tkw_status tkw_loop_hold_scale(tkw_loop *loop, double scale, const tkw_l
 TKW_API tkw_lens_set *tkw_loop_pause_lenses(const tkw_loop *loop);
 TKW_API tkw_lens_set *tkw_loop_scale_lenses(const tkw_loop *loop);
 
+/* Makes the next frame that begins count for no time, on every clock. Call it after loading a
+ * level, so that the load is not taken from what has been set or started since.
+ * Any thread, at once on a batch too. O(1). */
+TKW_API tkw_status tkw_loop_discard_hitch(tkw_loop *loop);
+
 /* Changes the config's `max_steps`: TKW_NO_STEP_CAP lifts the cap, and 0 is the default.
  * Owner. O(1). */
 TKW_API tkw_status tkw_loop_set_max_steps(tkw_loop *loop, uint32_t max_steps);
@@ -159,23 +190,52 @@ typedef struct {
     uint64_t steps;       /* so far, the open one included */
     uint64_t frames;      /* likewise */
     uint64_t frame_steps; /* all of the frame's */
-    double fraction;      /* of a step since the frame's last, from 0 up to 1 */
-    double real_time;     /* both clocks, at the frame's end */
+    double fraction;  /* of a step since the frame's last, from 0 up to 1; 1 while any is owed */
+    double real_time; /* both clocks, at the frame's end */
     double game_time;
     double real_elapsed; /* what the frame added to each */
     double game_elapsed;
-    double dropped; /* game time that the cap cut from the frame */
+    double dropped; /* game time that the cap on steps, or a stop, cut from the frame */
     double total_dropped;
     double scale;            /* in force in the frame */
     bool paused;             /* likewise */
     uint64_t pending;        /* live timers, but not those still in a batch */
     uint64_t refused;        /* calls that found no room, and queued ones that proved errors */
     uint64_t key_collisions; /* batches that shared their key with another in one intake */
-    uint64_t reserved[8];
+    uint64_t owed_steps;
+    double discarded; /* real time that `max_elapsed` or a hitch cut from the frame */
+    uint64_t reserved[6];
 } tkw_loop_info;
 
 /* Owner. O(1). TKW_INVALID for a null `info`. */
 TKW_API tkw_status tkw_loop_get_info(tkw_loop *loop, tkw_loop_info *info);
+
+/* For a dashboard. Each is read by itself. Those that the owner keeps, and their peaks, are as of
+ * the end of its last frame. tkw_get_counters has those of each clock's wheel. */
+typedef struct {
+    uint64_t frames;
+    uint64_t steps;
+    uint64_t owed_steps;
+    double real_time;
+    double game_time;
+    double dropped; /* in all frames */
+    double discarded;
+    uint64_t timers; /* as the info's `pending` */
+    uint64_t most_timers;
+    uint64_t objects; /* closed ones too, until their on_end */
+    uint64_t most_objects;
+    uint64_t tickables;
+    uint64_t commands; /* how much of `max_commands` is in use: the depth of the queues */
+    uint64_t most_commands;
+    uint64_t calls;  /* of the loop's timers, without notices */
+    uint64_t full;   /* calls that found no room */
+    uint64_t errors; /* queued calls that proved errors */
+    uint64_t key_collisions;
+    uint64_t reserved[8];
+} tkw_loop_counters;
+
+/* Any thread, on a batch too. O(1). TKW_INVALID for a null `counters`. */
+TKW_API tkw_status tkw_loop_get_counters(const tkw_loop *loop, tkw_loop_counters *counters);
 
 /* ---- Handles and callbacks ---- */
 
@@ -206,8 +266,8 @@ typedef struct {
 typedef void tkw_loop_fn(void *arg, const tkw_loop_call *call);
 
 /* ---- Timers ----
- * Off the owner and on a batch, TKW_OK from a reset, pause, resume or skip means queued, and
- * TKW_FULL that `max_commands` are waiting. Made on the loop, these four answer TKW_BUSY for a
+ * Off the owner and on a batch, TKW_OK from a change other than a cancel means queued, and
+ * TKW_FULL that `max_commands` are waiting. Made on the loop, such a change answers TKW_BUSY for a
  * timer whose set still waits in a batch. */
 
 /* A spec takes the core's TKW_NOTIFY_END, TKW_START_NOW and TKW_START_PAUSED, and these: */
@@ -226,7 +286,7 @@ typedef struct {
     uint32_t count; /* most calls; 0: no limit */
     uint32_t group;
     uint32_t flags;
-    tkw_object object; /* the timer pauses and ends with it */
+    tkw_object object; /* the timer pauses, ends and changes rate with it */
     uint64_t reserved[4];
 } tkw_loop_spec;
 
@@ -258,10 +318,18 @@ TKW_API tkw_status tkw_loop_resume(tkw_loop *loop, tkw_loop_timer timer);
  * Any thread. O(1). TKW_GONE. */
 TKW_API tkw_status tkw_loop_skip_frame(tkw_loop *loop, tkw_loop_timer timer);
 
+/* Change the period, in the timer's unit, or with 0 take it away, and the calls that are still to
+ * begin, or with 0 lift the limit. The next call stays where it is; the timer's own call can change
+ * what follows it.
+ * Any thread. O(1). TKW_GONE; TKW_RANGE as for a set's period, or for 2^32 - 1 calls during one. */
+TKW_API tkw_status tkw_loop_set_period(tkw_loop *loop, tkw_loop_timer timer, double period);
+TKW_API tkw_status tkw_loop_set_count(tkw_loop *loop, tkw_loop_timer timer, uint32_t count);
+
 /* Whether the timer has not ended. Any thread. O(1). */
 TKW_API bool tkw_loop_alive(const tkw_loop *loop, tkw_loop_timer timer);
 
-/* The time to the next call, in the timer's unit; 0 if it is due, or in a call with no repeat.
+/* The time to the next call, in the timer's unit and its object's own time; 0 if it is due, or in
+ * a call with no repeat.
  * Owner. O(1). TKW_GONE; TKW_BUSY while its set waits in a batch; TKW_INVALID for a null
  * `remaining`. */
 TKW_API tkw_status tkw_loop_remaining(tkw_loop *loop, tkw_loop_timer timer, double *remaining);
@@ -269,18 +337,20 @@ TKW_API tkw_status tkw_loop_remaining(tkw_loop *loop, tkw_loop_timer timer, doub
 /* ---- Objects: one lifetime on every clock ---- */
 
 typedef struct {
-    tkw_loop_fn *on_end; /* runs once, after the notices of its timers; may be NULL */
+    tkw_loop_fn *on_end; /* runs once, after its timers' notices and its children's on_ends */
     void *arg;
-    uint64_t reserved[4];
+    tkw_object parent; /* the object pauses, ends and changes rate with it */
+    tkw_rate rate;     /* default 1 */
+    uint64_t reserved[2];
 } tkw_object_spec;
 
-/* Opens an object at once, on a batch too. `spec` may be NULL.
- * Any thread. O(1). The null handle if the loop is full or being destroyed, or the spec is
- * malformed. */
+/* Opens an object at once, on a batch too. `spec` and its `on_end` may be NULL.
+ * Any thread. O(1). The null handle if the loop is full or being destroyed, the parent is closed,
+ * or the spec is malformed. */
 TKW_API tkw_object tkw_object_open(tkw_loop *loop, const tkw_object_spec *spec);
 
-/* Ends the object with its timers, tickables and scopes, and answers for all of them as
- * tkw_cancel does. Its on_end and its room follow by the end of the next frame. On a batch the
+/* Ends the object with its timers, tickables, scopes and descendants, and answers for all of them
+ * as tkw_cancel does. Its on_end and its room follow by the end of the next frame. On a batch the
  * close is only recorded, and may answer TKW_FULL.
  * Any thread. O(1), and O(what it has) for the owner. */
 TKW_API tkw_status tkw_object_close(tkw_loop *loop, tkw_object object);
@@ -292,6 +362,13 @@ TKW_API tkw_status tkw_object_close(tkw_loop *loop, tkw_object object);
 TKW_API tkw_status tkw_object_pause(tkw_loop *loop, tkw_object object);
 TKW_API tkw_status tkw_object_resume(tkw_loop *loop, tkw_object object);
 
+/* Slows or hastens the object and its descendants from now on, on every clock, as
+ * tkw_scope_set_rate does a scope: their timers, all that is in their scopes, and the seconds that
+ * their tickables are given.
+ * Any thread; queued as a pause is. O(its and its descendants' timers) for the owner.
+ * It fails as that call does, with TKW_FULL if `max_linked_objects` are in use. */
+TKW_API tkw_status tkw_object_set_rate(tkw_loop *loop, tkw_object object, tkw_rate rate);
+
 /* Whether the object is open. Any thread. O(1). */
 TKW_API bool tkw_object_alive(const tkw_loop *loop, tkw_object object);
 
@@ -301,7 +378,7 @@ TKW_API bool tkw_object_alive(const tkw_loop *loop, tkw_object object);
  * needs them. */
 typedef void tkw_tickable_fn(void *arg, double value);
 
-/* Each callback may be NULL. */
+/* Each callback may be NULL. Seconds are multiplied by the object's rate. */
 typedef struct {
     tkw_tickable_fn *process_tick; /* once a step, with the step's length in seconds */
     tkw_tickable_fn *interpolate;  /* once a frame, with the fraction of a step since the last;
@@ -337,6 +414,66 @@ TKW_API bool tkw_tickable_alive(tkw_loop *loop, tkw_tickable tickable);
  * TKW_GONE; TKW_INVALID for a cycle, or if `before` is in a later group; TKW_FULL. */
 TKW_API tkw_status tkw_tickable_order(tkw_loop *loop, tkw_tickable before, tkw_tickable after);
 
+/* ---- Looking inside ---- */
+
+/* Times are in the timer's unit, and its object's own time. */
+typedef struct {
+    tkw_loop_fn *fn; /* NULL for a timer on a clock's wheel */
+    void *arg;
+    tkw_loop_clock clock;
+    double remaining;
+    double period;
+    uint32_t calls_left; /* 0: no limit. A call in progress counts until it returns. */
+    uint32_t group;
+    uint32_t flags; /* its spec's, but for TKW_START_NOW and TKW_START_PAUSED */
+    tkw_object object;
+    bool paused; /* by itself, by its object or for this frame */
+    bool own_pause;
+    /* Only a visit meets timers on the clocks' wheels. These three are as in tkw_info. */
+    uint8_t layer;
+    tkw_timer wheel_timer;
+    tkw_fn *wheel_fn;
+    uint64_t reserved[4];
+} tkw_loop_timer_info;
+
+/* Describes a timer. Owner. O(1). It fails as tkw_loop_remaining does. */
+TKW_API tkw_status tkw_loop_query(tkw_loop *loop, tkw_loop_timer timer, tkw_loop_timer_info *info);
+
+/* Returns false to end the visit. It may do what a callback may, except visit timers. `timer` is
+ * null for one on a clock's wheel. */
+typedef bool tkw_loop_visit_fn(void *arg, tkw_loop_timer timer, const tkw_loop_timer_info *info);
+
+/* Visits all that is pending for one object, or for the loop if `object` is null: the loop's timers
+ * in set order, and then those of each clock's wheel, which include actions and timed lenses. It
+ * skips those that end meanwhile, and those that are set once their turn has begun.
+ * Owner. O(the timers). TKW_GONE for a closed object; TKW_BUSY from a visitor of timers;
+ * TKW_INVALID for a null `visit`. */
+TKW_API tkw_status tkw_loop_visit(tkw_loop *loop, tkw_object object, tkw_loop_visit_fn *visit,
+                                  void *arg);
+
+typedef struct {
+    tkw_loop_fn *on_end;
+    void *arg; /* NULL if there is no on_end */
+    tkw_object parent;
+    tkw_rate rate;      /* its own, in lowest terms */
+    uint32_t pauses;    /* its own */
+    uint32_t timers;    /* its own, without those on the clocks' wheels */
+    uint32_t tickables; /* its own */
+    bool paused;        /* by a pause or a rate of 0, its own or an ancestor's */
+    uint64_t reserved[4];
+} tkw_object_info;
+
+/* Describes an object. Owner. O(what it has). TKW_GONE; TKW_INVALID for a null `info`. */
+TKW_API tkw_status tkw_object_query(tkw_loop *loop, tkw_object object, tkw_object_info *info);
+
+/* Returns false to end the visit. It may do what a callback may, and visit timers. */
+typedef bool tkw_object_visit_fn(void *arg, tkw_object object, const tkw_object_info *info);
+
+/* Visits the open objects, in an order that differs between runs. One that is opened meanwhile may
+ * be visited too.
+ * Owner. O(the objects and what they have). TKW_INVALID for a null `visit`. */
+TKW_API tkw_status tkw_loop_visit_objects(tkw_loop *loop, tkw_object_visit_fn *visit, void *arg);
+
 /* ---- Batches: one order for every thread count ---- */
 
 /* tkw_batch_begin and tkw_batch_submit, for a loop. Batches are applied by ascending key when a
@@ -358,8 +495,8 @@ TKW_API tkw_loop *tkw_loop_of(tkw_loop *loop_or_batch);
  * Any thread. O(1). NULL for an unknown clock, or if no batch can begin. */
 TKW_API tkw_wheel *tkw_loop_wheel(tkw_loop *loop, tkw_loop_clock clock);
 
-/* The object's scope on that wheel. It pauses and closes with the object, whose on_end waits for
- * it. Closing the scope closes the object, at that wheel's next intake.
+/* The object's scope on that wheel. It pauses, closes and changes rate with the object, whose
+ * on_end waits for it. Closing the scope closes the object, at that wheel's next intake.
  * Any thread. O(1). A scope that is not null and not alive, if the object is null or closed or the
  * clock unknown: so nothing that is bound to it can start. */
 TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_loop_clock clock);

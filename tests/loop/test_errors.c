@@ -29,7 +29,7 @@ static void bad_configs_are_refused(void **state) {
                                        {.max_tickables = many},
                                        {.max_dependencies = many},
                                        {.max_lenses = many},
-                                       {.reserved[6] = 1}};
+                                       {.reserved[3] = 1}};
     for (size_t i = 0; i < COUNT_OF(configs); i++) {
         expect_refused_config(configs[i]);
     }
