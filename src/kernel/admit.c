@@ -2,19 +2,18 @@
 
 #include "kernel/paced.h"
 
-/* The record holds the due tick at full pace. */
+/* The record holds the due tick at full pace, or if it is frozen the ticks until then. */
 static void admit_paced(tkwi_kernel *kernel, uint32_t index, tkwi_pace pace, tkw_ticks due,
                         tkw_ticks present) {
-    tkwi_record *const record = tkwi_timer_at(kernel, index);
-    const tkw_ticks from = tkwi_max(present & ~TKWI_SET_AT, kernel->schedule.now);
-    const bool frozen = tkwi_is_frozen(record);
-    if ((present & TKWI_SET_AT) == 0 && !frozen) {
-        tkwi_retime_paced(kernel, index, (tkwi_span){.ticks = (int64_t)(due - present)}, present);
-    } else if (!frozen) {
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    if ((present & TKWI_SET_AT) == 0) {
+        tkwi_delay_paced(kernel, index, due - present, present);
+    } else if (!tkwi_is_frozen(record)) {
         tkwi_schedule_refile(&kernel->schedule, index);
-    } else if ((present & TKWI_SET_AT) != 0 && pace.speed != 0) {
+    } else if (pace.speed != 0) {
         tkwi_freeze_paced(kernel, index, pace,
-                          tkwi_span_of(pace, (int64_t)tkwi_excess(due, from), 0), record->where);
+                          tkwi_span_of(pace, (int64_t)tkwi_frozen_ticks_of(record), 0),
+                          record->where);
     }
 }
 

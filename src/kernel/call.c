@@ -76,7 +76,8 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned) {
 bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
     const tkwi_record *const record = tkwi_timer_at(kernel, index);
     const uint64_t word = tkwi_word_load(&record->word);
-    if (!tkwi_is_in_pass(record, word)) {
+    if (!tkwi_is_in_pass(record, word) ||
+        ((word & TKWI_PACED) != 0 && tkwi_begin_next_lap(kernel, index, word))) {
         return false;
     }
     if (!tkwi_claim_call(&kernel->claims, index, word)) {

@@ -40,7 +40,7 @@ void tkwi_start_clock(tkwi_kernel *kernel, uint32_t index, tkw_ticks present) {
     const tkw_ticks from = tkwi_max(present, kernel->schedule.now);
     if (is_paced(kernel, index)) {
         const tkwi_pace pace = pace_at(kernel, index);
-        tkwi_file_paced(kernel, index, pace, tkwi_time_left(kernel, index, pace, from), from, from);
+        tkwi_refile_paced(kernel, index, pace, tkwi_time_left(kernel, index, pace, from), from);
     } else {
         file(kernel, record, index,
              tkwi_max(from + tkwi_frozen_ticks_of(record), kernel->first_open));
@@ -77,23 +77,18 @@ void tkwi_retime(tkwi_kernel *kernel, uint32_t index, tkw_ticks due, tkw_ticks p
 
 static tkw_status postpone_paced(tkwi_kernel *kernel, const tkwi_command *command) {
     const tkw_ticks from = tkwi_max(command->present, kernel->schedule.now);
-    tkwi_span left = tkwi_time_left(kernel, command->timer, pace_at(kernel, command->timer), from);
+    const tkwi_pace pace = pace_at(kernel, command->timer);
+    tkwi_span left = tkwi_time_left(kernel, command->timer, pace, from);
     left.ticks += (int64_t)command->ticks;
     if (left.ticks > (int64_t)TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
-    tkwi_retime_paced(kernel, command->timer, left, from);
+    if (tkwi_is_frozen(tkwi_timer_at(kernel, command->timer))) {
+        tkwi_retime_paced(kernel, command->timer, left, from);
+    } else {
+        tkwi_refile_paced(kernel, command->timer, pace, left, from);
+    }
     return TKW_OK;
-}
-
-/* A frozen timer keeps what a timer at full pace would have left. */
-static void reset_paced(tkwi_kernel *kernel, const tkwi_command *command) {
-    const tkwi_record *const record = tkwi_timer_at(kernel, command->timer);
-    const tkw_ticks from = tkwi_max(command->present, kernel->schedule.now);
-    const tkw_ticks due = tkwi_max(command->present + command->ticks, kernel->first_open);
-    const tkw_ticks ticks = tkwi_is_frozen(record) ? tkwi_excess(due, from) : command->ticks;
-    tkwi_retime_paced(kernel, command->timer, (tkwi_span){.ticks = (int64_t)ticks},
-                      tkwi_is_frozen(record) ? from : command->present);
 }
 
 static tkw_status postpone_armed(tkwi_kernel *kernel, const tkwi_command *command) {
@@ -124,7 +119,7 @@ static tkw_status change_armed(tkwi_kernel *kernel, uint64_t word, const tkwi_co
     if (command->verb == TKWI_RESET) {
         tkwi_set_place(record, tkwi_take_place(kernel));
         if ((word & TKWI_PACED) != 0) {
-            reset_paced(kernel, command);
+            tkwi_delay_paced(kernel, index, command->ticks, command->present);
         } else {
             tkwi_retime(kernel, index, command->present + command->ticks, command->present);
         }
@@ -155,7 +150,10 @@ static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_
         }
         tkwi_set_place(record, tkwi_take_place(kernel));
         changes->reset = true;
-        changes->reset_due = tkwi_max(command->present + command->ticks, now);
+        /* The wheel's ticks since a reset that raced the tick are not a slow scope's. */
+        const tkw_ticks from =
+            (word & TKWI_PACED) != 0 ? tkwi_max(command->present, now) : command->present;
+        changes->reset_due = tkwi_max(from + command->ticks, now);
         changes->reset_at = command->present;
         changes->postponed = 0;
     } else if (command->verb == TKWI_POSTPONE) {

@@ -29,15 +29,14 @@ static void change_pace(tkwi_kernel *kernel, uint32_t index, flow before, flow a
     const tkw_ticks from = present > now ? present - (slows ? 1 : 0) : now;
     const tkwi_span left = tkwi_span_convert(tkwi_time_left(kernel, index, before.pace, from),
                                              before.pace, after.pace);
-    const tkw_ticks earliest = was_counting ? tkwi_min(tkwi_due_of(record, now), from) : from;
-    tkwi_schedule_remove(&kernel->schedule, record);
     if (after.held || record->where == TKWI_PAUSED) {
+        tkwi_schedule_remove(&kernel->schedule, record);
         tkwi_freeze_paced(kernel, index, after.pace, left,
                           record->where == TKWI_PAUSED ? TKWI_PAUSED : TKWI_HELD);
         return;
     }
     const bool keeps_its_turn = record->where == TKWI_IN_PASS;
-    tkwi_file_paced(kernel, index, after.pace, left, from, earliest);
+    tkwi_refile_paced(kernel, index, after.pace, left, from);
     if (keeps_its_turn && tkwi_is_filed(record) && tkwi_due_of(record, now) == now) {
         tkwi_schedule_remove(&kernel->schedule, record);
         record->where = TKWI_IN_PASS;

@@ -129,22 +129,33 @@ static TKWI_OUT_OF_LINE tkw_status queue_command(tkwi_kernel *kernel, const tkwi
     return TKW_OK;
 }
 
-tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks needed) {
-    tkwi_kernel *const kernel = handle->kernel;
-    if (!tkwi_is_batch(handle)) {
-        return queue_command(kernel, command, needed);
-    }
-    tkwi_message *const batch = tkwi_batch_of(handle);
-    if (!take_credit(kernel, batch->cache)) {
-        return tkwi_refuse(kernel);
-    }
-    tkwi_command *const room = tkwi_batch_next_command(kernel, batch);
+TKWI_INLINE void record_command(tkw_wheel *handle, const tkwi_command *command) {
+    tkwi_command *const room = tkwi_batch_next_command(handle->kernel, tkwi_batch_of(handle));
     if (TKWI_LIKELY(room != NULL)) {
         *room = *command;
     } else {
         send_message(handle, command);
     }
+}
+
+tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks needed) {
+    tkwi_kernel *const kernel = handle->kernel;
+    if (!tkwi_is_batch(handle)) {
+        return queue_command(kernel, command, needed);
+    }
+    if (!take_credit(kernel, tkwi_batch_of(handle)->cache)) {
+        return tkwi_refuse(kernel);
+    }
+    record_command(handle, command);
     return TKW_OK;
+}
+
+bool tkwi_batch_take_credit(tkw_wheel *batch) {
+    return take_credit(batch->kernel, tkwi_batch_of(batch)->cache);
+}
+
+void tkwi_batch_record(tkw_wheel *batch, const tkwi_command *command) {
+    record_command(batch, command);
 }
 
 /* NULL for a plain call too. */

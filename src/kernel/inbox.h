@@ -55,6 +55,11 @@ void tkwi_batch_submit(tkw_wheel *handle);
  * sleeping owner is woken if it sleeps past `needed`, or before the commands pile up. */
 tkw_status tkwi_send(tkw_wheel *handle, const tkwi_command *command, tkw_ticks needed);
 
+/* The same on a batch in two steps, of which only the first can fail. A credit that is not used
+ * goes back with tkwi_return_credits. */
+bool tkwi_batch_take_credit(tkw_wheel *batch);
+void tkwi_batch_record(tkw_wheel *batch, const tkwi_command *command);
+
 /* Room for such a command, if the batch has it at hand, or else NULL. */
 TKWI_INLINE tkwi_command *tkwi_batch_room_at_hand(tkwi_kernel *kernel, tkwi_message *batch) {
     tkwi_batch_cache *const cache = batch->cache;

@@ -5,7 +5,7 @@
 
 /* Beyond every limit on ticks, and still safe to add to one. */
 #define MOST_TICKS (UINT64_C(1) << 61)
-#define MOST_OVERSHOOT (UINT64_C(1) << 63)
+#define MOST_OVERSHOOT (TKWI_HAS_LAPS - 1)
 
 static uint64_t scale(uint64_t number, uint64_t times, uint64_t over) {
     return tkwi_multiply_divide(number, times, 0, over).quotient;
@@ -94,4 +94,36 @@ tkwi_span tkwi_span_cover(tkwi_pace pace, tkwi_span span, int64_t least) {
         cover.ticks = least;
     }
     return cover;
+}
+
+/* A lap is TKWI_LAP * speed parts. So the laps times the speed, which is what a wait keeps, are the
+ * parts over TKWI_LAP. That fits, and the overshoot, being under the speed, can be added to it. */
+tkwi_span tkwi_wait_for(tkwi_pace pace, tkwi_span span, int64_t least) {
+    const tkwi_span cover = tkwi_span_cover(pace, span, least);
+    if (cover.ticks <= (int64_t)TKWI_LAP) {
+        return cover;
+    }
+    const uint64_t whole_ticks = (uint64_t)span.ticks - span.overshoot / pace.unit - 1;
+    const uint64_t odd_parts = pace.unit - span.overshoot % pace.unit;
+    const uint64_t most =
+        tkwi_multiply_divide(whole_ticks, pace.unit, odd_parts - 1, TKWI_LAP).quotient;
+    const uint64_t laps = tkwi_min(most, MOST_OVERSHOOT - pace.speed) / pace.speed * pace.speed;
+    const tkwi_division in_laps = tkwi_multiply_divide(laps, TKWI_LAP, 0, pace.unit);
+    span.ticks -= (int64_t)in_laps.quotient;
+    span.overshoot += in_laps.remainder;
+    const tkwi_span first = tkwi_span_cover(pace, span, least);
+    return (tkwi_span){(int64_t)tkwi_min((uint64_t)first.ticks, TKWI_LAP),
+                       TKWI_HAS_LAPS | (laps + first.overshoot)};
+}
+
+tkwi_span tkwi_span_of_wait(tkwi_pace pace, tkwi_span wait) {
+    if ((wait.overshoot & TKWI_HAS_LAPS) == 0) {
+        return tkwi_span_of(pace, wait.ticks, wait.overshoot);
+    }
+    const uint64_t kept = wait.overshoot & ~TKWI_HAS_LAPS;
+    const uint64_t overshoot = kept % pace.speed;
+    const tkwi_division in_laps = tkwi_multiply_divide(kept - overshoot, TKWI_LAP, 0, pace.unit);
+    tkwi_span span = tkwi_span_of(pace, wait.ticks, overshoot + pace.unit - in_laps.remainder);
+    span.ticks += (int64_t)in_laps.quotient + 1;
+    return span;
 }

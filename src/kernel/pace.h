@@ -49,4 +49,15 @@ tkwi_span tkwi_span_convert(tkwi_span span, tkwi_pace from, tkwi_pace to);
  * they overshoot it. The speed is not 0. */
 tkwi_span tkwi_span_cover(tkwi_pace pace, tkwi_span span, int64_t least);
 
+/* A record holds a wait of at most this many ticks. A longer one goes round in laps. */
+#define TKWI_LAP (UINT64_C(1) << 41)
+#define TKWI_HAS_LAPS (UINT64_C(1) << 63)
+
+/* tkwi_span_cover as a record can hold it. If laps follow the ticks, the overshoot has
+ * TKWI_HAS_LAPS, and holds them too. */
+tkwi_span tkwi_wait_for(tkwi_pace pace, tkwi_span span, int64_t least);
+
+/* The scope's time in such a wait. */
+tkwi_span tkwi_span_of_wait(tkwi_pace pace, tkwi_span wait);
+
 #endif

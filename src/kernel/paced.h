@@ -8,7 +8,7 @@
 /* A live timer's pace. */
 tkwi_pace tkwi_timer_pace(const tkwi_kernel *kernel, uint32_t index, uint64_t word);
 
-/* An applied timer's, which is 0 unless it is TKWI_PACED. */
+/* An applied timer's, which is 0 unless it is TKWI_PACED. It may have TKWI_HAS_LAPS. */
 static inline uint64_t tkwi_overshoot_of(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     return (word & TKWI_PACED) != 0 ? kernel->overshoots[index] : 0;
 }
@@ -26,12 +26,23 @@ void tkwi_freeze_paced(tkwi_kernel *kernel, uint32_t index, tkwi_pace pace, tkwi
 
 /* Files a timer that is in no slot, for `left` after the tick `from`. Its time goes on passing up
  * to `earliest`, before which it is not due. If that tick has closed, the wait for the next does
- * not count. One that would be due too far ahead for a record stands still instead. */
+ * not count. */
 void tkwi_file_paced(tkwi_kernel *kernel, uint32_t index, tkwi_pace pace, tkwi_span left,
                      tkw_ticks from, tkw_ticks earliest);
 
+/* Files a timer that was counting or frozen, for `left` after the tick `from`. If it is overdue, it
+ * is not due before it was, and loses none of its time. */
+void tkwi_refile_paced(tkwi_kernel *kernel, uint32_t index, tkwi_pace pace, tkwi_span left,
+                       tkw_ticks from);
+
 /* Gives a TKWI_PACED timer that is not in its call `left` from the present, frozen or not. */
 void tkwi_retime_paced(tkwi_kernel *kernel, uint32_t index, tkwi_span left, tkw_ticks present);
+
+/* The same for a set's or a reset's delay, which counts until now even if the timer is frozen. */
+void tkwi_delay_paced(tkwi_kernel *kernel, uint32_t index, tkw_ticks delay, tkw_ticks present);
+
+/* For a timer that a pass has taken. True if only a lap has ended, and it is filed for the next. */
+bool tkwi_begin_next_lap(tkwi_kernel *kernel, uint32_t index, uint64_t word);
 
 /* The scope's ticks from a running timer's exact due time to the horizon, added to now. */
 tkw_ticks tkwi_own_horizon(const tkwi_kernel *kernel, uint32_t index, uint64_t word);

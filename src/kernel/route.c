@@ -45,19 +45,11 @@ static uint32_t take_families(tkwi_kernel *kernel, uint64_t parent_key, tkw_rate
     return index;
 }
 
-uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
-                         tkw_rate rate) {
+/* Gives the scope's key, or 0 if there is no room. */
+static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                            tkw_rate rate) {
     tkwi_kernel *const kernel = handle->kernel;
     tkwi_tables *const tables = &kernel->claims.tables;
-    if (parent_key == 0 && rate.numerator == rate.denominator) {
-        return tkwi_scope_open(kernel, on_end, arg);
-    }
-    if (parent_key != 0 && !tkwi_scope_is_open(tables, parent_key)) {
-        return 0;
-    }
-    if (tkwi_owns(handle)) {
-        tkwi_catch_up(kernel);
-    }
     const uint32_t index = take_families(kernel, parent_key, rate);
     if (index == 0) {
         (void)tkwi_refuse(kernel);
@@ -70,15 +62,42 @@ uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t 
             tkwi_table_give(&tables->families, family->children.first);
         }
         tkwi_table_give(&tables->families, index);
-        return 0;
-    }
-    if (tkwi_owns(handle)) {
+    } else if (tkwi_owns(handle)) {
         tkwi_family_link(kernel, index);
     } else {
         tkwi_queue_push(&kernel->plain_calls, &family->node);
     }
-    if (tkwi_is_batch(handle) && parent_key != 0) {
-        (void)tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_GO_LAST, .key = key}, 0);
+    return key;
+}
+
+uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                         tkw_rate rate) {
+    tkwi_kernel *const kernel = handle->kernel;
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    if (parent_key == 0 && rate.numerator == rate.denominator) {
+        return tkwi_scope_open(kernel, on_end, arg);
+    }
+    if (parent_key != 0 && !tkwi_scope_is_open(tables, parent_key)) {
+        return 0;
+    }
+    if (tkwi_owns(handle)) {
+        tkwi_catch_up(kernel);
+    }
+    /* Without its command, a batch's child would take its place by the timing of threads. */
+    const bool needs_command = tkwi_is_batch(handle) && parent_key != 0;
+    if (needs_command && !tkwi_batch_take_credit(handle)) {
+        (void)tkwi_refuse(kernel);
+        return 0;
+    }
+    const uint64_t key = open_linked(handle, on_end, arg, parent_key, rate);
+    if (key == 0) {
+        if (needs_command) {
+            tkwi_return_credits(kernel, 1);
+        }
+        return 0;
+    }
+    if (needs_command) {
+        tkwi_batch_record(handle, &(tkwi_command){.verb = TKWI_SCOPE_GO_LAST, .key = key});
     }
     /* A sleeper must learn of haste, and of an on_end that a close has overtaken. */
     if (rate.numerator > rate.denominator || !tkwi_scope_is_open(tables, key)) {

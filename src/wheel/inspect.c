@@ -191,6 +191,7 @@ tkw_status tkw_visit_scopes(tkw_wheel *wheel, tkw_scope_visit_fn *visit, void *a
     const bool was_busy = kernel->busy;
     kernel->busy = true;
     kernel->visiting = true;
+    tkwi_catch_up(kernel);
     const uint32_t touched = tkwi_table_touched(&tables->scopes);
     bool goes_on = true;
     for (uint32_t index = 1; goes_on && index <= touched; index++) {
@@ -198,6 +199,8 @@ tkw_status tkw_visit_scopes(tkw_wheel *wheel, tkw_scope_visit_fn *visit, void *a
         tkw_scope_info info;
         goes_on = tkw_scope_query(wheel, scope, &info) != TKW_OK || visit(arg, scope, &info);
     }
+    /* Whether a row follows the last visit must not decide when queued calls are applied. */
+    tkwi_catch_up(kernel);
     kernel->visiting = false;
     kernel->busy = was_busy;
     return TKW_OK;

@@ -147,6 +147,20 @@ static void linked_scopes_fill_and_recover(void **state) {
     assert_int_equal(rig_stats(r).refused, 9);
 }
 
+static void a_batch_with_no_room_for_a_command_opens_no_child(void **state) {
+    rig *r = *state;
+    CONFIGURE(r, .max_commands = 4);
+    const tkw_scope root = tkw_scope_open(r->wheel, NULL);
+    tkw_wheel *batch = tkw_batch_begin(r->wheel, 0);
+    while (tkw_scope_pause(batch, root) == TKW_OK) {
+    }
+    const tkw_scope_spec spec = named("child", root);
+    assert_int_equal(tkw_scope_open(batch, &spec).id, 0);
+    assert_ok(tkw_batch_submit(batch));
+    assert_ok(tkw_scope_close(r->wheel, root));
+    assert_log_at(r, 1, "");
+}
+
 static void a_made_up_parent_is_refused(void **state) {
     rig *r = *state;
     assert_int_equal(open_child(r, NULL, (tkw_scope){UINT64_MAX}).id, 0);
@@ -164,6 +178,7 @@ int main(void) {
          a_close_tells_of_a_call_in_any_descendant, rig_setup_thread, rig_teardown, NULL},
         ON_OWNER(any_depth_pauses_slows_and_ends),
         ON_EVERY_ROUTE(linked_scopes_fill_and_recover),
+        ON_OWNER(a_batch_with_no_room_for_a_command_opens_no_child),
         ON_EVERY_ROUTE(a_made_up_parent_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

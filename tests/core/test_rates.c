@@ -149,13 +149,58 @@ static void a_product_past_the_limit_is_the_limit(void **state) {
     assert_log_at(r, 99, "A@5");
 }
 
-static void a_timer_that_would_be_due_too_far_ahead_waits(void **state) {
+static void a_wait_longer_than_any_delay_is_exact(void **state) {
+    rig *r = *state;
+    const tkw_scope unit = open_at(r, no_parent, 3, 137);
+    const tkw_timer timer = SET(r, "A", .delay = TKW_MAX_DELAY, .scope = unit);
+    assert_false(rig_info(r, timer).paused);
+    for (tkw_ticks now = 0; tkw_alive(r->wheel, timer); now = tkw_now(r->wheel)) {
+        assert_int_equal(rig_info(r, timer).remaining, TKW_MAX_DELAY - now * 3 / 137);
+        assert_ok(tkw_advance(r->wheel, TKW_MAX_DELAY));
+    }
+    assert_log(r, "A@50211031001725");
+}
+
+static void a_distant_tick_under_haste_survives_a_pause(void **state) {
+    rig *r = *state;
+    const tkw_scope unit = open_at(r, no_parent, 1000, 1);
+    const tkw_timer timer = SET(r, "A", .at = 1000000000000, .scope = unit);
+    assert_ok(DO(r, PAUSE_SCOPE, .scope = unit));
+    rig_advance_to(r, 7);
+    assert_int_equal(rig_info(r, timer).remaining, 1000000000000000);
+    assert_ok(DO(r, RESUME_SCOPE, .scope = unit));
+    assert_log_at(r, TKW_MAX_DELAY, "A@1000000000007");
+}
+
+static void a_late_set_in_a_paused_scope_has_counted_at_the_scopes_rate(void **state) {
+    rig *r = *state;
+    const tkw_scope unit = open_at(r, no_parent, 1, 10);
+    tkw_wheel *batch = tkw_batch_begin(r->wheel, 0);
+    const tkw_timer timer = SET_ON(batch, "A", .delay = 20, .scope = unit);
+    rig_advance_to(r, 10);
+    assert_ok(tkw_scope_pause(r->wheel, unit));
+    assert_ok(tkw_batch_submit(batch));
+    assert_ok(tkw_sync(r->wheel));
+    assert_int_equal(rig_info(r, timer).remaining, 19);
+}
+
+static void a_pause_among_owed_calls_loses_none(void **state) {
+    rig *r = *state;
+    const tkw_scope unit = open_at(r, no_parent, 3, 1);
+    rig_actor a = {.name = "A", .steps = {STEP(PAUSE_SCOPE, .scope = unit)}};
+    SET_ACTOR(r, &a, .period = 1, .scope = unit);
+    assert_log_at(r, 5, "A@1");
+    assert_ok(DO(r, RESUME_SCOPE, .scope = unit));
+    assert_log_at(r, 6, "A@6 A@6 A@6 A@6 A@6");
+}
+
+static void a_very_slow_timer_keeps_what_it_has_waited(void **state) {
     rig *r = *state;
     const tkw_scope unit = open_at(r, no_parent, 1, 1000);
     SET(r, "A", .delay = TKW_MAX_DELAY, .scope = unit);
-    assert_log_at(r, 5, "");
+    assert_log_at(r, 5000, "");
     assert_ok(try_rate(r, unit, 1, 1));
-    assert_log_at(r, 5 + TKW_MAX_DELAY, "A@1099511627780");
+    assert_log_at(r, 5000 + TKW_MAX_DELAY, "A@1099511632770");
 }
 
 static tkw_ticks halve_the_rate(void *scope, const tkw_call *call) {
@@ -237,7 +282,11 @@ int main(void) {
         ON_OWNER(an_odd_rate_is_exact_while_it_holds),
         ON_EVERY_ROUTE(rates_multiply_down_a_family),
         ON_OWNER(a_product_past_the_limit_is_the_limit),
-        ON_OWNER(a_timer_that_would_be_due_too_far_ahead_waits),
+        ON_OWNER(a_wait_longer_than_any_delay_is_exact),
+        ON_OWNER(a_distant_tick_under_haste_survives_a_pause),
+        ON_OWNER(a_late_set_in_a_paused_scope_has_counted_at_the_scopes_rate),
+        ON_EVERY_ROUTE(a_pause_among_owed_calls_loses_none),
+        ON_OWNER(a_very_slow_timer_keeps_what_it_has_waited),
         ON_OWNER(a_change_during_a_pass_skips_no_call),
         OUTSIDE_CALLBACKS(with_a_clock_no_change_of_rate_makes_a_timer_early),
         OUTSIDE_CALLBACKS(a_set_that_haste_brings_forward_wakes_the_owner),

@@ -36,6 +36,8 @@ typedef struct {
     bool destroying;
     bool in_crowd[TRACE_MAX_NAMES + 1]; /* its callback uses up no steps */
     uint32_t scope_of[TRACE_MAX_NAMES + 1];
+    uint32_t depth_of[TRACE_MAX_NAMES + 1]; /* a scope's, from 1 */
+    bool is_linked[TRACE_MAX_NAMES + 1];    /* a scope that was opened with a parent or a rate */
 } driver_state;
 
 static const struct {
@@ -48,10 +50,16 @@ static const struct {
                   {OP_POSTPONE, 11},
                   {OP_PAUSE, 9},
                   {OP_RESUME, 12},
+                  {OP_SET_PERIOD, 4},
+                  {OP_SET_COUNT, 4},
+                  {OP_SCOPE_RATE, 14},
+                  {OP_SCOPE_QUERY, 2},
+                  {OP_VISIT_SCOPES, 1},
+                  {OP_COUNTERS, 2},
                   {OP_SCOPE_CLOSE, 5},
                   {OP_SCOPE_PAUSE, 5},
                   {OP_SCOPE_RESUME, 8},
-                  {OP_SCOPE_OPEN, 7},
+                  {OP_SCOPE_OPEN, 10},
                   {OP_ALIVE, 4},
                   {OP_SCOPE_ALIVE, 2},
                   {OP_NOW, 1},
@@ -96,9 +104,14 @@ static bool read_step(driver_state *driver, script_step *step) {
 }
 
 /* Each run leaves some kinds out: a fault that one call would repair shows when it is rare. */
-static uint32_t pick_kind(const driver_state *driver, uint32_t roll) {
+static uint32_t pick_kind(const driver_state *driver, const script_step *step) {
+    uint32_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(step_kinds); i++) {
+        total += step_kinds[i].weight;
+    }
+    uint32_t roll = (step->kind * 256u + step->period) * total >> 16;
     size_t i = 0;
-    for (; roll >= step_kinds[i].weight; i = (i + 1) % COUNT_OF(step_kinds)) {
+    for (; roll >= step_kinds[i].weight; i++) {
         roll -= step_kinds[i].weight;
     }
     const uint32_t kind = step_kinds[i].kind;
@@ -187,6 +200,50 @@ static void pick_spec(driver_state *driver, const script_step *step, trace_op *o
     }
 }
 
+static uint32_t scope_depth(const driver_state *driver, uint32_t scope) {
+    return scope != TRACE_FORGED ? driver->depth_of[scope] : 0;
+}
+
+static tkw_rate pick_rate(const script_step *step, uint32_t depth) {
+    static const tkw_rate rare[] = {{1, 0},
+                                    {TKW_MAX_RATE + 1, 1},
+                                    {1, TKW_MAX_RATE_DENOMINATOR + 1},
+                                    {TKW_MAX_RATE, 1},
+                                    {40, 1},
+                                    {0, 7}};
+    static const uint32_t denominators[] = {1, 1, 2, 2, 3, 4, 6, TRACE_DENOMINATOR};
+    if (step->amount >= 240) {
+        return rare[step->flags % COUNT_OF(rare)];
+    }
+    const uint32_t denominator =
+        depth <= TRACE_FRACTIONAL_DEPTH ? denominators[step->flags % COUNT_OF(denominators)] : 1;
+    return (tkw_rate){step->amount < 40   ? denominator
+                      : step->amount < 50 ? 0
+                                          : 1 + step->amount % 5u,
+                      denominator};
+}
+
+static void pick_scope_spec(const driver_state *driver, const script_step *step, trace_op *op) {
+    op->number = step->shape % 4 != 0;
+    if (step->target % 4u < driver->settings.tempo / 4u % 4) {
+        op->scope = pick_name(driver->player->scopes, step->scope);
+    }
+    if (step->group % 4u < driver->settings.tempo / 16u % 4) {
+        op->rate = pick_rate(step, scope_depth(driver, op->scope) + 1);
+    }
+}
+
+/* No answer would show that a queued change of rate found no room for the scope's link. */
+static void pick_new_rate(const driver_state *driver, const script_step *step, trace_op *op) {
+    const bool is_queued = op->batch != 0 || op->thread != driver->player->owner ||
+                           !tkw_is_owner(driver->player->wheel);
+    const bool may_be_full =
+        driver->player->trace->config.max_linked_scopes < 2 * TRACE_MAX_NAMES &&
+        op->scope != TRACE_FORGED && !driver->is_linked[op->scope];
+    op->rate = is_queued && may_be_full ? (tkw_rate){1, 1}
+                                        : pick_rate(step, scope_depth(driver, op->scope));
+}
+
 /* A callback often turns on its own timer or scope. */
 static void pick_arguments(driver_state *driver, const script_step *step, trace_op *op) {
     const player_state *const player = driver->player;
@@ -198,6 +255,13 @@ static void pick_arguments(driver_state *driver, const script_step *step, trace_
     case OP_EVERY:
         pick_spec(driver, step, op);
         break;
+    case OP_SET_COUNT:
+        op->number = step->count >= 248   ? UINT32_MAX - step->count % 2u
+                     : step->count >= 224 ? 60u + step->count % 8u
+                                          : step->count % 4u;
+        op->timer = selfish ? driver->caller : pick_name(player->timers, step->target);
+        break;
+    case OP_SET_PERIOD:
     case OP_RESET:
     case OP_POSTPONE:
         op->number = ticks; /* fall through */
@@ -211,15 +275,20 @@ static void pick_arguments(driver_state *driver, const script_step *step, trace_
     case OP_SCOPE_CLOSE:
     case OP_SCOPE_PAUSE:
     case OP_SCOPE_RESUME:
+    case OP_SCOPE_RATE:
+    case OP_SCOPE_QUERY:
     case OP_SCOPE_ALIVE:
         op->scope =
             selfish ? driver->scope_of[driver->caller] : pick_name(player->scopes, step->scope);
+        if (op->kind == OP_SCOPE_RATE) {
+            pick_new_rate(driver, step, op);
+        }
         break;
     case OP_VISIT:
         op->scope = step->shape % 2 == 0 ? pick_name(player->scopes, step->scope) : TRACE_NULL;
         break;
     case OP_SCOPE_OPEN:
-        op->number = step->shape % 4 != 0;
+        pick_scope_spec(driver, step, op);
         break;
     case OP_BATCH_BEGIN:
         op->number = (uint64_t)(step->amount % 4) << (step->scale % 3 * 31);
@@ -245,8 +314,8 @@ static void pick_arguments(driver_state *driver, const script_step *step, trace_
 
 static trace_flaw pick_flaw(trace_op_kind kind, uint8_t roll) {
     const bool has_spec = kind == OP_SET || kind == OP_SCOPE_OPEN;
-    const bool has_pointer =
-        kind <= OP_EVERY || kind == OP_NEXT_WAKE || (kind >= OP_QUERY && kind <= OP_SLEEP_BEGIN);
+    const bool has_pointer = kind <= OP_EVERY || kind == OP_COUNTERS || kind == OP_NEXT_WAKE ||
+                             (kind >= OP_QUERY && kind <= OP_SLEEP_BEGIN);
     return roll == 255 && has_pointer ? FLAW_NULL_POINTER
            : roll == 254 && has_spec  ? FLAW_RESERVED
                                       : FLAW_NONE;
@@ -272,6 +341,10 @@ static trace_answer play(driver_state *driver, trace_op op) {
     const trace_answer answer = player_play(driver->player, op);
     if (op.kind <= OP_EVERY && answer.status == TKW_OK) {
         driver->scope_of[answer.value] = op.scope;
+    } else if (op.kind == OP_SCOPE_OPEN && answer.status == TKW_OK) {
+        driver->depth_of[answer.value] = driver->depth_of[op.scope] + 1;
+        driver->is_linked[answer.value] =
+            op.scope != TRACE_NULL || op.rate.numerator != op.rate.denominator;
     }
     for (size_t i = 0; i < MAX_OPEN_BATCHES; i++) {
         if (op.kind == OP_BATCH_SUBMIT && driver->open_batches[i] == op.batch) {
@@ -311,7 +384,7 @@ static void play_crowd(driver_state *driver, script_step step) {
 }
 
 static void play_step(driver_state *driver, const script_step *step) {
-    const uint32_t kind = pick_kind(driver, step->kind);
+    const uint32_t kind = pick_kind(driver, step);
     const bool nested = driver->player->depth != 0;
     if (kind == STEP_CROWD) {
         play_crowd(driver, *step);
@@ -354,17 +427,17 @@ static void play_while_owner(void *arg) {
 
 static tkw_ticks react(void *arg, const trace_call *call) {
     driver_state *const driver = arg;
-    const bool is_visit = call->kind == EVENT_VISIT;
+    const bool is_visit = call->kind >= EVENT_VISIT;
+    const bool is_timer = call->kind == EVENT_CALL || call->kind == EVENT_VISIT;
     script_step plan;
-    if (call->kind != EVENT_ON_END && driver->in_crowd[call->name] && has_room(driver) &&
-        call->name % 64 != 0) {
+    if (is_timer && driver->in_crowd[call->name] && has_room(driver) && call->name % 64 != 0) {
         return is_visit ? 1 : TKW_CONTINUE;
     }
     if (!read_step(driver, &plan)) {
         return is_visit ? 1 : TKW_STOP;
     }
     const uint32_t outer = driver->caller;
-    driver->caller = call->kind == EVENT_ON_END ? 0 : call->name;
+    driver->caller = is_timer ? call->name : 0;
     script_step step;
     for (uint32_t left = plan.count < 128 ? 0 : plan.count % 5u;
          left > 0 && read_step(driver, &step); left--) {
@@ -387,6 +460,8 @@ static void describe_wheel(const script_settings *settings, trace_log *trace) {
         (tkw_config){.max_timers = capacities[settings->capacity % COUNT_OF(capacities)],
                      .max_scopes = capacities[settings->capacity / 6 % COUNT_OF(capacities)],
                      .max_commands = capacities[settings->capacity / 36 % COUNT_OF(capacities)],
+                     .max_linked_scopes = settings->offset % 8 == 1 ? 1u + settings->offset / 8u % 8
+                                                                    : 2 * TRACE_MAX_NAMES,
                      .groups = settings->groups < 128 ? 1u + settings->groups % 2u
                                                       : 1u + settings->groups % TKW_MAX_GROUPS,
                      .max_passes = settings->passes < 64 ? 8 : 1u + settings->passes % 3u,

@@ -19,6 +19,10 @@ void model_judge(trace_log *trace);
 #define MODEL_NO_OWNER 2u
 #define MODEL_SLACK 1024u
 
+/* A scope's own time counts in parts, of which each of its ticks has this many. Every product of
+ * the rates in a trace is a whole number of them. */
+#define MODEL_PARTS ((int64_t)TRACE_DENOMINATOR * TRACE_DENOMINATOR * TRACE_DENOMINATOR)
+
 /* A set of statuses. Where several errors apply, any of them will do. */
 #define MAY(status) (1u << (status))
 
@@ -32,8 +36,9 @@ typedef struct {
     model_stage stage;
     tkw_end ended;
     uint64_t place;
-    tkw_ticks due;       /* while it is neither frozen nor in its call */
-    tkw_ticks remaining; /* while it is frozen */
+    tkw_ticks due;     /* while it is neither frozen nor in its call */
+    int64_t overshoot; /* by how many parts that tick is past its exact time */
+    int64_t remaining; /* in parts, while it is frozen */
     tkw_ticks period;
     uint32_t calls_left, group, flags, scope;
     bool paused, in_pass, owes_notice, holds_room;
@@ -43,6 +48,13 @@ typedef struct {
 typedef struct {
     tkw_end ended;
     uint64_t pauses;
+    uint32_t parent;
+    tkw_rate rate;
+    int64_t speed;  /* parts for each tick of the wheel */
+    bool held;      /* by a pause or a rate of 0, its own or an ancestor's */
+    bool is_linked; /* it has had a rate, a parent or a child */
+    bool was_visited;
+    uint64_t sibling_order;
     uint64_t close_order; /* 0: its on_end may come anywhere among the others */
     bool owes_on_end, holds_room;
     bool on_end_is_due, room_is_due; /* in the intake under way */
@@ -52,6 +64,7 @@ typedef struct {
 typedef struct {
     const trace_op *op;
     uint32_t timer;
+    uint32_t scope;
     tkw_ticks present;
     tkw_ticks pause_present;
 } model_command;
@@ -65,7 +78,7 @@ typedef struct {
 typedef struct {
     uint32_t timer;
     bool was_reset;
-    tkw_ticks reset_at, reset_due;
+    tkw_ticks reset_at, reset_delay;
     tkw_ticks postponed;
 } model_call;
 
@@ -80,9 +93,12 @@ typedef struct {
     uint32_t owner, next_group, callbacks;
     bool tick_is_open, visiting, destroying, asleep, woken;
     tkw_ticks asleep_until;
+    tkw_ticks last_set_due; /* as if its scope had no rate */
     model_call call;
     uint64_t last_order; /* for places, closes and submits */
-    uint64_t calls, refused, carried_over, key_collisions;
+    uint64_t calls, full, errors, wake_ups, carried_over, key_collisions;
+    bool has_had_haste;
+    bool is_making_up; /* the pass has left a hastened repeat due on the same tick */
 
     /* Each array is indexed by serial number, or from 0 for commands. */
     uint32_t timer_count, scope_count, batch_count, batches_held, queued_count, recorded_count;
@@ -115,7 +131,7 @@ tkw_ticks model_run_callback(model_wheel *model, trace_call expected);
 /* model_calls.c: what each call answers. */
 void model_perform(model_wheel *model, const trace_op *op, const trace_answer *answer);
 
-/* model_timers.c: what calls do to timers and scopes. */
+/* model_timers.c: what calls do to timers. */
 tkw_ticks model_first_open_tick(const model_wheel *model);
 tkw_ticks model_present(const model_wheel *model, uint32_t thread);
 tkw_ticks model_horizon(const model_wheel *model);
@@ -123,12 +139,25 @@ bool model_timer_alive(const model_wheel *model, uint32_t name);
 bool model_scope_alive(const model_wheel *model, uint32_t name);
 bool model_is_frozen(const model_wheel *model, const model_timer *timer);
 bool model_is_counting(const model_wheel *model, uint32_t name);
-/* The tick of the next call if the one in progress returns `returned`, or TKW_NEVER. */
-tkw_ticks model_next_due(const model_wheel *model, tkw_ticks returned);
-void model_schedule(const model_wheel *model, model_timer *timer, tkw_ticks due, tkw_ticks present);
+/* The scope's ticks that TKW_ONCE_PER_ADVANCE passes over, for the call in progress. */
+tkw_ticks model_skipped(const model_wheel *model);
+/* The scope's ticks to the next call if the one in progress returns `returned`, or TKW_NEVER. */
+tkw_ticks model_next_delay(const model_wheel *model, tkw_ticks returned);
+/* For a timer whose call has returned. */
+void model_rearm(model_wheel *model, const model_call *call, tkw_ticks delay);
 trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks present);
-void model_close(model_wheel *model, uint32_t name, tkw_end cause, bool in_order);
 tkw_status model_apply(model_wheel *model, const model_command *command);
+/* For a timer whose scope was `before`, and has another speed or hold now. */
+void model_follow_scope(model_wheel *model, uint32_t name, const model_scope *before,
+                        const model_command *command);
+
+/* model_scopes.c: families, pauses and rates. */
+bool model_is_within(const model_wheel *model, uint32_t name, uint32_t ancestor);
+void model_open(model_wheel *model, const trace_op *op);
+void model_close(model_wheel *model, uint32_t name, tkw_end cause, bool in_order);
+tkw_status model_apply_to_scope(model_wheel *model, const model_command *command);
+trace_info model_describe_scope(const model_wheel *model, uint32_t name);
+void model_visit_scopes(model_wheel *model);
 
 /* model_ticks.c: intakes, passes and ticks. */
 void model_apply_queued(model_wheel *model);

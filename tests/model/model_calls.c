@@ -22,6 +22,7 @@ static model_command command_for(const model_wheel *model, const trace_op *op) {
     const tkw_ticks present = model_present(model, op->thread);
     return (model_command){.op = op,
                            .timer = op->timer,
+                           .scope = op->scope,
                            .present = present,
                            .pause_present = model_later(model->now, model_until(present, 1))};
 }
@@ -75,6 +76,31 @@ static model_refusal command_refusal(const model_wheel *model) {
     return refusal_for(model->trace->config.max_commands, held, held);
 }
 
+/* A first child holds a row for its parent until the owner has heard of it. */
+static model_refusal link_refusal(const model_wheel *model, uint32_t needed) {
+    uint32_t live = needed;
+    uint32_t held = needed;
+    for (uint32_t i = 1; i <= model->scope_count; i++) {
+        const model_scope *const scope = &model->scopes[i];
+        live += scope->is_linked && model_scope_alive(model, i);
+        held += scope->is_linked && scope->holds_room ? 1u + (scope->parent != TRACE_NULL) : 0;
+    }
+    const uint32_t capacity = model->trace->config.max_linked_scopes;
+    return (model_refusal){error_if(needed != 0 && live > capacity, TKW_FULL),
+                           error_if(needed != 0 && held > capacity, TKW_FULL)};
+}
+
+static model_refusal either(model_refusal one, model_refusal other) {
+    return (model_refusal){one.required | other.required, one.optional | other.optional};
+}
+
+static uint32_t rate_errors(tkw_rate rate) {
+    return error_if(rate.denominator == 0, TKW_INVALID) |
+           error_if(rate.denominator > TKW_MAX_RATE_DENOMINATOR ||
+                        rate.numerator > (uint64_t)TKW_MAX_RATE * rate.denominator,
+                    TKW_RANGE);
+}
+
 /* For a call that needs room. One that gives a handle shows every error as TKW_FULL. */
 static bool admit_to(model_wheel *model, const trace_op *op, const trace_answer *answer,
                      uint32_t errors, model_refusal refusal) {
@@ -83,7 +109,7 @@ static bool admit_to(model_wheel *model, const trace_op *op, const trace_answer 
     if (gives_handle && errors != 0) {
         return admit(model, answer, MAY(TKW_FULL), 0);
     }
-    model->refused += answer->status == TKW_FULL;
+    model->full += answer->status == TKW_FULL;
     return admit(model, answer, errors | refusal.required, refusal.optional);
 }
 
@@ -121,6 +147,7 @@ static void perform_set(model_wheel *model, const trace_op *op, const trace_answ
         .paused = (op->flags & TKW_START_PAUSED) != 0,
         .owes_notice = (op->flags & TKW_NOTIFY_END) != 0,
         .holds_room = true};
+    model->last_set_due = model->timers[command.timer].due;
     if (acts_at_once(model, op)) {
         model_apply(model, &command);
     } else {
@@ -137,9 +164,9 @@ static void perform_plain_end(model_wheel *model, const trace_op *op, const trac
     const uint32_t caller = model->call.timer;
     const bool alive = target_is_alive(model, op);
     const bool running =
-        caller != 0 && (op->kind == OP_CANCEL
-                            ? op->timer == caller
-                            : op->scope != TRACE_NULL && op->scope == model->timers[caller].scope);
+        caller != 0 &&
+        (op->kind == OP_CANCEL ? op->timer == caller
+                               : model_is_within(model, model->timers[caller].scope, op->scope));
     model_expect_status(model, answer->status,
                         MAY(running ? TKW_RUNNING
                             : alive ? TKW_OK
@@ -156,8 +183,10 @@ static void perform_plain_end(model_wheel *model, const trace_op *op, const trac
 
 static void perform_change(model_wheel *model, const trace_op *op, const trace_answer *answer) {
     const model_command command = command_for(model, op);
-    const uint32_t too_far = error_if(op->number > TKW_MAX_DELAY, TKW_RANGE);
-    if (too_far == 0 && acts_at_once(model, op)) {
+    const tkw_ticks most = op->kind == OP_SET_PERIOD ? TKW_MAX_PERIOD : TKW_MAX_DELAY;
+    const uint32_t malformed =
+        op->kind == OP_SCOPE_RATE ? rate_errors(op->rate) : error_if(op->number > most, TKW_RANGE);
+    if (malformed == 0 && acts_at_once(model, op)) {
         model_apply_queued(model);
     }
     /* A batch has nothing to record for what has ended, and answers as the wheel does. */
@@ -169,10 +198,16 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
     const bool waits = op->batch == 0 && model_timer_alive(model, op->timer) &&
                        model->timers[op->timer].stage == STAGE_IN_BATCH;
     const uint32_t errors =
-        too_far | error_if(!target_is_alive(model, op), TKW_GONE) | error_if(waits, TKW_BUSY);
+        malformed | error_if(!target_is_alive(model, op), TKW_GONE) | error_if(waits, TKW_BUSY);
     if (!acts_at_once(model, op)) {
         if (admit_to(model, op, answer, errors, command_refusal(model))) {
             send(model, command);
+        }
+    } else if (op->kind == OP_SCOPE_RATE && errors == 0) {
+        const bool links =
+            op->rate.numerator != op->rate.denominator && !model->scopes[op->scope].is_linked;
+        if (admit_to(model, op, answer, 0, link_refusal(model, links))) {
+            model_apply(model, &command);
         }
     } else {
         model_expect_status(model, answer->status,
@@ -180,14 +215,55 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
     }
 }
 
+static void perform_open(model_wheel *model, const trace_op *op, const trace_answer *answer) {
+    const bool is_child = op->scope != TRACE_NULL;
+    const bool has_rate = (op->rate.numerator | op->rate.denominator) != 0;
+    const bool links = is_child || op->rate.numerator != op->rate.denominator;
+    const uint32_t errors =
+        error_if(model->destroying || (is_child && !model_scope_alive(model, op->scope)),
+                 TKW_GONE) |
+        error_if(op->flaw != FLAW_NONE, TKW_INVALID) | (has_rate ? rate_errors(op->rate) : 0);
+    model_refusal refusal = scope_refusal(model);
+    if (errors == 0 && links) {
+        if (acts_at_once(model, op)) {
+            model_apply_queued(model);
+        }
+        refusal = either(
+            refusal, link_refusal(model, 1u + (is_child && !model->scopes[op->scope].is_linked)));
+        refusal.optional |= link_refusal(model, 1u + is_child).optional;
+    }
+    const bool is_recorded = is_child && op->batch != 0;
+    if (admit_to(model, op, answer, errors,
+                 is_recorded ? either(refusal, command_refusal(model)) : refusal)) {
+        model_open(model, op);
+        if (is_recorded) {
+            send(model, (model_command){.op = op, .scope = model->scope_count});
+        }
+    }
+}
+
+/* The owner's own counters may be behind, and queued calls are not to be applied here. */
+static void judge_counters(model_wheel *model, const trace_answer *answer) {
+    model_expect(model, "counters.full", answer->full, model->full);
+    model_expect(model, "counters.wake_ups", answer->wake_ups, model->wake_ups);
+    model_expect_between(model, "counters.errors", answer->refused, model->errors,
+                         model->errors + model->queued_count);
+    const bool is_current = model->callbacks == 0;
+    model_expect_between(model, "counters.calls", answer->calls, is_current ? model->calls : 0,
+                         model->calls);
+    model_expect_between(model, "counters.carried_over", answer->carried_over,
+                         is_current ? model->carried_over : 0, model->carried_over);
+}
+
 static void perform_any_thread(model_wheel *model, const trace_op *op, const trace_answer *answer) {
     const uint32_t too_late = error_if(model->destroying, TKW_GONE);
     switch (op->kind) {
     case OP_SCOPE_OPEN:
-        if (admit_to(model, op, answer, too_late | error_if(op->flaw != FLAW_NONE, TKW_INVALID),
-                     scope_refusal(model))) {
-            model->scopes[++model->scope_count] =
-                (model_scope){.owes_on_end = op->number != 0, .holds_room = true};
+        perform_open(model, op, answer);
+        break;
+    case OP_COUNTERS:
+        if (admit(model, answer, error_if(op->flaw != FLAW_NONE, TKW_INVALID), 0)) {
+            judge_counters(model, answer);
         }
         break;
     case OP_ALIVE:
@@ -262,7 +338,8 @@ static uint32_t owner_errors(const model_wheel *model, const trace_op *op) {
         return flawed | MAY(TKW_BUSY);
     }
     return flawed | sequence_errors(model, op) |
-           error_if(op->kind == OP_VISIT && model->visiting, TKW_BUSY);
+           error_if((op->kind == OP_VISIT || op->kind == OP_VISIT_SCOPES) && model->visiting,
+                    TKW_BUSY);
 }
 
 /* In a callback, the call or the notices under way may count as work. */
@@ -281,7 +358,7 @@ static void judge_stats(model_wheel *model, const trace_answer *answer) {
     model_expect(model, "stats.pending", answer->pending, pending);
     model_expect_between(model, "stats.calls", answer->calls, model->calls,
                          model->calls + (model->call.timer != 0));
-    model_expect(model, "stats.refused", answer->refused, model->refused);
+    model_expect(model, "stats.refused", answer->refused, model->full + model->errors);
     model_expect(model, "stats.carried_over", answer->carried_over, model->carried_over);
     model_expect(model, "stats.key_collisions", answer->key_collisions, model->key_collisions);
 }
@@ -297,6 +374,8 @@ static void perform_question(model_wheel *model, const trace_op *op, const trace
     } else if (op->kind == OP_VISIT) {
         errors =
             error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
+    } else if (op->kind == OP_SCOPE_QUERY) {
+        errors = error_if(!model_scope_alive(model, op->scope), TKW_GONE);
     }
     if (!admit(model, answer, errors, 0)) {
         return;
@@ -305,6 +384,10 @@ static void perform_question(model_wheel *model, const trace_op *op, const trace
         model_expect_info(model, &answer->info, model_describe(model, op->timer, present));
     } else if (op->kind == OP_VISIT) {
         model_visit(model, op->scope);
+    } else if (op->kind == OP_SCOPE_QUERY) {
+        model_expect_info(model, &answer->info, model_describe_scope(model, op->scope));
+    } else if (op->kind == OP_VISIT_SCOPES) {
+        model_visit_scopes(model);
     } else if (op->kind == OP_STATS) {
         judge_stats(model, answer);
     } else {

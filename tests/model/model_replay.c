@@ -44,6 +44,14 @@ void model_expect_info(model_wheel *model, const trace_info *recorded, trace_inf
     model_expect(model, "info.remaining", recorded->remaining, expected.remaining);
     model_expect(model, "info.period", recorded->period, expected.period);
     model_expect(model, "info.calls_left", recorded->calls_left, expected.calls_left);
+    model_expect(model, "info.scope or parent", recorded->scope, expected.scope);
+    model_expect(model, "info.group", recorded->group, expected.group);
+    model_expect(model, "info.flags or on_end", recorded->flags, expected.flags);
+    model_expect(model, "info.pauses or own_pause", recorded->pauses, expected.pauses);
+    model_expect(model, "info.timers", recorded->timers, expected.timers);
+    model_expect(model, "info.rate.numerator", recorded->rate.numerator, expected.rate.numerator);
+    model_expect(model, "info.rate.denominator", recorded->rate.denominator,
+                 expected.rate.denominator);
     model_expect(model, "info.paused", recorded->paused, expected.paused);
 }
 
@@ -72,7 +80,8 @@ static bool needs_owner_sooner(const model_wheel *model) {
     return sooner;
 }
 
-/* A needless wake-up is allowed, except from a set. A missing or second one is not. */
+/* A needless wake-up is allowed, except from a set on a wheel without haste. A missing or second
+ * one is not. */
 static void judge_wakes(model_wheel *model, const trace_event *event) {
     const uint32_t wakes = event->answer.wakes;
     if (!model->asleep || model->woken) {
@@ -81,9 +90,11 @@ static void judge_wakes(model_wheel *model, const trace_event *event) {
     }
     const bool needed = needs_owner_sooner(model);
     const bool is_set = event->op.kind <= OP_EVERY && event->answer.status == TKW_OK;
-    const bool is_late_set = is_set && model->timers[model->timer_count].due >= model->asleep_until;
+    const bool is_late_set =
+        is_set && !model->has_had_haste && model->last_set_due >= model->asleep_until;
     model_expect_between(model, "the number of wake-ups", wakes, needed, !is_late_set);
     model->woken = wakes != 0;
+    model->wake_ups += wakes;
 }
 
 static void replay_ops(model_wheel *model) {
@@ -109,8 +120,9 @@ tkw_ticks model_run_callback(model_wheel *model, trace_call expected) {
     if (call == NULL || call->kind != expected.kind || call->name != expected.name) {
         snprintf(model->trace->expected, sizeof model->trace->expected,
                  "%s %" PRIu32 " on tick %" PRIu64 " with ended=%d",
-                 expected.kind == EVENT_ON_END ? "scope" : "timer", expected.name, model->now,
-                 (int)expected.ended);
+                 expected.kind == EVENT_ON_END || expected.kind == EVENT_SCOPE_VISIT ? "scope"
+                                                                                     : "timer",
+                 expected.name, model->now, (int)expected.ended);
         fail(model,
              call == NULL ? "a callback should follow, for " : "the callback should be for ");
     }
@@ -118,7 +130,7 @@ tkw_ticks model_run_callback(model_wheel *model, trace_call expected) {
     model_expect(model, "call->missed", call->missed, expected.missed);
     model_expect(model, "call->ended", call->ended, expected.ended);
     model_expect_info(model, &call->info, expected.info);
-    const uint32_t is_callback = expected.kind != EVENT_VISIT;
+    const uint32_t is_callback = expected.kind < EVENT_VISIT;
     model->cursor++;
     model->depth++;
     model->callbacks += is_callback;
@@ -146,6 +158,7 @@ void model_judge(trace_log *trace) {
                          .batches = harness_calloc(room, sizeof(model_batch)),
                          .queued = harness_calloc(room, sizeof(model_command)),
                          .recorded = harness_calloc(room, sizeof(model_command))};
+    model.scopes[TRACE_NULL].speed = MODEL_PARTS;
     replay_until_fault(&model);
     free(model.timers);
     free(model.scopes);

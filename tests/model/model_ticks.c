@@ -18,7 +18,7 @@ static void join_line(const model_wheel *model, model_line *line, uint32_t name)
 
 static void apply_late(model_wheel *model, const model_command *command) {
     const tkw_status status = model_apply(model, command);
-    model->refused += status != TKW_OK && status != TKW_GONE;
+    model->errors += status != TKW_OK && status != TKW_GONE;
 }
 
 void model_apply_queued(model_wheel *model) {
@@ -74,8 +74,16 @@ static void give_notice(model_wheel *model, uint32_t name) {
     }
 }
 
+static bool waits_for_descendant(const model_wheel *model, uint32_t name) {
+    bool waits = false;
+    for (uint32_t i = name + 1; i <= model->scope_count; i++) {
+        waits |= model->scopes[i].on_end_is_due && model_is_within(model, i, name);
+    }
+    return waits;
+}
+
 /* The scope whose on_end comes next, or 0. One whose order is open may go first. */
-static uint32_t next_on_end(const model_wheel *model) {
+static uint32_t next_on_end(model_wheel *model) {
     const trace_call *const recorded = model_peek(model);
     uint32_t next = 0;
     for (uint32_t i = 1; i <= model->scope_count; i++) {
@@ -83,13 +91,18 @@ static uint32_t next_on_end(const model_wheel *model) {
         if (!scope->on_end_is_due) {
             continue;
         }
-        if (scope->close_order == 0 && recorded != NULL && recorded->name == i) {
+        if (scope->close_order == 0 && recorded != NULL && recorded->name == i &&
+            !waits_for_descendant(model, i)) {
             return i;
         }
         /* Less one, so that an open order sorts last. */
-        if (next == 0 || scope->close_order - 1 < model->scopes[next].close_order - 1) {
+        if (next == 0 || scope->close_order - 1 <= model->scopes[next].close_order - 1) {
             next = i;
         }
+    }
+    if (next != 0) {
+        model_expect(model, "whether a descendant's on_end is still owed",
+                     waits_for_descendant(model, next), false);
     }
     return next;
 }
@@ -138,21 +151,20 @@ void model_intake(model_wheel *model) {
 
 static void call_timer(model_wheel *model, uint32_t name) {
     model_timer *const timer = &model->timers[name];
-    const bool skips = (timer->flags & TKW_ONCE_PER_ADVANCE) != 0 && timer->period != 0;
     model->call = (model_call){.timer = name};
     const tkw_ticks returned = model_run_callback(
         model,
         (trace_call){.kind = EVENT_CALL,
                      .name = name,
                      .tick = model->now,
-                     .missed = skips ? (model_horizon(model) - model->now) / timer->period : 0});
-    const tkw_ticks due = model_next_due(model, returned);
-    const tkw_ticks present = model->call.reset_at;
+                     .missed = timer->period != 0 ? model_skipped(model) / timer->period : 0});
+    const tkw_ticks delay = model_next_delay(model, returned);
+    const model_call call = model->call;
     model->call = (model_call){0};
     model->calls++;
-    if (due != TKW_NEVER) {
+    if (delay != TKW_NEVER) {
         timer->calls_left -= timer->calls_left != 0;
-        model_schedule(model, timer, due, present);
+        model_rearm(model, &call, delay);
         return;
     }
     if (timer->ended == TKW_END_NONE) {
@@ -177,7 +189,9 @@ static void run_group(model_wheel *model, uint32_t group) {
     model_line due;
     model_intake(model);
     for (uint32_t pass = 0;
-         gather_due(model, group, &due) && pass < model->trace->config.max_passes; pass++) {
+         gather_due(model, group, &due) && pass < model->trace->config.max_passes;
+         pass += !model->is_making_up) {
+        model->is_making_up = false;
         for (uint32_t i = 0; i < due.count; i++) {
             model->timers[due.names[i]].in_pass = true;
         }

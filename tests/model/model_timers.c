@@ -23,7 +23,7 @@ bool model_scope_alive(const model_wheel *model, uint32_t name) {
 }
 
 bool model_is_frozen(const model_wheel *model, const model_timer *timer) {
-    return timer->paused || model->scopes[timer->scope].pauses > 0;
+    return timer->paused || model->scopes[timer->scope].held;
 }
 
 bool model_is_counting(const model_wheel *model, uint32_t name) {
@@ -32,88 +32,190 @@ bool model_is_counting(const model_wheel *model, uint32_t name) {
            name != model->call.timer && !model_is_frozen(model, timer);
 }
 
-tkw_ticks model_next_due(const model_wheel *model, tkw_ticks returned) {
+static int64_t speed_of(const model_wheel *model, const model_timer *timer) {
+    return model->scopes[timer->scope].speed;
+}
+
+static int64_t parts_in(tkw_ticks ticks) {
+    return (int64_t)ticks * MODEL_PARTS;
+}
+
+static int64_t divide_up(int64_t number, int64_t by) {
+    return number / by + (number % by > 0);
+}
+
+static tkw_ticks ticks_in(int64_t parts) {
+    return parts > 0 ? (tkw_ticks)divide_up(parts, MODEL_PARTS) : 0;
+}
+
+/* What a counting timer has left on the tick `from`. It is negative if the timer is overdue. */
+static int64_t left_on(const model_timer *timer, int64_t speed, tkw_ticks from) {
+    return (int64_t)(timer->due - from) * speed - timer->overshoot;
+}
+
+/* It is due on the first tick by which `left` has passed since `from`, but not before `earliest`.
+ */
+static void count_down(const model_wheel *model, model_timer *timer, int64_t left, tkw_ticks from,
+                       tkw_ticks earliest) {
+    const int64_t speed = speed_of(model, timer);
+    const int64_t least = (int64_t)(earliest - from);
+    const int64_t ticks = divide_up(left, speed) > least ? divide_up(left, speed) : least;
+    timer->due = from + (tkw_ticks)ticks;
+    timer->overshoot = ticks * speed - left;
+    timer->in_pass = false;
+}
+
+/* A due tick that has closed becomes the first open one, and a pause freezes the result. */
+static void open_due_tick(const model_wheel *model, model_timer *timer, int64_t speed,
+                          tkw_ticks present) {
+    timer->due = model_later(timer->due, model_first_open_tick(model));
+    const int64_t left = left_on(timer, speed, model_later(present, model->now));
+    timer->remaining = left > 0 || timer->overshoot != 0 ? left : 0;
+    timer->in_pass = false;
+}
+
+static void delay_by(const model_wheel *model, model_timer *timer, tkw_ticks delay,
+                     tkw_ticks present) {
+    if (speed_of(model, timer) == 0) {
+        timer->remaining = parts_in(delay);
+        return;
+    }
+    count_down(model, timer, parts_in(delay), present, present);
+    open_due_tick(model, timer, speed_of(model, timer), present);
+}
+
+tkw_ticks model_skipped(const model_wheel *model) {
+    const model_timer *const timer = &model->timers[model->call.timer];
+    if ((timer->flags & TKW_ONCE_PER_ADVANCE) == 0) {
+        return 0;
+    }
+    return (tkw_ticks)(-left_on(timer, speed_of(model, timer), model_horizon(model)) / MODEL_PARTS);
+}
+
+tkw_ticks model_next_delay(const model_wheel *model, tkw_ticks returned) {
     const model_call *const call = &model->call;
     const model_timer *const timer = &model->timers[call->timer];
-    const tkw_ticks skipped =
-        (timer->flags & TKW_ONCE_PER_ADVANCE) != 0 ? model_horizon(model) - model->now : 0;
     if (timer->ended != TKW_END_NONE || returned > TKW_MAX_DELAY || timer->calls_left == 1) {
         return TKW_NEVER;
     }
     if (call->was_reset) {
-        return call->reset_due + call->postponed;
+        return call->reset_delay + call->postponed;
     }
     if (returned > 0) {
-        return model->now + model_later(returned, skipped + 1) + call->postponed;
+        return model_later(returned, model_skipped(model) + 1) + call->postponed;
     }
     if (timer->period > 0) {
-        return model->now + (skipped / timer->period + 1) * timer->period + call->postponed;
+        return (model_skipped(model) / timer->period + 1) * timer->period + call->postponed;
     }
     return TKW_NEVER;
 }
 
-void model_schedule(const model_wheel *model, model_timer *timer, tkw_ticks due,
-                    tkw_ticks present) {
-    timer->due = model_later(due, model_first_open_tick(model));
-    timer->remaining = model_until(timer->due, model_later(present, model->now));
+/* A repeat counts from its exact time, and a reset from its present. */
+void model_rearm(model_wheel *model, const model_call *call, tkw_ticks delay) {
+    model_timer *const timer = &model->timers[call->timer];
+    const tkw_ticks from = model_later(call->reset_at, model->now);
+    timer->remaining = parts_in(delay) - (call->was_reset ? 0 : timer->overshoot);
     timer->in_pass = false;
+    if (!model_is_frozen(model, timer)) {
+        count_down(model, timer, timer->remaining, from, from);
+        model->is_making_up |= !call->was_reset && timer->due == model->now;
+    }
+}
+
+/* The scope's ticks to the next call as if the one in progress had come at its exact time. */
+static tkw_ticks delay_in_call(const model_wheel *model) {
+    const tkw_ticks delay = model_next_delay(model, TKW_CONTINUE);
+    return delay == TKW_NEVER ? 0 : delay + model_until(model->call.reset_at, model->now);
 }
 
 trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks present) {
     const model_timer *const timer = &model->timers[name];
     trace_info info = {.period = timer->period,
                        .calls_left = timer->calls_left,
+                       .scope = timer->scope,
+                       .group = timer->group,
+                       .flags = timer->flags & (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END),
+                       .pauses = timer->paused,
                        .paused = model_is_frozen(model, timer)};
-    if (name == model->call.timer) {
-        const tkw_ticks due = model_next_due(model, TKW_CONTINUE);
-        info.remaining = due == TKW_NEVER ? 0 : due - model->now;
-    } else {
-        info.remaining = info.paused ? timer->remaining : model_until(timer->due, present);
-    }
+    info.remaining =
+        ticks_in(name == model->call.timer ? parts_in(delay_in_call(model)) -
+                                                 (model->call.was_reset ? 0 : timer->overshoot)
+                 : info.paused ? timer->remaining
+                               : left_on(timer, speed_of(model, timer), present));
     return info;
 }
 
-void model_close(model_wheel *model, uint32_t name, tkw_end cause, bool in_order) {
-    model->scopes[name].ended = cause;
-    model->scopes[name].close_order = in_order ? ++model->last_order : 0;
-    for (uint32_t i = 1; i <= model->timer_count; i++) {
-        model_timer *const timer = &model->timers[i];
-        if (timer->scope == name && timer->ended == TKW_END_NONE) {
-            timer->ended = cause;
-        }
-    }
-}
-
-static void freeze(const model_wheel *model, model_timer *timer, const model_command *command) {
-    timer->remaining = model_until(timer->due, model_later(command->pause_present, model->now));
+/* Only a timer that a rate has touched keeps the time by which it is overdue. */
+static void freeze(model_timer *timer, int64_t speed, const model_command *command, tkw_ticks now,
+                   bool rate_changes) {
+    const int64_t left = left_on(timer, speed, model_later(command->pause_present, now));
+    const bool is_exact = rate_changes || speed != MODEL_PARTS || timer->overshoot != 0;
+    timer->remaining = left > 0 || is_exact ? left : 0;
     timer->in_pass = false;
 }
 
-static void thaw(const model_wheel *model, model_timer *timer, const model_command *command) {
-    const tkw_ticks present = model_later(command->present, model->now);
-    model_schedule(model, timer, present + timer->remaining, present);
+/* Likewise, only for such a timer does the wait for a tick to open count. */
+static void thaw(const model_wheel *model, model_timer *timer, const model_command *command,
+                 bool rate_changes) {
+    const tkw_ticks from = model_later(command->present, model->now);
+    const tkw_ticks earliest = model_later(from, model_first_open_tick(model));
+    const bool is_exact =
+        rate_changes || speed_of(model, timer) != MODEL_PARTS || timer->remaining != 0;
+    count_down(model, timer, timer->remaining, from, is_exact ? earliest : from);
+    timer->due = model_later(timer->due, earliest);
 }
 
+/* An overdue timer is not due before it was. */
+static void count_on(const model_wheel *model, model_timer *timer, int64_t left, tkw_ticks from) {
+    count_down(model, timer, left, from,
+               model_later(timer->due < from ? timer->due : from, model_first_open_tick(model)));
+}
+
+void model_follow_scope(model_wheel *model, uint32_t name, const model_scope *before,
+                        const model_command *command) {
+    model_timer *const timer = &model->timers[name];
+    const model_scope *const after = &model->scopes[timer->scope];
+    const bool rate_changes = after->speed != before->speed;
+    if (name == model->call.timer || timer->paused || (before->held && after->held)) {
+        return;
+    }
+    if (before->held) {
+        thaw(model, timer, command, rate_changes);
+    } else if (after->held) {
+        freeze(timer, before->speed, command, model->now, rate_changes);
+    } else {
+        const bool was_in_pass = timer->in_pass;
+        const tkw_ticks from = model_later(
+            after->speed < before->speed ? command->pause_present : command->present, model->now);
+        count_on(model, timer, left_on(timer, before->speed, from), from);
+        timer->in_pass = was_in_pass && timer->due == model->now;
+    }
+}
+
+/* Until now, `due` is as if the scope had no rate. `at` names a tick of the wheel in any scope. */
 static void place(model_wheel *model, const model_command *command) {
     model_timer *const timer = &model->timers[command->timer];
+    const int64_t speed = speed_of(model, timer);
     timer->stage = STAGE_PLACED;
     timer->place = ++model->last_order;
-
-    model_schedule(model, timer, timer->due, command->present);
+    if (command->op->at != 0) {
+        open_due_tick(model, timer, speed != 0 ? speed : MODEL_PARTS, command->present);
+    } else {
+        delay_by(model, timer, timer->due - command->present, command->present);
+    }
 }
 
 static tkw_status reset(model_wheel *model, const model_command *command) {
     model_timer *const timer = &model->timers[command->timer];
-    const tkw_ticks due = command->present + command->op->number;
     if (command->timer != model->call.timer) {
-        model_schedule(model, timer, due, command->present);
+        delay_by(model, timer, command->op->number, command->present);
     } else if (timer->calls_left == 1) {
         return TKW_GONE;
     } else {
         model->call = (model_call){.timer = command->timer,
                                    .was_reset = true,
                                    .reset_at = command->present,
-                                   .reset_due = due};
+                                   .reset_delay = command->op->number};
     }
     timer->place = ++model->last_order;
     return TKW_OK;
@@ -125,18 +227,32 @@ static tkw_status postpone(model_wheel *model, const model_command *command) {
     if (extra == 0) {
         return TKW_OK;
     }
-    const tkw_ticks present = model_later(command->present, model->now);
-    const tkw_ticks remaining = model_describe(model, command->timer, present).remaining;
-    const tkw_ticks promised = command->timer == model->call.timer ? model->call.postponed : 0;
-    if (model_later(remaining, promised) + extra > TKW_MAX_DELAY) {
+    const bool in_call = command->timer == model->call.timer;
+    const tkw_ticks from = model_later(command->present, model->now);
+    const tkw_ticks remaining = in_call ? model_later(delay_in_call(model), model->call.postponed)
+                                        : model_describe(model, command->timer, from).remaining;
+    if (remaining + extra > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
-    if (command->timer == model->call.timer) {
+    if (in_call) {
         model->call.postponed += extra;
+    } else if (model_is_frozen(model, timer)) {
+        timer->remaining += parts_in(extra);
+    } else {
+        count_on(model, timer, left_on(timer, speed_of(model, timer), from) + parts_in(extra),
+                 from);
     }
-    timer->due += extra;
-    timer->remaining += extra;
-    timer->in_pass = false;
+    return TKW_OK;
+}
+
+/* The call in progress is counted off when it returns. */
+static tkw_status set_count(model_wheel *model, const model_command *command) {
+    const uint64_t count = command->op->number;
+    const uint64_t with_this_call = count + (count != 0 && command->timer == model->call.timer);
+    if (with_this_call > UINT32_MAX) {
+        return TKW_RANGE;
+    }
+    model->timers[command->timer].calls_left = (uint32_t)with_this_call;
     return TKW_OK;
 }
 
@@ -145,34 +261,10 @@ static void set_paused(model_wheel *model, const model_command *command, bool pa
     const bool was_counting = model_is_counting(model, command->timer);
     timer->paused = paused;
     if (was_counting && paused) {
-        freeze(model, timer, command);
+        freeze(timer, speed_of(model, timer), command, model->now, false);
     } else if (!was_counting && model_is_counting(model, command->timer)) {
-        thaw(model, timer, command);
+        thaw(model, timer, command, false);
     }
-}
-
-static tkw_status apply_to_scope(model_wheel *model, const model_command *command) {
-    const trace_op *const op = command->op;
-    if (!model_scope_alive(model, op->scope)) {
-        return TKW_GONE;
-    }
-    if (op->kind == OP_SCOPE_CLOSE) {
-        model_close(model, op->scope, TKW_END_SCOPE_CLOSED, true);
-        return TKW_OK;
-    }
-    model_scope *const scope = &model->scopes[op->scope];
-    const bool pausing = op->kind == OP_SCOPE_PAUSE;
-    if (!pausing && scope->pauses-- == 0) {
-        scope->pauses = 0;
-        return TKW_INVALID;
-    }
-    for (uint32_t i = 1; i <= model->timer_count; i++) {
-        if (model->timers[i].scope == op->scope && model_is_counting(model, i)) {
-            (pausing ? freeze : thaw)(model, &model->timers[i], command);
-        }
-    }
-    scope->pauses += pausing;
-    return TKW_OK;
 }
 
 tkw_status model_apply(model_wheel *model, const model_command *command) {
@@ -182,7 +274,7 @@ tkw_status model_apply(model_wheel *model, const model_command *command) {
         return TKW_OK;
     }
     if (kind >= OP_SCOPE_CLOSE) {
-        return apply_to_scope(model, command);
+        return model_apply_to_scope(model, command);
     }
     if (!model_timer_alive(model, command->timer)) {
         return TKW_GONE;
@@ -198,5 +290,9 @@ tkw_status model_apply(model_wheel *model, const model_command *command) {
         set_paused(model, command, kind == OP_PAUSE);
         return TKW_OK;
     }
-    return kind == OP_RESET ? reset(model, command) : postpone(model, command);
+    if (kind == OP_SET_PERIOD) {
+        model->timers[command->timer].period = command->op->number;
+        return TKW_OK;
+    }
+    return (kind == OP_RESET ? reset : kind == OP_POSTPONE ? postpone : set_count)(model, command);
 }

@@ -39,8 +39,33 @@ static void count_wake(void *player) {
     ((player_state *)player)->wakes++;
 }
 
-static trace_info info_of(const tkw_info *info) {
-    return (trace_info){info->remaining, info->period, info->calls_left, info->paused};
+static uint32_t name_of_scope(const player_state *player, tkw_scope scope) {
+    for (uint32_t name = 0; name <= player->scopes; name++) {
+        if (player->scope_of[name].id == scope.id) {
+            return name;
+        }
+    }
+    return TRACE_FORGED;
+}
+
+static trace_info info_of(const player_state *player, const tkw_info *info) {
+    return (trace_info){.remaining = info->remaining,
+                        .period = info->period,
+                        .calls_left = info->calls_left,
+                        .scope = name_of_scope(player, info->scope),
+                        .group = info->group,
+                        .flags = info->flags,
+                        .pauses = info->own_pause,
+                        .paused = info->paused};
+}
+
+static trace_info scope_info_of(const player_state *player, const tkw_scope_info *info) {
+    return (trace_info){.scope = name_of_scope(player, info->parent),
+                        .flags = info->on_end != NULL,
+                        .pauses = info->pauses,
+                        .timers = info->timers,
+                        .rate = info->rate,
+                        .paused = info->paused};
 }
 
 static tkw_ticks record_call(player_state *player, trace_call call) {
@@ -80,9 +105,24 @@ static bool on_visit(void *arg, tkw_timer timer, const tkw_info *info) {
     player_state *const player = arg;
     const tkw_timer *const kept = info->arg;
     require(player, kept->id == timer.id, "a visitor's timer and argument disagree");
+    require(player, info->fn == on_timer && info->layer == TKW_LAYER_NONE,
+            "a visited timer's callback or layer is wrong");
     return record_call(player, (trace_call){.kind = EVENT_VISIT,
                                             .name = (uint32_t)(kept - player->timer_of),
-                                            .info = info_of(info)}) != 0;
+                                            .info = info_of(player, info)}) != 0;
+}
+
+static bool on_scope_visit(void *arg, tkw_scope scope, const tkw_scope_info *info) {
+    player_state *const player = arg;
+    const uint32_t name = name_of_scope(player, scope);
+    require(player,
+            info->on_end == NULL
+                ? info->arg == NULL
+                : info->on_end == on_scope_end && ((const tkw_scope *)info->arg)->id == scope.id,
+            "a visited scope's on_end or argument is wrong");
+    return record_call(player, (trace_call){.kind = EVENT_SCOPE_VISIT,
+                                            .name = name,
+                                            .info = scope_info_of(player, info)}) != 0;
 }
 
 static trace_answer name_new(uint32_t *last, bool made) {
@@ -117,8 +157,12 @@ static trace_answer play_scope_open(player_state *player, tkw_wheel *wheel, cons
     tkw_scope *const out = &player->scope_of[player->scopes + 1];
     const tkw_scope_spec spec = {.on_end = op->number != 0 ? on_scope_end : NULL,
                                  .arg = out,
+                                 .parent = scope_named(player, op->scope),
+                                 .rate = op->rate,
                                  .reserved = {0, op->flaw == FLAW_RESERVED}};
-    *out = tkw_scope_open(wheel, op->number == 0 && op->flaw == FLAW_NONE ? NULL : &spec);
+    const bool is_plain = op->number == 0 && op->flaw == FLAW_NONE && op->scope == TRACE_NULL &&
+                          (op->rate.numerator | op->rate.denominator) == 0;
+    *out = tkw_scope_open(wheel, is_plain ? NULL : &spec);
     return name_new(&player->scopes, out->id != 0);
 }
 
@@ -137,7 +181,27 @@ static trace_answer play_query(player_state *player, tkw_wheel *wheel, const tra
             status != TKW_OK ||
                 (op->timer != TRACE_FORGED && info.arg == &player->timer_of[op->timer]),
             "info.arg is wrong");
-    return (trace_answer){.status = status, .info = info_of(&info)};
+    return (trace_answer){.status = status, .info = info_of(player, &info)};
+}
+
+static trace_answer play_scope_query(const player_state *player, tkw_wheel *wheel,
+                                     const trace_op *op) {
+    tkw_scope_info info = {0};
+    const tkw_status status = tkw_scope_query(wheel, scope_named(player, op->scope),
+                                              op->flaw == FLAW_NULL_POINTER ? NULL : &info);
+    return (trace_answer){.status = status, .info = scope_info_of(player, &info)};
+}
+
+static trace_answer play_counters(const tkw_wheel *wheel, const trace_op *op) {
+    tkw_counters counters = {0};
+    const tkw_status status =
+        tkw_get_counters(wheel, op->flaw == FLAW_NULL_POINTER ? NULL : &counters);
+    return (trace_answer){.status = status,
+                          .calls = counters.calls,
+                          .refused = counters.errors,
+                          .carried_over = counters.carried_over,
+                          .full = counters.full,
+                          .wake_ups = counters.wake_ups};
 }
 
 static trace_answer play_stats(tkw_wheel *wheel, const trace_op *op) {
@@ -174,6 +238,15 @@ static tkw_status play_command(player_state *player, tkw_wheel *wheel, const tra
         return tkw_pause(wheel, timer);
     case OP_RESUME:
         return tkw_resume(wheel, timer);
+    case OP_SET_PERIOD:
+        return tkw_set_period(wheel, timer, op->number);
+    case OP_SET_COUNT:
+        return tkw_set_count(wheel, timer, (uint32_t)op->number);
+    case OP_SCOPE_RATE:
+        return tkw_scope_set_rate(wheel, scope, op->rate);
+    case OP_VISIT_SCOPES:
+        return tkw_visit_scopes(wheel, op->flaw == FLAW_NULL_POINTER ? NULL : on_scope_visit,
+                                player);
     case OP_SCOPE_CLOSE:
         return tkw_scope_close(wheel, scope);
     case OP_SCOPE_PAUSE:
@@ -224,6 +297,10 @@ static trace_answer play_here(player_state *player, const trace_op *op) {
         return play_batch_begin(player, op);
     case OP_QUERY:
         return play_query(player, wheel, op);
+    case OP_SCOPE_QUERY:
+        return play_scope_query(player, wheel, op);
+    case OP_COUNTERS:
+        return play_counters(wheel, op);
     case OP_STATS:
         return play_stats(wheel, op);
     case OP_NEXT_WAKE:

@@ -22,14 +22,47 @@ void trace_free(trace_log *trace) {
 }
 
 const char *trace_op_name(trace_op_kind kind) {
-    static const char *const names[OP_KINDS] = {
-        "set",          "after",       "every",       "cancel",       "reset",
-        "postpone",     "pause",       "resume",      "scope_close",  "scope_pause",
-        "scope_resume", "scope_open",  "alive",       "scope_alive",  "now",
-        "is_owner",     "own",         "batch_begin", "batch_submit", "(the clock moves)",
-        "set_horizon",  "next_wake",   "sleep_end",   "query",        "visit",
-        "get_stats",    "sleep_begin", "tick",        "advance",      "tick_begin",
-        "tick_through", "tick_end",    "sync",        "disown",       "destroy"};
+    static const char *const names[OP_KINDS] = {"set",
+                                                "after",
+                                                "every",
+                                                "cancel",
+                                                "reset",
+                                                "postpone",
+                                                "pause",
+                                                "resume",
+                                                "set_period",
+                                                "set_count",
+                                                "scope_close",
+                                                "scope_pause",
+                                                "scope_set_rate",
+                                                "scope_resume",
+                                                "scope_open",
+                                                "alive",
+                                                "scope_alive",
+                                                "now",
+                                                "get_counters",
+                                                "is_owner",
+                                                "own",
+                                                "batch_begin",
+                                                "batch_submit",
+                                                "(the clock moves)",
+                                                "set_horizon",
+                                                "next_wake",
+                                                "sleep_end",
+                                                "query",
+                                                "visit",
+                                                "scope_query",
+                                                "visit_scopes",
+                                                "get_stats",
+                                                "sleep_begin",
+                                                "tick",
+                                                "advance",
+                                                "tick_begin",
+                                                "tick_through",
+                                                "tick_end",
+                                                "sync",
+                                                "disown",
+                                                "destroy"};
     return names[kind];
 }
 
@@ -39,11 +72,21 @@ static void print_nonzero(const char *label, uint64_t value, FILE *to) {
     }
 }
 
+static void print_rate(tkw_rate rate, FILE *to) {
+    if ((rate.numerator | rate.denominator) != 0) {
+        fprintf(to, " rate=%" PRIu32 "/%" PRIu32, rate.numerator, rate.denominator);
+    }
+}
+
 static void print_info(const trace_info *info, FILE *to) {
     print_nonzero("remaining=", info->remaining, to);
     print_nonzero("period=", info->period, to);
     print_nonzero("calls_left=", info->calls_left, to);
     print_nonzero("paused=", info->paused, to);
+    print_nonzero("in=", info->scope, to);
+    print_nonzero("pauses=", info->pauses, to);
+    print_nonzero("timers=", info->timers, to);
+    print_rate(info->rate, to);
 }
 
 static void print_op(const trace_op *op, const trace_answer *answer, FILE *to) {
@@ -52,6 +95,7 @@ static void print_op(const trace_op *op, const trace_answer *answer, FILE *to) {
     print_nonzero("timer=", op->timer, to);
     print_nonzero("scope=", op->scope, to);
     print_nonzero("", op->number, to);
+    print_rate(op->rate, to);
     print_nonzero("at=", op->at, to);
     print_nonzero("period=", op->period, to);
     print_nonzero("count=", op->count, to);
@@ -70,7 +114,8 @@ static void print_op(const trace_op *op, const trace_answer *answer, FILE *to) {
 }
 
 static void print_call(const trace_call *call, FILE *to) {
-    static const char *const kinds[] = {"", "CALL timer", "ON_END scope", "VISIT timer"};
+    static const char *const kinds[] = {"", "CALL timer", "ON_END scope", "VISIT timer",
+                                        "VISIT scope"};
     fprintf(to, "%s=%" PRIu32, kinds[call->kind], call->name);
     print_nonzero("tick=", call->tick, to);
     print_nonzero("missed=", call->missed, to);
@@ -85,6 +130,8 @@ void trace_print(const trace_log *trace, size_t lines, FILE *to) {
     print_nonzero("max_timers=", config->max_timers, to);
     print_nonzero("max_scopes=", config->max_scopes, to);
     print_nonzero("max_commands=", config->max_commands, to);
+    print_nonzero("max_linked_scopes=", config->max_linked_scopes, to);
+    print_nonzero("clock=", trace->has_clock, to);
     print_nonzero("groups=", config->groups, to);
     print_nonzero("max_passes=", config->max_passes, to);
     print_nonzero("start=", config->start, to);

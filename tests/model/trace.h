@@ -12,6 +12,10 @@
 #define TRACE_FORGED UINT32_MAX
 #define TRACE_MAX_NAMES 4096u
 
+/* A rate's denominator divides the first, and is 1 but in so many generations of a family. */
+#define TRACE_DENOMINATOR 12u
+#define TRACE_FRACTIONAL_DEPTH 3u
+
 typedef enum {
     OP_SET,
     OP_AFTER,
@@ -21,13 +25,17 @@ typedef enum {
     OP_POSTPONE,
     OP_PAUSE,
     OP_RESUME,
+    OP_SET_PERIOD,
+    OP_SET_COUNT,
     OP_SCOPE_CLOSE,
     OP_SCOPE_PAUSE,
+    OP_SCOPE_RATE,
     OP_SCOPE_RESUME,
     OP_SCOPE_OPEN,
     OP_ALIVE,
     OP_SCOPE_ALIVE,
     OP_NOW,
+    OP_COUNTERS,
     OP_IS_OWNER,
     OP_OWN,
     OP_BATCH_BEGIN,
@@ -39,6 +47,8 @@ typedef enum {
     OP_SLEEP_END,
     OP_QUERY,
     OP_VISIT,
+    OP_SCOPE_QUERY,
+    OP_VISIT_SCOPES,
     OP_STATS,
     /* The owner's calls that a callback may not make. */
     OP_SLEEP_BEGIN,
@@ -65,8 +75,10 @@ typedef struct {
     uint32_t thread; /* 0 or 1 */
     uint32_t batch;  /* the stand-in that the call is made on */
     uint32_t timer;
-    uint32_t scope;
-    uint64_t number; /* the delay, tick, group or key; for a scope, whether it has an on_end */
+    uint32_t scope; /* for a new scope, its parent */
+    uint64_t
+        number; /* the delay, period, count, tick, group or key; whether a scope has an on_end */
+    tkw_rate rate;
     tkw_ticks at;
     tkw_ticks period;
     uint32_t count;
@@ -74,10 +86,16 @@ typedef struct {
     uint32_t flags;
 } trace_op;
 
+/* Of a timer or of a scope. */
 typedef struct {
     tkw_ticks remaining;
     tkw_ticks period;
     uint32_t calls_left;
+    uint32_t scope; /* or the parent */
+    uint32_t group, flags;
+    uint32_t pauses; /* its own */
+    uint32_t timers;
+    tkw_rate rate;
     bool paused;
 } trace_info;
 
@@ -87,13 +105,15 @@ typedef struct {
     uint64_t value;    /* the new serial number, the tick, or the truth */
     trace_info info;
     uint64_t pending, calls, refused, carried_over, key_collisions;
+    uint64_t full, wake_ups;
 } trace_answer;
 
 typedef enum {
     EVENT_OP,
     EVENT_CALL, /* a notice too */
     EVENT_ON_END,
-    EVENT_VISIT
+    EVENT_VISIT,
+    EVENT_SCOPE_VISIT
 } trace_event_kind;
 
 typedef struct {

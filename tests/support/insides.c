@@ -1,7 +1,9 @@
 #include "support/insides.h"
 
+#include "kernel/family.h"
 #include "kernel/inbox.h"
 #include "kernel/members.h"
+#include "kernel/paced.h"
 
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \
@@ -74,6 +76,21 @@ static bool is_member(const tkwi_tables *tables, uint32_t index, uint64_t word) 
            tkwi_scope_word_is(tables, scope_word, key, TKWI_SCOPE_CLOSED);
 }
 
+/* For a timer that is not in its call. */
+static const char *check_pace(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    if ((word & TKWI_SCOPED) == 0 || tkwi_cause_of(word) != TKW_END_NONE) {
+        REQUIRE((word & (TKWI_SCOPED | TKWI_PACED)) != TKWI_PACED);
+        return NULL;
+    }
+    const tkwi_pace pace =
+        tkwi_scope_pace(tables, tkwi_scope_by_key(tables, tkwi_scope_key_of(tables, index)));
+    const uint64_t overshoot = tkwi_overshoot_of(kernel, index, word);
+    REQUIRE(((word & TKWI_PACED) != 0) == (pace.speed != pace.unit || overshoot != 0));
+    REQUIRE((overshoot & TKWI_HAS_LAPS) == 0 || (word & TKWI_WATCHED) != 0);
+    return NULL;
+}
+
 static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     const tkwi_record *const record = tkwi_record_at(tables, index);
@@ -95,8 +112,8 @@ static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint
     REQUIRE((word & TKWI_SCOPED) == 0 || is_member(tables, index, word));
     REQUIRE(record->where <= TKWI_PAUSED);
     REQUIRE(record->where != TKWI_IN_PASS || (kernel->busy && tkwi_tick_is_open(kernel)));
-    const bool too_far = record->where == TKWI_HELD && (word & TKWI_PACED) != 0;
-    REQUIRE(record->where == TKWI_PAUSED || too_far ||
+    CHECK(check_pace(kernel, index, word));
+    REQUIRE(record->where == TKWI_PAUSED ||
             (record->where == TKWI_HELD) == tkwi_scope_holds(tables, index, word));
     return tkwi_is_filed(record) ? check_position(kernel, index, word) : NULL;
 }
@@ -199,6 +216,64 @@ static const char *check_members(const tkwi_kernel *kernel, uint32_t scope_index
     return NULL;
 }
 
+/* A linked scope's pace and hold follow from its parent's, and its children know it. */
+static const char *check_family(const tkwi_kernel *kernel, const tkwi_family *family,
+                                uint32_t *children) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const tkwi_family *const parent = tkwi_parent_family(tables, family);
+    const tkw_rate lowest = tkwi_lowest_terms(family->rate);
+    REQUIRE(tkwi_check_rate(family->rate) == TKW_OK);
+    REQUIRE(lowest.denominator == family->rate.denominator);
+    REQUIRE(family->is_child == (parent != NULL));
+    const tkwi_pace pace =
+        tkwi_pace_times(parent != NULL ? tkwi_family_pace(parent) : TKWI_FULL_PACE, family->rate);
+    REQUIRE(tkwi_paces_match(pace, tkwi_family_pace(family)));
+    REQUIRE(pace.speed <= pace.unit || (pace.speed - 1) / pace.unit < kernel->most_rate);
+    REQUIRE(family->held ==
+            (family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held)));
+    for (uint32_t child = family->children.first; child != 0;
+         child = tkwi_family_at(tables, child)->siblings.next) {
+        REQUIRE(++*children <= tkwi_table_touched(&tables->families));
+        REQUIRE(tkwi_parent_family(tables, tkwi_family_at(tables, child)) == family);
+    }
+    return NULL;
+}
+
+/* Every row in use is one scope's, or waits with a first child for its parent. */
+static const char *check_families(const tkwi_kernel *kernel) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    uint32_t rows = 0;
+    uint32_t listed = 0;
+    uint32_t children = 0;
+    for (uint32_t index = tkwi_table_touched(&tables->scopes); index != 0; index--) {
+        const tkwi_scope *const scope = tkwi_scope_at(tables, index);
+        const uint64_t word = tkwi_word_load(&scope->word);
+        const tkwi_family *const family = tkwi_family_of(tables, scope);
+        if (family == NULL) {
+            REQUIRE((word & (TKWI_HAS_PARENT | TKWI_UNLINKED)) == 0);
+            continue;
+        }
+        REQUIRE(family->scope == index);
+        REQUIRE((tkwi_word_load(&family->parent) != 0) == ((word & TKWI_HAS_PARENT) != 0));
+        rows++;
+        if ((word & TKWI_UNLINKED) != 0) {
+            rows += family->children.first != 0 ? 1 : 0;
+        } else if (tkwi_scope_state_of(word) >= TKWI_SCOPE_EMPTIED) {
+            REQUIRE(!family->is_child && family->children.first == 0);
+        } else {
+            CHECK(check_family(kernel, family, &listed));
+            children += family->is_child ? 1 : 0;
+        }
+    }
+    REQUIRE(listed == children);
+    for (uint32_t index = tkwi_table_touched(&tables->families); index != 0; index--) {
+        const uint64_t word = tkwi_word_load(&tkwi_family_at(tables, index)->word);
+        rows -= tkwi_table_low_bits(&tables->families, word) != 0 ? 1 : 0;
+    }
+    REQUIRE(rows == 0);
+    return NULL;
+}
+
 static const char *check_scopes(const tkwi_kernel *kernel, const census *seen) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t touched = tkwi_table_touched(&tables->scopes);
@@ -243,6 +318,7 @@ const char *insides_check(tkw_wheel *wheel) {
     CHECK(check_records(kernel, &seen));
     CHECK(check_slots(&kernel->schedule, &seen));
     CHECK(check_scopes(kernel, &seen));
+    CHECK(check_families(kernel));
     CHECK(check_notices(kernel, &seen));
     return check_pool(&kernel->timer_pool, &kernel->free_timers, seen.taken);
 }
