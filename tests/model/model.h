@@ -128,8 +128,25 @@ const trace_call *model_peek(const model_wheel *model);
 /* Demands this callback, replays what it did, and gives what it returned. */
 tkw_ticks model_run_callback(model_wheel *model, trace_call expected);
 
-/* model_calls.c: what each call answers. */
+static inline uint32_t model_error_if(bool applies, tkw_status status) {
+    return applies ? MAY(status) : 0;
+}
+
+/* Whether the call goes on. With an error in `errors` it must not; with one in `optional` it
+ * need not. */
+static inline bool model_admit(model_wheel *model, const trace_answer *answer, uint32_t errors,
+                               uint32_t optional) {
+    model_expect_status(model, answer->status, (errors != 0 ? errors : MAY(TKW_OK)) | optional);
+    return answer->status == TKW_OK;
+}
+
+static inline bool model_acts_at_once(const model_wheel *model, const trace_op *op) {
+    return op->thread == model->owner && op->batch == 0;
+}
+
+/* model_calls.c and model_owner.c: what each call answers. */
 void model_perform(model_wheel *model, const trace_op *op, const trace_answer *answer);
+void model_perform_as_owner(model_wheel *model, const trace_op *op, const trace_answer *answer);
 
 /* model_timers.c: what calls do to timers. */
 tkw_ticks model_first_open_tick(const model_wheel *model);

@@ -2,22 +2,6 @@
 
 #define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
 
-static uint32_t error_if(bool applies, tkw_status status) {
-    return applies ? MAY(status) : 0;
-}
-
-/* Whether the call goes on. With an error in `errors` it must not; with one in `optional` it
- * need not. */
-static bool admit(model_wheel *model, const trace_answer *answer, uint32_t errors,
-                  uint32_t optional) {
-    model_expect_status(model, answer->status, (errors != 0 ? errors : MAY(TKW_OK)) | optional);
-    return answer->status == TKW_OK;
-}
-
-static bool acts_at_once(const model_wheel *model, const trace_op *op) {
-    return op->thread == model->owner && op->batch == 0;
-}
-
 static model_command command_for(const model_wheel *model, const trace_op *op) {
     const tkw_ticks present = model_present(model, op->thread);
     return (model_command){.op = op,
@@ -41,8 +25,8 @@ typedef struct {
 
 /* `held` also counts what has ended, but whose room need not be free yet. */
 static model_refusal refusal_for(uint32_t capacity, uint32_t live, uint32_t held) {
-    return (model_refusal){error_if(live >= capacity + MODEL_SLACK, TKW_FULL),
-                           error_if(held >= capacity, TKW_FULL)};
+    return (model_refusal){model_error_if(live >= capacity + MODEL_SLACK, TKW_FULL),
+                           model_error_if(held >= capacity, TKW_FULL)};
 }
 
 static model_refusal timer_refusal(const model_wheel *model) {
@@ -86,8 +70,8 @@ static model_refusal link_refusal(const model_wheel *model, uint32_t needed) {
         held += scope->is_linked && scope->holds_room ? 1u + (scope->parent != TRACE_NULL) : 0;
     }
     const uint32_t capacity = model->trace->config.max_linked_scopes;
-    return (model_refusal){error_if(needed != 0 && live > capacity, TKW_FULL),
-                           error_if(needed != 0 && held > capacity, TKW_FULL)};
+    return (model_refusal){model_error_if(needed != 0 && live > capacity, TKW_FULL),
+                           model_error_if(needed != 0 && held > capacity, TKW_FULL)};
 }
 
 static model_refusal either(model_refusal one, model_refusal other) {
@@ -95,10 +79,10 @@ static model_refusal either(model_refusal one, model_refusal other) {
 }
 
 static uint32_t rate_errors(tkw_rate rate) {
-    return error_if(rate.denominator == 0, TKW_INVALID) |
-           error_if(rate.denominator > TKW_MAX_RATE_DENOMINATOR ||
-                        rate.numerator > (uint64_t)TKW_MAX_RATE * rate.denominator,
-                    TKW_RANGE);
+    return model_error_if(rate.denominator == 0, TKW_INVALID) |
+           model_error_if(rate.denominator > TKW_MAX_RATE_DENOMINATOR ||
+                              rate.numerator > (uint64_t)TKW_MAX_RATE * rate.denominator,
+                          TKW_RANGE);
 }
 
 /* For a call that needs room. One that gives a handle shows every error as TKW_FULL. */
@@ -107,10 +91,10 @@ static bool admit_to(model_wheel *model, const trace_op *op, const trace_answer 
     const bool gives_handle = op->kind == OP_AFTER || op->kind == OP_EVERY ||
                               op->kind == OP_SCOPE_OPEN || op->kind == OP_BATCH_BEGIN;
     if (gives_handle && errors != 0) {
-        return admit(model, answer, MAY(TKW_FULL), 0);
+        return model_admit(model, answer, MAY(TKW_FULL), 0);
     }
     model->full += answer->status == TKW_FULL;
-    return admit(model, answer, errors | refusal.required, refusal.optional);
+    return model_admit(model, answer, errors | refusal.required, refusal.optional);
 }
 
 static uint32_t spec_errors(const trace_op *op, tkw_ticks present) {
@@ -119,16 +103,17 @@ static uint32_t spec_errors(const trace_op *op, tkw_ticks present) {
                          (op->kind == OP_EVERY && op->period == 0);
     const bool too_far = op->number > TKW_MAX_DELAY || op->period > TKW_MAX_PERIOD ||
                          op->at > TKW_MAX_TICK || model_until(op->at, present) > TKW_MAX_DELAY;
-    return error_if(invalid, TKW_INVALID) | error_if(too_far, TKW_RANGE);
+    return model_error_if(invalid, TKW_INVALID) | model_error_if(too_far, TKW_RANGE);
 }
 
 static void perform_set(model_wheel *model, const trace_op *op, const trace_answer *answer) {
     model_command command = command_for(model, op);
     uint32_t errors = spec_errors(op, command.present) |
-                      error_if(op->group >= model->trace->config.groups, TKW_RANGE);
-    errors |= error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
-    errors |= error_if(model->destroying, TKW_GONE);
-    if (errors == 0 && acts_at_once(model, op)) {
+                      model_error_if(op->group >= model->trace->config.groups, TKW_RANGE);
+    errors |=
+        model_error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
+    errors |= model_error_if(model->destroying, TKW_GONE);
+    if (errors == 0 && model_acts_at_once(model, op)) {
         model_apply_queued(model);
     }
     if (!admit_to(model, op, answer, errors, timer_refusal(model))) {
@@ -148,7 +133,7 @@ static void perform_set(model_wheel *model, const trace_op *op, const trace_answ
         .owes_notice = (op->flags & TKW_NOTIFY_END) != 0,
         .holds_room = true};
     model->last_set_due = model->timers[command.timer].due;
-    if (acts_at_once(model, op)) {
+    if (model_acts_at_once(model, op)) {
         model_apply(model, &command);
     } else {
         send(model, command);
@@ -172,11 +157,11 @@ static void perform_plain_end(model_wheel *model, const trace_op *op, const trac
                             : alive ? TKW_OK
                                     : TKW_GONE));
     if (alive && op->kind == OP_SCOPE_CLOSE) {
-        model_close(model, op->scope, TKW_END_SCOPE_CLOSED, acts_at_once(model, op));
+        model_close(model, op->scope, TKW_END_SCOPE_CLOSED, model_acts_at_once(model, op));
     } else if (alive) {
         model_timer *const timer = &model->timers[op->timer];
         timer->ended = TKW_END_CANCELLED;
-        timer->holds_room = !acts_at_once(model, op) || running || timer->owes_notice ||
+        timer->holds_room = !model_acts_at_once(model, op) || running || timer->owes_notice ||
                             timer->stage != STAGE_PLACED;
     }
 }
@@ -184,9 +169,10 @@ static void perform_plain_end(model_wheel *model, const trace_op *op, const trac
 static void perform_change(model_wheel *model, const trace_op *op, const trace_answer *answer) {
     const model_command command = command_for(model, op);
     const tkw_ticks most = op->kind == OP_SET_PERIOD ? TKW_MAX_PERIOD : TKW_MAX_DELAY;
-    const uint32_t malformed =
-        op->kind == OP_SCOPE_RATE ? rate_errors(op->rate) : error_if(op->number > most, TKW_RANGE);
-    if (malformed == 0 && acts_at_once(model, op)) {
+    const uint32_t malformed = op->kind == OP_SCOPE_RATE
+                                   ? rate_errors(op->rate)
+                                   : model_error_if(op->number > most, TKW_RANGE);
+    if (malformed == 0 && model_acts_at_once(model, op)) {
         model_apply_queued(model);
     }
     /* A batch has nothing to record for what has ended, and answers as the wheel does. */
@@ -197,9 +183,9 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
     }
     const bool waits = op->batch == 0 && model_timer_alive(model, op->timer) &&
                        model->timers[op->timer].stage == STAGE_IN_BATCH;
-    const uint32_t errors =
-        malformed | error_if(!target_is_alive(model, op), TKW_GONE) | error_if(waits, TKW_BUSY);
-    if (!acts_at_once(model, op)) {
+    const uint32_t errors = malformed | model_error_if(!target_is_alive(model, op), TKW_GONE) |
+                            model_error_if(waits, TKW_BUSY);
+    if (!model_acts_at_once(model, op)) {
         if (admit_to(model, op, answer, errors, command_refusal(model))) {
             send(model, command);
         }
@@ -220,12 +206,12 @@ static void perform_open(model_wheel *model, const trace_op *op, const trace_ans
     const bool has_rate = (op->rate.numerator | op->rate.denominator) != 0;
     const bool links = is_child || op->rate.numerator != op->rate.denominator;
     const uint32_t errors =
-        error_if(model->destroying || (is_child && !model_scope_alive(model, op->scope)),
-                 TKW_GONE) |
-        error_if(op->flaw != FLAW_NONE, TKW_INVALID) | (has_rate ? rate_errors(op->rate) : 0);
+        model_error_if(model->destroying || (is_child && !model_scope_alive(model, op->scope)),
+                       TKW_GONE) |
+        model_error_if(op->flaw != FLAW_NONE, TKW_INVALID) | (has_rate ? rate_errors(op->rate) : 0);
     model_refusal refusal = scope_refusal(model);
     if (errors == 0 && links) {
-        if (acts_at_once(model, op)) {
+        if (model_acts_at_once(model, op)) {
             model_apply_queued(model);
         }
         refusal = either(
@@ -256,13 +242,13 @@ static void judge_counters(model_wheel *model, const trace_answer *answer) {
 }
 
 static void perform_any_thread(model_wheel *model, const trace_op *op, const trace_answer *answer) {
-    const uint32_t too_late = error_if(model->destroying, TKW_GONE);
+    const uint32_t too_late = model_error_if(model->destroying, TKW_GONE);
     switch (op->kind) {
     case OP_SCOPE_OPEN:
         perform_open(model, op, answer);
         break;
     case OP_COUNTERS:
-        if (admit(model, answer, error_if(op->flaw != FLAW_NONE, TKW_INVALID), 0)) {
+        if (model_admit(model, answer, model_error_if(op->flaw != FLAW_NONE, TKW_INVALID), 0)) {
             judge_counters(model, answer);
         }
         break;
@@ -276,15 +262,15 @@ static void perform_any_thread(model_wheel *model, const trace_op *op, const tra
         model_expect(model, "tkw_now", answer->value, model->now);
         break;
     case OP_IS_OWNER:
-        model_expect(model, "tkw_is_owner", answer->value, acts_at_once(model, op));
+        model_expect(model, "tkw_is_owner", answer->value, model_acts_at_once(model, op));
         break;
     case OP_OWN:
-        if (admit(model, answer,
-                  op->batch != 0
-                      ? MAY(TKW_INVALID)
-                      : error_if(model->owner != MODEL_NO_OWNER && model->owner != op->thread,
-                                 TKW_BUSY),
-                  0)) {
+        if (model_admit(model, answer,
+                        op->batch != 0 ? MAY(TKW_INVALID)
+                                       : model_error_if(model->owner != MODEL_NO_OWNER &&
+                                                            model->owner != op->thread,
+                                                        TKW_BUSY),
+                        0)) {
             model->owner = op->thread;
         }
         break;
@@ -295,152 +281,12 @@ static void perform_any_thread(model_wheel *model, const trace_op *op, const tra
         }
         break;
     case OP_BATCH_SUBMIT:
-        if (admit(model, answer, error_if(op->batch == 0, TKW_INVALID), 0)) {
+        if (model_admit(model, answer, model_error_if(op->batch == 0, TKW_INVALID), 0)) {
             model->batches[op->batch].submit_order = ++model->last_order;
         }
         break;
     default:
         model->clock = op->number;
-        break;
-    }
-}
-
-static uint32_t sequence_errors(const model_wheel *model, const trace_op *op) {
-    const tkw_ticks ticks = op->kind == OP_ADVANCE ? op->number : 1;
-    switch (op->kind) {
-    case OP_TICK:
-    case OP_ADVANCE:
-    case OP_TICK_BEGIN:
-        return error_if(model->tick_is_open, TKW_INVALID) |
-               error_if(ticks > TKW_MAX_DELAY || model->now + ticks > TKW_MAX_TICK, TKW_RANGE);
-    case OP_TICK_THROUGH:
-        return error_if(!model->tick_is_open, TKW_INVALID) |
-               error_if(op->number >= model->trace->config.groups, TKW_RANGE);
-    case OP_TICK_END:
-        return error_if(!model->tick_is_open, TKW_INVALID);
-    case OP_SLEEP_BEGIN:
-        return error_if(model->tick_is_open || !model->trace->has_wake, TKW_INVALID);
-    case OP_SET_HORIZON:
-        return error_if(op->number > TKW_MAX_TICK ||
-                            model_until(op->number, model->now) > TKW_MAX_DELAY,
-                        TKW_RANGE);
-    default:
-        return 0;
-    }
-}
-
-static uint32_t owner_errors(const model_wheel *model, const trace_op *op) {
-    const uint32_t flawed = error_if(op->flaw != FLAW_NONE, TKW_INVALID);
-    if (!acts_at_once(model, op)) {
-        return flawed | MAY(op->batch != 0 ? TKW_INVALID : TKW_NOT_OWNER);
-    }
-    if (op->kind >= OP_SLEEP_BEGIN && (model->callbacks > 0 || model->visiting)) {
-        return flawed | MAY(TKW_BUSY);
-    }
-    return flawed | sequence_errors(model, op) |
-           error_if((op->kind == OP_VISIT || op->kind == OP_VISIT_SCOPES) && model->visiting,
-                    TKW_BUSY);
-}
-
-/* In a callback, the call or the notices under way may count as work. */
-static void judge_wake_tick(model_wheel *model, tkw_ticks recorded) {
-    const tkw_ticks work = model_next_work(model);
-    const bool idle = work == TKW_NEVER && model->callbacks == 0 && !model->visiting;
-    model_expect_between(model, "the tick to wake on", recorded,
-                         idle ? TKW_NEVER : model_first_open_tick(model), work);
-}
-
-static void judge_stats(model_wheel *model, const trace_answer *answer) {
-    uint64_t pending = 0;
-    for (uint32_t i = 1; i <= model->timer_count; i++) {
-        pending += model_timer_alive(model, i) && model->timers[i].stage == STAGE_PLACED;
-    }
-    model_expect(model, "stats.pending", answer->pending, pending);
-    model_expect_between(model, "stats.calls", answer->calls, model->calls,
-                         model->calls + (model->call.timer != 0));
-    model_expect(model, "stats.refused", answer->refused, model->full + model->errors);
-    model_expect(model, "stats.carried_over", answer->carried_over, model->carried_over);
-    model_expect(model, "stats.key_collisions", answer->key_collisions, model->key_collisions);
-}
-
-static void perform_question(model_wheel *model, const trace_op *op, const trace_answer *answer) {
-    const tkw_ticks present = command_for(model, op).present;
-    uint32_t errors = 0;
-    model_apply_queued(model);
-    if (op->kind == OP_QUERY) {
-        errors = !model_timer_alive(model, op->timer)
-                     ? MAY(TKW_GONE)
-                     : error_if(model->timers[op->timer].stage == STAGE_IN_BATCH, TKW_BUSY);
-    } else if (op->kind == OP_VISIT) {
-        errors =
-            error_if(op->scope != TRACE_NULL && !model_scope_alive(model, op->scope), TKW_GONE);
-    } else if (op->kind == OP_SCOPE_QUERY) {
-        errors = error_if(!model_scope_alive(model, op->scope), TKW_GONE);
-    }
-    if (!admit(model, answer, errors, 0)) {
-        return;
-    }
-    if (op->kind == OP_QUERY) {
-        model_expect_info(model, &answer->info, model_describe(model, op->timer, present));
-    } else if (op->kind == OP_VISIT) {
-        model_visit(model, op->scope);
-    } else if (op->kind == OP_SCOPE_QUERY) {
-        model_expect_info(model, &answer->info, model_describe_scope(model, op->scope));
-    } else if (op->kind == OP_VISIT_SCOPES) {
-        model_visit_scopes(model);
-    } else if (op->kind == OP_STATS) {
-        judge_stats(model, answer);
-    } else {
-        judge_wake_tick(model, answer->value);
-    }
-    if (op->kind == OP_SLEEP_BEGIN) {
-        model->asleep = true;
-        model->woken = false;
-        model->asleep_until = answer->value;
-    }
-}
-
-static void perform_owner(model_wheel *model, const trace_op *op, const trace_answer *answer) {
-    const uint32_t errors = owner_errors(model, op);
-    if (errors == 0 &&
-        (op->kind == OP_NEXT_WAKE || (op->kind >= OP_QUERY && op->kind <= OP_SLEEP_BEGIN))) {
-        perform_question(model, op, answer);
-        return;
-    }
-    if (!admit(model, answer, errors, 0)) {
-        return;
-    }
-    switch (op->kind) {
-    case OP_SET_HORIZON:
-        model_apply_queued(model);
-        model->horizon = op->number;
-        break;
-    case OP_SLEEP_END:
-        model->asleep = false;
-        break;
-    case OP_TICK:
-        model_advance(model, 1);
-        break;
-    case OP_ADVANCE:
-        model_advance(model, op->number);
-        break;
-    case OP_TICK_BEGIN:
-        model_tick_begin(model);
-        break;
-    case OP_TICK_THROUGH:
-        model_tick_through(model, (uint32_t)op->number);
-        break;
-    case OP_TICK_END:
-        model_tick_end(model);
-        break;
-    case OP_SYNC:
-        model_intake(model);
-        break;
-    case OP_DISOWN:
-        model->owner = MODEL_NO_OWNER;
-        break;
-    default:
-        model_destroy(model);
         break;
     }
 }
@@ -453,6 +299,6 @@ void model_perform(model_wheel *model, const trace_op *op, const trace_answer *a
     } else if (op->kind <= OP_CLOCK) {
         perform_any_thread(model, op, answer);
     } else {
-        perform_owner(model, op, answer);
+        model_perform_as_owner(model, op, answer);
     }
 }

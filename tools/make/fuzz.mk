@@ -7,7 +7,7 @@ FUZZ_SOURCES := $(filter-out tests/model/test_%,$(wildcard tests/model/*.c)) \
     tests/support/harness.c $(wildcard tests/support/insides*.c)
 
 # Only the library and the driver guide the fuzzer. Tracing the model's loops would slow it.
-FUZZ_GUIDED := $(LIBRARY_OBJECTS) $(call objects_of,tests/model/driver.c)
+FUZZ_GUIDED := $(LIBRARY_OBJECTS) $(call objects_of,tests/model/driver.c tests/model/script.c)
 ifeq ($(FUZZING),1)
 $(FUZZ_GUIDED): ALL_CFLAGS += -fsanitize=fuzzer-no-link
 $(SETTINGS): ALL_CFLAGS := $(ALL_CFLAGS)
