@@ -112,6 +112,12 @@ TKW_API void *tkw_realtime_handle(const tkw_realtime *realtime);
  * TKW_INVALID if the descriptor was closed. */
 TKW_API tkw_status tkw_realtime_dispatch(tkw_realtime *realtime);
 
+/* The same within a budget, so that a burst cannot starve the loop's other work. Where
+ * tkw_tick_some would stop, it answers TKW_MORE and leaves the descriptor readable. Any later
+ * dispatch or wait goes on from there.
+ * Owner. TKW_RANGE for 0 calls; otherwise as tkw_realtime_dispatch. */
+TKW_API tkw_status tkw_realtime_dispatch_some(tkw_realtime *realtime, uint32_t most_calls);
+
 /* For an event loop that takes a time-out and no descriptor: the milliseconds until it is time to
  * dispatch, rounded up, or -1 if there is nothing to do. Other threads cannot wake such a loop.
  * In a timer's call it gives 0.

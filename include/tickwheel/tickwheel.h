@@ -120,9 +120,9 @@ typedef struct {
     tkw_end ended;   /* the cause, in a notice or an on_end */
 } tkw_call;
 
-/* A callback runs on the owner and must return. It may call anything, but ticking, syncing,
- * sleeping, disowning and destroying answer TKW_BUSY. It returns TKW_CONTINUE, TKW_STOP, or the
- * ticks until its next call. */
+/* A callback runs on the owner, unless its group is parallel, and must return. It may call
+ * anything, but ticking, syncing, sleeping, disowning and destroying answer TKW_BUSY. It returns
+ * TKW_CONTINUE, TKW_STOP, or the ticks until its next call. */
 typedef tkw_ticks tkw_fn(void *arg, const tkw_call *call);
 #define TKW_CONTINUE UINT64_C(0) /* repeat if there is a period, or else end */
 #define TKW_STOP UINT64_MAX
@@ -144,7 +144,7 @@ typedef void tkw_deallocate_fn(void *arg, void *bytes, size_t size);
 typedef struct {
     void *bytes; /* this block, */
     size_t size;
-    tkw_allocate_fn *allocate;     /* or one call of this */
+    tkw_allocate_fn *allocate;     /* or one call of this, and one for tkw_set_parallel */
     tkw_deallocate_fn *deallocate; /* called when the object is done with either; may be NULL */
     void *arg;
     uint64_t reserved[4];
@@ -350,7 +350,7 @@ TKW_API bool tkw_scope_alive(const tkw_wheel *wheel, tkw_scope scope);
 TKW_API tkw_wheel *tkw_batch_begin(tkw_wheel *wheel, uint64_t key);
 
 /* Hands the batch over with one queue operation, and ends it.
- * Any thread. O(1). TKW_INVALID if it is not a batch. */
+ * Any thread. O(1). TKW_INVALID if it is not a batch, or is a parallel call's. */
 TKW_API tkw_status tkw_batch_submit(tkw_wheel *batch);
 
 /* The wheel behind a batch, or the wheel itself. Any thread. O(1). */
@@ -375,12 +375,37 @@ TKW_API tkw_status tkw_tick_begin(tkw_wheel *wheel);
 TKW_API tkw_status tkw_tick_through(tkw_wheel *wheel, uint32_t group);
 TKW_API tkw_status tkw_tick_end(tkw_wheel *wheel);
 
-/* Applies the queued calls and batches and gives the waiting notices, with no tick. Owner. */
+/* A tick within a budget. Goes on with the open tick, or opens the next. After `most_calls` calls,
+ * notices aside, it stops just before another and answers TKW_MORE; or else it closes the tick. The
+ * calls and their order are those of tkw_tick. At a stop the owner may do what a callback may, and
+ * tkw_tick_through and tkw_tick_end go on from there. A parallel pass is never cut.
+ * Owner. TKW_RANGE for 0 calls, or past TKW_MAX_TICK. */
+TKW_API tkw_status tkw_tick_some(tkw_wheel *wheel, uint32_t most_calls);
+
+/* Applies the queued calls and batches and gives the waiting notices, with no tick.
+ * Owner. TKW_BUSY at a stop of tkw_tick_some too. */
 TKW_API tkw_status tkw_sync(tkw_wheel *wheel);
 
 /* Makes TKW_ONCE_PER_ADVANCE treat the ticks up to `tick` as one advance.
  * Owner, callbacks included. O(1). TKW_RANGE if `tick` is over TKW_MAX_DELAY ahead. */
 TKW_API tkw_status tkw_set_horizon(tkw_wheel *wheel, tkw_ticks tick);
+
+/* ---- Firing on many threads ---- */
+
+/* Your job system's parallel-for. It calls `run(pass, first, end)` for ranges that cover
+ * [0, count) once, on any threads and in any order, and returns when they all have. */
+typedef void tkw_range_fn(void *pass, uint32_t first, uint32_t end);
+typedef void tkw_parallel_for_fn(void *arg, tkw_range_fn *run, void *pass, uint32_t count);
+
+/* Makes a group's calls through `parallel_for`, or with NULL on the owner again. One scope's timers
+ * are called on one thread, in set order. In such a call `call->wheel` is a batch that the library
+ * submits, and no thread is the owner. Afterwards the owner applies each call's batch and return
+ * value in set order, so the outcome is the same for every split. See docs/firing.md.
+ * Owner. The first use allocates, as the wheel's `memory` says. TKW_BUSY in a callback or a tick;
+ * TKW_RANGE for a group that the wheel lacks; TKW_FULL if there is no memory, as for a wheel that
+ * was given `bytes` and no allocator. */
+TKW_API tkw_status tkw_set_parallel(tkw_wheel *wheel, uint32_t group,
+                                    tkw_parallel_for_fn *parallel_for, void *arg);
 
 /* ---- Sleeping ---- */
 

@@ -84,8 +84,11 @@ static int take_callers_memory(const tkw_memory *memory, tkwi_block *block) {
     if (start == NULL) {
         return ENOMEM;
     }
-    *block = (tkwi_block){
-        .start = start, .size = block->size, .deallocate = memory->deallocate, .arg = memory->arg};
+    *block = (tkwi_block){.start = start,
+                          .size = block->size,
+                          .allocate = memory->allocate,
+                          .deallocate = memory->deallocate,
+                          .arg = memory->arg};
     if (!is_aligned(start)) {
         if (memory->bytes == NULL) {
             tkwi_block_release(*block);
@@ -99,6 +102,7 @@ static int take_callers_memory(const tkw_memory *memory, tkwi_block *block) {
 static int map(tkwi_block *block, bool prefault) {
     block->start = tkwi_memory_map(block->size, prefault);
     block->mapped = true;
+    block->prefault = prefault;
     if (block->start != NULL && prefault) {
         tkwi_memory_expect_full_use(block->start, block->size);
     }
@@ -138,7 +142,24 @@ void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_op
     return block->start;
 }
 
+void *tkwi_arena_build_beside(const tkwi_block *first, tkwi_layout_fn *layout, const void *config,
+                              tkwi_block *block) {
+    if (!first->mapped && first->allocate == NULL) {
+        errno = ENOBUFS;
+        return NULL;
+    }
+    const tkw_memory memory = {
+        .allocate = first->allocate, .deallocate = first->deallocate, .arg = first->arg};
+    const tkwi_block_options options = {.memory = first->mapped ? NULL : &memory,
+                                        .prefault = first->prefault,
+                                        .heap_if_small = true};
+    return tkwi_arena_build(layout, config, options, block);
+}
+
 void tkwi_block_release(tkwi_block block) {
+    if (block.start == NULL) {
+        return;
+    }
     lift_guards(block.start, block.last_guard);
     if (block.mapped) {
         tkwi_memory_release(block.start, block.size);

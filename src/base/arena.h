@@ -21,9 +21,11 @@ typedef struct {
     void *start;
     size_t size;
     size_t last_guard;
-    tkw_deallocate_fn *deallocate; /* the caller's, or NULL */
+    tkw_allocate_fn *allocate;     /* the caller's, or NULL */
+    tkw_deallocate_fn *deallocate; /* likewise */
     void *arg;
     bool mapped;
+    bool prefault;
 } tkwi_block;
 
 typedef struct {
@@ -43,6 +45,17 @@ size_t tkwi_arena_measure(tkwi_layout_fn *layout, const void *config);
 /* Gives the object, or NULL with errno as tkw_memory describes. */
 void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_options options,
                        tkwi_block *block);
+
+/* Builds a later part of an object, with memory from where its `first` block came. NULL with errno,
+ * which is ENOBUFS if that was the caller's bytes. */
+void *tkwi_arena_build_beside(const tkwi_block *first, tkwi_layout_fn *layout, const void *config,
+                              tkwi_block *block);
+
+/* A block that only tells where this one came from. Releasing it does nothing. */
+static inline tkwi_block tkwi_block_source(tkwi_block block) {
+    block.start = NULL;
+    return block;
+}
 
 /* By value, because the object that holds it is in the block. */
 void tkwi_block_release(tkwi_block block);

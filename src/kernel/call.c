@@ -92,3 +92,12 @@ bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
     }
     return true;
 }
+
+void tkwi_skip_call(tkwi_kernel *kernel, uint32_t index) {
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const uint64_t word = tkwi_word_load(&record->word);
+    if (tkwi_is_in_pass(record, word)) {
+        (void)tkwi_end_contested_timer(kernel, tkwi_timer_key(&kernel->claims.tables, word, index),
+                                       TKW_END_SCOPE_CLOSED);
+    }
+}

@@ -31,6 +31,9 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned);
 /* Claims any timer that is still in the pass, and fills in `call->missed`. */
 bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call);
 
+/* For an item of the pass that has left it or ended, or whose scope has closed. */
+void tkwi_skip_call(tkwi_kernel *kernel, uint32_t index);
+
 /* `call` has the wheel, the user and the tick. A timer that has left the pass is skipped. The two
  * functions above take over only from a race, a change during the call, a rate, or
  * TKW_ONCE_PER_ADVANCE.

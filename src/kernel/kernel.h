@@ -97,6 +97,8 @@ typedef struct {
     _Atomic(uint64_t) key_collisions;
 } tkwi_shown_counters;
 
+typedef struct tkwi_parallel tkwi_parallel;
+
 struct tkwi_kernel {
     /* Written at creation, or seldom. */
     tkw_wheel handle;
@@ -120,6 +122,9 @@ struct tkwi_kernel {
     uint64_t *overshoots;            /* by timer: see paced.h */
     tkwi_table messages;
     tkwi_table arrays;
+    _Atomic(tkwi_parallel *) parallel; /* NULL until a group is made parallel: see parallel.h */
+    tkwi_kernel *next_in_object;       /* a ring of kernels that have one owner, or NULL */
+    uint32_t parallel_groups;          /* a bit for each */
 
     tkwi_claims claims;
 
@@ -169,6 +174,9 @@ struct tkwi_kernel {
     uint64_t recent_calls; /* a decaying sum over passes */
     uint64_t most_rate;    /* that any scope has had, rounded up */
     bool made_up;          /* the pass has re-armed a hastened timer for the same tick */
+    uint32_t passes;       /* that the stage had made before the pass that a budget has stopped */
+    uint32_t pass_size;    /* of a pass that may be made in parts, */
+    uint32_t pass_left;    /* and how many of its items are still to come */
     const uint32_t *free_scopes_shown;
     tkwi_shown_counters shown;
     uint64_t carried_over;
@@ -183,7 +191,7 @@ struct tkwi_kernel {
     void *scratch;      /* as large as `items`, and never in use across a callback */
     uint32_t *upcoming; /* a coming tick's timers, to prefetch */
     uint32_t cancelled[TKWI_MOST_CANCELLED]; /* by the owner, and not yet reaped */
-    tkwi_block block;                        /* unless it is a part of a larger object */
+    tkwi_block block;                        /* in a larger object, only where that came from */
 };
 
 /* Lays a kernel out, for the calling thread to own. NULL while the arena measures. */
@@ -268,6 +276,11 @@ static inline uint64_t tkwi_key_of_scope(const tkwi_kernel *kernel, tkw_scope sc
 
 static inline bool tkwi_tick_is_open(const tkwi_kernel *kernel) {
     return kernel->first_open == kernel->schedule.now;
+}
+
+/* Outside callbacks. Whether a budget has stopped a pass, so that no intake may happen. */
+static inline bool tkwi_is_stopped(const tkwi_kernel *kernel) {
+    return kernel->pass_left != 0;
 }
 
 /* Relaxed: it is only a number, and a later call reads a later one. */

@@ -114,23 +114,28 @@ static uint32_t list_upcoming(tkwi_kernel *kernel, uint32_t slot, uint32_t calls
     return count;
 }
 
-/* A pass prefetches a coming tick's records, and the entries of the tick after that. One that is
- * too large for the cache prefetches its own next block instead. */
-static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t groups) {
+TKWI_INLINE uint32_t take_from_memory(tkwi_kernel *kernel, uint32_t groups) {
     const uint32_t count = take_due(kernel, groups, true);
-    uint64_t *const items = kernel->items;
-    memset(items + count, 0, ARGS_AHEAD * sizeof *items);
+    memset(kernel->items + count, 0, ARGS_AHEAD * sizeof *kernel->items);
+    kernel->recent_calls += count - kernel->recent_calls / RECENT_PASSES;
+    return count;
+}
+
+/* Calls the first `count` of the `left` items that a pass has left. A whole pass prefetches a
+ * coming tick's records, and the entries of the tick after that. A part of one, or one that is too
+ * large for the cache, prefetches its own next block instead. */
+TKWI_INLINE void call_from_memory(tkwi_kernel *kernel, const uint64_t *items, uint32_t count,
+                                  uint32_t left, uint32_t group) {
     const tkwi_schedule *const schedule = &kernel->schedule;
     const tkwi_buckets *const slots = &schedule->slots;
     /* A short pass is over before a miss is, so it looks further. An average keeps that steady. */
-    kernel->recent_calls += count - kernel->recent_calls / RECENT_PASSES;
     const tkw_ticks coming = schedule->now + (kernel->recent_calls / RECENT_PASSES < BLOCK ? 3 : 1);
-    const uint32_t slot_after = tkwi_near_slot(schedule, coming + 1, tkwi_lowest_bit(groups));
+    const uint32_t slot_after = tkwi_near_slot(schedule, coming + 1, group);
     uint32_t chunk =
         tkwi_buckets_occupied(slots, slot_after) ? tkwi_buckets_newest(slots, slot_after) : 0;
     tkwi_buckets_prefetch_chunk(slots, chunk);
     const uint32_t upcoming =
-        list_upcoming(kernel, tkwi_near_slot(schedule, coming, tkwi_lowest_bit(groups)), count);
+        count == left ? list_upcoming(kernel, tkwi_near_slot(schedule, coming, group), count) : 0;
     for (size_t i = 0; i < ARGS_AHEAD; i++) {
         prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
     }
@@ -138,7 +143,7 @@ static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t 
         const uint32_t *later = kernel->upcoming + done;
         if (done >= upcoming) {
             later = kernel->upcoming;
-            for (uint32_t i = 0; i < BLOCK && done + BLOCK + i < count; i++) {
+            for (uint32_t i = 0; i < BLOCK && done + BLOCK + i < left; i++) {
                 kernel->upcoming[i] = tkwi_item_index(items[done + BLOCK + i]);
             }
         }
@@ -147,7 +152,22 @@ static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t 
         tkwi_buckets_prefetch_chunk(slots, chunk);
     }
     tkwi_clear_gate(&kernel->claims);
+}
+
+static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t groups) {
+    const uint32_t count = take_from_memory(kernel, groups);
+    call_from_memory(kernel, kernel->items, count, count, tkwi_lowest_bit(groups));
     return count != 0;
+}
+
+/* ---- Whole passes, and parts ---- */
+
+TKWI_INLINE void call_from_cache(tkwi_kernel *kernel, const uint64_t *item, uint32_t count) {
+    tkw_call call = blank_call(kernel);
+    for (const uint64_t *const end = item + count; item != end; item++) {
+        (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
+    }
+    tkwi_clear_gate(&kernel->claims);
 }
 
 bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups) {
@@ -155,12 +175,47 @@ bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups) {
         return run_pass_from_memory(kernel, groups);
     }
     const uint32_t count = take_due(kernel, groups, false);
-    tkw_call call = blank_call(kernel);
-    for (const uint64_t *item = kernel->items, *const end = item + count; item != end; item++) {
-        (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
-    }
-    tkwi_clear_gate(&kernel->claims);
+    call_from_cache(kernel, kernel->items, count);
     return count != 0;
+}
+
+bool tkwi_pass_begin(tkwi_kernel *kernel, uint32_t groups) {
+    kernel->pass_size = tkwi_outgrows_cache(kernel) ? take_from_memory(kernel, groups)
+                                                    : take_due(kernel, groups, false);
+    kernel->pass_left = kernel->pass_size;
+    return kernel->pass_size != 0;
+}
+
+static bool would_be_called(const tkwi_kernel *kernel, uint32_t index) {
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const uint64_t word = tkwi_word_load(&record->word);
+    return tkwi_is_in_pass(record, word) &&
+           tkwi_live_word(&kernel->claims, tkwi_timer_key(&kernel->claims.tables, word, index)) !=
+               0;
+}
+
+/* An item makes at most one call, so the budget is not checked for each. */
+bool tkwi_pass_go_on(tkwi_kernel *kernel, uint64_t call_limit) {
+    for (uint32_t left; (left = kernel->pass_left) != 0;) {
+        const uint64_t *const items = kernel->items + (kernel->pass_size - left);
+        const uint32_t count = (uint32_t)tkwi_min(tkwi_excess(call_limit, kernel->calls), left);
+        if (count == 0 && would_be_called(kernel, tkwi_item_index(*items))) {
+            return false;
+        }
+        if (count == 0) {
+            tkwi_skip_call(kernel, tkwi_item_index(*items));
+            kernel->pass_left--;
+            continue;
+        }
+        if (kernel->items_end != kernel->items) {
+            call_from_memory(kernel, items, count, left,
+                             kernel->stage < kernel->groups ? kernel->stage : 0);
+        } else {
+            call_from_cache(kernel, items, count);
+        }
+        kernel->pass_left -= count;
+    }
+    return true;
 }
 
 void tkwi_carry_over(tkwi_kernel *kernel, uint32_t groups) {

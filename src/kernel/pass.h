@@ -8,6 +8,14 @@
  * there was nothing, because all that the slots held had been put off. */
 bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups);
 
+/* The same in steps, for a budget or a parallel group. This takes what is due, which is then left
+ * for tkwi_pass_go_on. */
+bool tkwi_pass_begin(tkwi_kernel *kernel, uint32_t groups);
+
+/* Makes the pass's calls until the wheel has made `call_limit` in all. False if it stopped just
+ * before one more. */
+bool tkwi_pass_go_on(tkwi_kernel *kernel, uint64_t call_limit);
+
 /* Makes what is still due in those groups due on the next tick. */
 void tkwi_carry_over(tkwi_kernel *kernel, uint32_t groups);
 

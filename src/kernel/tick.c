@@ -36,10 +36,19 @@ TKWI_INLINE void open_tick(tkwi_kernel *kernel) {
     }
 }
 
+/* Calls that a hastened timer is owed come to an end by themselves, so their pass does not count.
+ */
+TKWI_INLINE uint32_t count_pass(tkwi_kernel *kernel, uint32_t passes) {
+    passes += kernel->made_up ? 0 : 1;
+    kernel->made_up = false;
+    return passes;
+}
+
 /* Each group is a stage, and so is the closing. Each begins with an intake, and has one after each
- * of its passes. */
-TKWI_INLINE void run_stages_before(tkwi_kernel *kernel, uint32_t end) {
-    for (uint32_t passes = 0; kernel->stage < end;) {
+ * of its passes. `in_steps` is a constant. With it, true means that a pass has only begun, and
+ * that the stage's count of passes is in the kernel. */
+TKWI_INLINE bool run_stages(tkwi_kernel *kernel, uint32_t end, uint32_t passes, bool in_steps) {
+    while (kernel->stage < end) {
         const bool took_in = tkwi_intake_has_work(kernel);
         if (TKWI_UNLIKELY(took_in)) {
             tkwi_intake(kernel);
@@ -48,25 +57,40 @@ TKWI_INLINE void run_stages_before(tkwi_kernel *kernel, uint32_t end) {
         if (due == 0 && !took_in) {
             /* No callback will run, so the later intakes would find the same. */
             kernel->stage = end;
-            return;
+            return false;
         }
         due &= kernel->stage < kernel->groups ? UINT32_C(1) << kernel->stage : UINT32_MAX;
         if (TKWI_UNLIKELY(due != 0 && passes == kernel->max_passes)) {
             tkwi_carry_over(kernel, due);
-        } else if (due != 0 && tkwi_run_pass(kernel, due)) {
-            /* Calls that a hastened timer is owed come to an end by themselves. */
-            passes += kernel->made_up ? 0 : 1;
-            kernel->made_up = false;
+        } else if (in_steps && due != 0 && tkwi_pass_begin(kernel, due)) {
+            kernel->passes = passes;
+            return true;
+        } else if (!in_steps && due != 0 && tkwi_run_pass(kernel, due)) {
+            passes = count_pass(kernel, passes);
             continue;
         }
         kernel->stage++;
         passes = 0;
     }
+    return false;
 }
 
-TKWI_INLINE void close_tick(tkwi_kernel *kernel) {
-    run_stages_before(kernel, kernel->groups + 1);
-    kernel->first_open++;
+/* For a budget or parallel groups. It goes on from a stop, and gives false at another. */
+static TKWI_OUT_OF_LINE bool run_stages_in_steps(tkwi_kernel *kernel, uint32_t end,
+                                                 uint64_t call_limit) {
+    bool in_pass = tkwi_is_stopped(kernel) ? kernel->stage < end : run_stages(kernel, end, 0, true);
+    while (in_pass && tkwi_pass_go_on(kernel, call_limit)) {
+        in_pass = run_stages(kernel, end, count_pass(kernel, kernel->passes), true);
+    }
+    return !in_pass;
+}
+
+TKWI_INLINE void run_stages_before(tkwi_kernel *kernel, uint32_t end) {
+    if (TKWI_UNLIKELY((kernel->parallel_groups | kernel->pass_left) != 0)) {
+        (void)run_stages_in_steps(kernel, end, UINT64_MAX);
+    } else {
+        (void)run_stages(kernel, end, 0, false);
+    }
 }
 
 void tkwi_tick_begin(tkwi_kernel *kernel) {
@@ -89,27 +113,55 @@ void tkwi_tick_end(tkwi_kernel *kernel) {
 void tkwi_run_tick(tkwi_kernel *kernel) {
     enter(kernel);
     open_tick(kernel);
-    close_tick(kernel);
+    run_stages_before(kernel, kernel->groups + 1);
+    kernel->first_open++;
     leave(kernel);
 }
 
-void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks) {
+bool tkwi_tick_until(tkwi_kernel *kernel, uint64_t call_limit) {
+    enter(kernel);
+    if (!tkwi_tick_is_open(kernel)) {
+        open_tick(kernel);
+    }
+    const bool closes = run_stages_in_steps(kernel, kernel->groups + 1, call_limit);
+    kernel->first_open += closes ? 1 : 0;
+    leave(kernel);
+    return closes;
+}
+
+/* Goes on to just before the next tick that may have work, or else to just before `end`. */
+TKWI_INLINE void skip_empty_ticks(tkwi_kernel *kernel, tkw_ticks end) {
     tkwi_schedule *const schedule = &kernel->schedule;
-    const tkw_ticks end = schedule->now + ticks;
+    if (end - schedule->now > 1 && tkwi_groups_due(schedule, schedule->now + 1) == 0 &&
+        !tkwi_intake_has_work(kernel)) {
+        tkwi_schedule_skip_to(schedule, tkwi_min(tkwi_schedule_next_stop(schedule), end) - 1);
+        kernel->first_open = schedule->now + 1;
+        tkwi_publish_now(kernel);
+    }
+}
+
+void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks) {
+    const tkw_ticks end = kernel->schedule.now + ticks;
     kernel->advance_end = end;
     tkwi_publish_now(kernel);
-    while (schedule->now < end) {
-        if (end - schedule->now > 1 && tkwi_groups_due(schedule, schedule->now + 1) == 0 &&
-            !tkwi_intake_has_work(kernel)) {
-            tkwi_schedule_skip_to(schedule, tkwi_min(tkwi_schedule_next_stop(schedule), end) - 1);
-            kernel->first_open = schedule->now + 1;
-            tkwi_publish_now(kernel);
-        }
+    while (kernel->schedule.now < end) {
+        skip_empty_ticks(kernel, end);
         tkwi_tick(kernel);
     }
 }
 
+bool tkwi_advance_until(tkwi_kernel *kernel, tkw_ticks end, uint64_t call_limit) {
+    kernel->advance_end = end;
+    bool closed = !tkwi_tick_is_open(kernel) || tkwi_tick_until(kernel, call_limit);
+    while (closed && kernel->schedule.now < end) {
+        skip_empty_ticks(kernel, end);
+        closed = tkwi_tick_until(kernel, call_limit);
+    }
+    return closed;
+}
+
 void tkwi_sync(tkwi_kernel *kernel) {
+    TKWI_ASSERT(!tkwi_is_stopped(kernel));
     enter(kernel);
     tkwi_intake_if_needed(kernel);
     leave(kernel);
@@ -119,8 +171,8 @@ tkw_ticks tkwi_next_wake(tkwi_kernel *kernel) {
     tkwi_catch_up_fully(kernel);
     const tkwi_schedule *const schedule = &kernel->schedule;
     /* Inside a pass, the timers that it has taken are in no slot. */
-    if (tkwi_tick_is_open(kernel) &&
-        (kernel->busy || tkwi_groups_due(schedule, schedule->now) != 0)) {
+    if (tkwi_tick_is_open(kernel) && (kernel->busy || tkwi_is_stopped(kernel) ||
+                                      tkwi_groups_due(schedule, schedule->now) != 0)) {
         return schedule->now;
     }
     if (!tkwi_queue_is_empty(&kernel->batches) || tkwi_endings_wait(kernel)) {

@@ -63,6 +63,12 @@ TKWI_INLINE void tkwi_tick(tkwi_kernel *kernel) {
 
 void tkwi_advance(tkwi_kernel *kernel, tkw_ticks ticks);
 
+/* Within a budget: these stop, and give false, before the call that would be one more than
+ * `call_limit` in the wheel's life. Both go on with a tick that is open. The first runs one tick,
+ * and the second those up to `end`. */
+bool tkwi_tick_until(tkwi_kernel *kernel, uint64_t call_limit);
+bool tkwi_advance_until(tkwi_kernel *kernel, tkw_ticks end, uint64_t call_limit);
+
 /* An intake with no tick. It may come between the parts of an open one. */
 void tkwi_sync(tkwi_kernel *kernel);
 

@@ -164,6 +164,18 @@ static void lay_out(tkwi_arena *arena, const void *config_arg) {
     lay_out_scratch(loop, arena);
 }
 
+/* So that a wheel's parallel pass can set aside the owner of them all, and get its memory. */
+static void join_kernels(const tkwi_loop *loop) {
+    tkwi_kernel *previous = loop->kernel;
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        previous->next_in_object = loop->clocks[i].wheel;
+        previous = previous->next_in_object;
+        previous->block = tkwi_block_source(loop->block);
+    }
+    previous->next_in_object = loop->kernel;
+    loop->kernel->block = tkwi_block_source(loop->block);
+}
+
 /* ---- The public calls ---- */
 
 size_t tkw_loop_size(const tkw_loop_config *config) {
@@ -186,6 +198,7 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
         return NULL;
     }
     loop->block = block;
+    join_kernels(loop);
     loop->max_steps = chosen.max_steps;
     loop->stepper = tkwi_stepper_of(step_length_of(&chosen));
     loop->info.step_length = loop->stepper.length;

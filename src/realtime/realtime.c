@@ -8,11 +8,12 @@
 #include <stdatomic.h>
 
 #include "base/reserved.h"
-#include "kernel/kernel.h"
+#include "kernel/tick.h"
 #include "platform/alarm.h"
 #include "platform/clock.h"
 
 #define AT_ONCE UINT64_C(0)
+#define NO_CALL_LIMIT UINT64_MAX
 #define NS_PER_MS UINT64_C(1000000)
 
 struct tkw_realtime {
@@ -77,18 +78,32 @@ static bool arm(tkw_realtime *realtime, uint64_t moment) {
            tkwi_alarm_set(&realtime->alarm, AT_ONCE);
 }
 
-static tkw_status run_until(tkw_realtime *realtime, uint64_t moment) {
+/* tkw_advance for the owner, but within a limit and also from a stop. */
+static tkw_status advance_some(tkwi_kernel *kernel, tkw_ticks ticks, uint64_t call_limit) {
+    if (call_limit == NO_CALL_LIMIT && !tkwi_is_stopped(kernel)) {
+        return tkw_advance(&kernel->handle, ticks);
+    }
+    if (kernel->busy) {
+        return TKW_BUSY;
+    }
+    const tkw_ticks end = kernel->schedule.now + ticks;
+    if (end > TKW_MAX_TICK) {
+        return TKW_RANGE;
+    }
+    return tkwi_advance_until(kernel, end, call_limit) ? TKW_OK : TKW_MORE;
+}
+
+static tkw_status run_until(tkw_realtime *realtime, uint64_t moment, uint64_t call_limit) {
+    tkwi_kernel *const kernel = realtime->wheel->kernel;
     const tkw_ticks last = realtime->first_tick + (moment - realtime->epoch_ns) / realtime->tick_ns;
-    tkw_ticks now = tkw_now(realtime->wheel);
-    if (now >= last) {
+    if (kernel->schedule.now >= last && !tkwi_is_stopped(kernel)) {
         return tkw_sync(realtime->wheel);
     }
-    tkw_status status = TKW_OK;
-    while (status == TKW_OK && now < last) {
-        const tkw_ticks ticks = last - now < TKW_MAX_DELAY ? last - now : TKW_MAX_DELAY;
-        status = tkw_advance(realtime->wheel, ticks);
-        now += ticks;
-    }
+    tkw_status status;
+    do {
+        const tkw_ticks ticks = tkwi_min(tkwi_excess(last, kernel->schedule.now), TKW_MAX_DELAY);
+        status = advance_some(kernel, ticks, call_limit);
+    } while (status == TKW_OK && kernel->schedule.now < last);
     return status;
 }
 
@@ -145,6 +160,7 @@ tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
         return NULL;
     }
     realtime->block = block;
+    realtime->wheel->kernel->block = tkwi_block_source(block);
     realtime->alarm = alarm;
     realtime->tick_ns =
         chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);
@@ -221,7 +237,7 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
     uint64_t present = present_ns(realtime);
     const uint64_t limit =
         timeout >= TKW_NO_TIMEOUT ? TKWI_ALARM_NEVER : present + (uint64_t)round_up(timeout * 1e9);
-    if (limit > present) {
+    if (limit > present && !tkwi_is_stopped(realtime->wheel->kernel)) {
         uint64_t due = 0;
         const tkw_status status = begin_sleep(realtime, &due);
         if (status != TKW_OK) {
@@ -235,20 +251,35 @@ tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed
         }
         present = present_ns(realtime);
     }
-    const tkw_status status = run_until(realtime, present);
+    const tkw_status status = run_until(realtime, present, NO_CALL_LIMIT);
     if (timed_out != NULL) {
         *timed_out = status == TKW_OK && present >= limit;
     }
     return status;
 }
 
-tkw_status tkw_realtime_dispatch(tkw_realtime *realtime) {
-    uint64_t due = 0;
-    tkw_status status = tkw_realtime_wait(realtime, 0, NULL);
+/* At a stop the alarm is set anew, so that an edge-triggered poll reports it again too. */
+static tkw_status dispatch_until(tkw_realtime *realtime, uint64_t call_limit) {
+    uint64_t due = AT_ONCE;
+    tkw_status status = run_until(realtime, present_ns(realtime), call_limit);
     if (status == TKW_OK) {
         status = begin_sleep(realtime, &due);
     }
-    return status == TKW_OK && !arm(realtime, due) ? TKW_INVALID : status;
+    return (status == TKW_OK || status == TKW_MORE) && !arm(realtime, due) ? TKW_INVALID : status;
+}
+
+tkw_status tkw_realtime_dispatch(tkw_realtime *realtime) {
+    const tkw_status status = tkwi_check_owner(tkw_realtime_wheel(realtime));
+    return status != TKW_OK ? status : dispatch_until(realtime, NO_CALL_LIMIT);
+}
+
+tkw_status tkw_realtime_dispatch_some(tkw_realtime *realtime, uint32_t most_calls) {
+    const tkw_status status = tkwi_check_idle_owner(tkw_realtime_wheel(realtime));
+    if (status != TKW_OK) {
+        return status;
+    }
+    return most_calls == 0 ? TKW_RANGE
+                           : dispatch_until(realtime, realtime->wheel->kernel->calls + most_calls);
 }
 
 tkw_status tkw_realtime_timeout_ms(tkw_realtime *realtime, int *milliseconds) {

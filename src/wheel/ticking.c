@@ -65,12 +65,28 @@ tkw_status tkw_tick_end(tkw_wheel *wheel) {
     return status;
 }
 
+tkw_status tkw_tick_some(tkw_wheel *wheel, uint32_t most_calls) {
+    const tkw_status status = tkwi_check_idle_owner(wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    tkwi_kernel *const kernel = wheel->kernel;
+    if (most_calls == 0 || kernel->first_open > TKW_MAX_TICK) {
+        return TKW_RANGE;
+    }
+    return tkwi_tick_until(kernel, kernel->calls + most_calls) ? TKW_OK : TKW_MORE;
+}
+
 tkw_status tkw_sync(tkw_wheel *wheel) {
     const tkw_status status = tkwi_check_idle_owner(wheel);
-    if (status == TKW_OK) {
-        tkwi_sync(wheel->kernel);
+    if (status != TKW_OK) {
+        return status;
     }
-    return status;
+    if (tkwi_is_stopped(wheel->kernel)) {
+        return TKW_BUSY;
+    }
+    tkwi_sync(wheel->kernel);
+    return TKW_OK;
 }
 
 tkw_status tkw_set_horizon(tkw_wheel *wheel, tkw_ticks tick) {
