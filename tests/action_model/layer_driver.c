@@ -148,13 +148,17 @@ typedef struct {
     layer_driver *driver;
     naive_verb verb;
     tkw_spec spec;
+    tkw_rate rate;
 } wheel_call;
 
 /* The core's own model judges the answers. */
 static int64_t change_scope(void *arg, tkw_wheel *route) {
     const wheel_call *call = arg;
     const tkw_scope scope = call->spec.scope;
-    if (route == NULL) {
+    if (call->verb == NAIVE_RATE_SCOPE) {
+        route == NULL ? naive_set_rate(call->driver->model, (uint32_t)scope.id, call->rate)
+                      : (void)tkw_scope_set_rate(route, scope, call->rate);
+    } else if (route == NULL) {
         naive_change_scope(call->driver->model, call->verb, (uint32_t)scope.id);
     } else if (call->verb == NAIVE_CLOSE_SCOPE) {
         tkw_scope_close(route, scope);
@@ -164,17 +168,36 @@ static int64_t change_scope(void *arg, tkw_wheel *route) {
     return 0;
 }
 
+static tkw_rate draw_rate(layer_driver *driver) {
+    static const tkw_rate rates[] = {{1, 1}, {1, 1}, {1, 2}, {2, 3},
+                                     {3, 2}, {2, 1}, {5, 1}, {0, 1}};
+    return rates[layer_draw(driver, COUNT_OF(rates))];
+}
+
 static void open_scope(layer_driver *driver, uint32_t which) {
-    driver->scopes[which] = driver->model != NULL ? naive_open_scope(driver->model)
-                                                  : tkw_scope_open(driver->wheel, NULL);
+    tkw_scope_spec spec = {.rate = {1, 1}};
+    if (driver->script->layer->has_families) {
+        spec.rate = draw_rate(driver);
+        spec.parent =
+            which != 0 && layer_draw(driver, 2) == 1 ? driver->scopes[which - 1] : spec.parent;
+    }
+    driver->scopes[which] = driver->model != NULL ? naive_open_scope(driver->model, &spec)
+                                                  : tkw_scope_open(driver->wheel, &spec);
 }
 
 static void call_on_a_scope(layer_driver *driver) {
     const uint32_t which = layer_draw(driver, LAYER_SCOPES);
     const uint32_t choice = layer_draw(driver, 8);
     const bool pauses = choice >= 6;
-    wheel_call call = {
-        driver, pauses ? NAIVE_PAUSE_SCOPE : NAIVE_RESUME_SCOPE, {.scope = driver->scopes[which]}};
+    wheel_call call = {.driver = driver,
+                       .verb = pauses ? NAIVE_PAUSE_SCOPE : NAIVE_RESUME_SCOPE,
+                       .spec = {.scope = driver->scopes[which]}};
+    if (driver->script->layer->has_families && layer_draw(driver, 3) == 2) {
+        call.verb = NAIVE_RATE_SCOPE;
+        call.rate = draw_rate(driver);
+        layer_call(driver, LAYER_CHANGES, "set rate", which, change_scope, &call);
+        return;
+    }
     if (choice >= 2) {
         layer_call(driver, LAYER_CHANGES, pauses ? "pause scope" : "resume scope", which,
                    change_scope, &call);
@@ -211,7 +234,8 @@ static void make_a_call(layer_driver *driver) {
     } else if (choice < 13) {
         call_on_a_scope(driver);
     } else if (choice == 13) {
-        wheel_call call = {driver, NAIVE_SET, {.fn = on_timer, .arg = driver}};
+        wheel_call call = {
+            .driver = driver, .verb = NAIVE_SET, .spec = {.fn = on_timer, .arg = driver}};
         call.spec.delay = layer_draw(driver, 4);
         call.spec.group = layer_draw(driver, NAIVE_GROUPS);
         layer_call(driver, LAYER_CREATES, "set timer", (uint32_t)call.spec.delay, set_timer, &call);

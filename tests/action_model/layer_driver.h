@@ -31,6 +31,7 @@ typedef void layer_fn(void *state);
 typedef struct {
     const char *directory;
     bool calls_back_at_once; /* inside the owner's call, so that others' need an intake each */
+    bool has_families;       /* scopes get rates, and may be children of the one before */
     void *(*create)(layer_driver *driver);
     layer_fn *make_a_call;
     layer_fn *observe; /* notes what can be read without a call that changes something */

@@ -19,38 +19,99 @@ tkw_ticks naive_present(const naive_wheel *wheel) {
     return is_in_a_call ? wheel->now : later(wheel->now, wheel->clock);
 }
 
+/* The parts of a scope's tick that pass with each of the wheel's. */
+static int64_t speed_of(const naive_wheel *wheel, uint32_t scope) {
+    int64_t speed = NAIVE_PARTS;
+    for (; scope != 0; scope = wheel->scopes[scope].parent) {
+        speed = speed * wheel->scopes[scope].rate.numerator / wheel->scopes[scope].rate.denominator;
+    }
+    return speed;
+}
+
+static bool is_within(const naive_wheel *wheel, uint32_t scope, uint32_t ancestor) {
+    while (scope != 0 && scope != ancestor) {
+        scope = wheel->scopes[scope].parent;
+    }
+    return scope != 0;
+}
+
 bool naive_is_paused(const naive_wheel *wheel, const naive_timer *timer) {
-    return timer->is_paused || wheel->scopes[timer->scope].pauses != 0;
+    bool is_paused = timer->is_paused || speed_of(wheel, timer->scope) == 0;
+    for (uint32_t scope = timer->scope; scope != 0; scope = wheel->scopes[scope].parent) {
+        is_paused |= wheel->scopes[scope].pauses != 0;
+    }
+    return is_paused;
+}
+
+static int64_t divide_up(int64_t number, int64_t by) {
+    return number / by + (number % by > 0 ? 1 : 0);
+}
+
+static int64_t parts_left(const naive_timer *timer, int64_t speed, tkw_ticks from) {
+    return (timer->is_frozen ? (int64_t)timer->ticks * NAIVE_PARTS
+                             : (int64_t)(timer->ticks - from) * speed) -
+           timer->overshoot;
 }
 
 int64_t naive_remaining(const naive_wheel *wheel, const naive_timer *timer) {
-    return (int64_t)timer->ticks - (timer->is_frozen ? 0 : (int64_t)naive_present(wheel));
+    return divide_up(parts_left(timer, speed_of(wheel, timer->scope), naive_present(wheel)),
+                     NAIVE_PARTS);
+}
+
+/* Takes the fewest ticks from `from` that cover `left`, but does not stop before `earliest`. */
+static void cover(naive_timer *timer, int64_t left, int64_t speed, tkw_ticks from,
+                  tkw_ticks earliest) {
+    const int64_t least = (int64_t)(earliest - from);
+    const int64_t ticks = divide_up(left, speed) > least ? divide_up(left, speed) : least;
+    timer->ticks = from + (tkw_ticks)ticks;
+    timer->overshoot = ticks * speed - left;
+    timer->is_frozen = false;
+}
+
+static void freeze(naive_timer *timer, int64_t left) {
+    cover(timer, left, NAIVE_PARTS, 0, 0);
+    timer->is_frozen = true;
 }
 
 static void schedule(naive_wheel *wheel, naive_timer *timer, tkw_ticks due, tkw_ticks present) {
-    timer->ticks = reachable(wheel, due);
-    timer->was_deferred = timer->ticks == due + 1;
-    timer->is_frozen = naive_is_paused(wheel, timer);
-    timer->ticks -= timer->is_frozen ? later(present, wheel->now) : 0;
+    const int64_t speed = speed_of(wheel, timer->scope);
+    int64_t left = (int64_t)(due - present) * NAIVE_PARTS;
+    if (speed != 0) {
+        cover(timer, left, speed, present, 0);
+        timer->was_deferred = reachable(wheel, timer->ticks) == timer->ticks + 1;
+        timer->ticks = reachable(wheel, timer->ticks);
+        left = parts_left(timer, speed, later(present, wheel->now));
+    }
+    if (naive_is_paused(wheel, timer)) {
+        freeze(timer, left);
+    }
 }
 
 void naive_retime(naive_wheel *wheel, naive_timer *timer, tkw_ticks delay) {
     schedule(wheel, timer, naive_present(wheel) + delay, naive_present(wheel));
 }
 
-static void freeze_or_thaw(naive_wheel *wheel, naive_timer *timer, tkw_ticks present) {
+/* After a change of pause or rate. Only a timer that a rate has touched keeps overdue time. */
+static void follow_change(naive_wheel *wheel, naive_timer *timer, int64_t old_speed,
+                          tkw_ticks present) {
+    const int64_t speed = speed_of(wheel, timer->scope);
+    const bool stops = naive_is_paused(wheel, timer);
     if (timer->place == 0 || timer->ended != TKW_END_NONE || timer == wheel->running ||
-        timer->is_frozen == naive_is_paused(wheel, timer)) {
+        (timer->is_frozen == stops && (stops || speed == old_speed))) {
         return;
     }
-    if (timer->is_frozen) {
-        timer->ticks = reachable(wheel, later(present, wheel->now) + timer->ticks);
+    const bool is_exact = speed != NAIVE_PARTS || speed != old_speed || timer->overshoot != 0;
+    const bool slows = !timer->is_frozen && (stops || speed < old_speed);
+    const tkw_ticks from = present > wheel->now ? present - (slows ? 1 : 0) : wheel->now;
+    const int64_t left = parts_left(timer, old_speed, from);
+    if (stops) {
+        freeze(timer, left > 0 || is_exact ? left : 0);
     } else {
-        const tkw_ticks from = present > wheel->now ? present - 1 : wheel->now;
-        timer->ticks = later(timer->ticks, from) - from;
+        const tkw_ticks earliest = !timer->is_frozen && timer->ticks < from ? timer->ticks : from;
+        cover(timer, left, speed, from, is_exact ? reachable(wheel, earliest) : earliest);
+        timer->ticks = reachable(wheel, timer->ticks);
     }
-    timer->is_frozen = !timer->is_frozen;
-    timer->is_chosen = false;
+    timer->is_chosen &= !stops && timer->ticks == wheel->now;
 }
 
 static void end(naive_timer *timer, tkw_end cause) {
@@ -65,14 +126,20 @@ static void apply_to_scope(naive_wheel *wheel, const naive_command *command) {
     if (!scope->is_open) {
         return;
     }
-    scope->is_open = command->verb != NAIVE_CLOSE_SCOPE;
+    int64_t old_speeds[NAIVE_MAX_RECORDS];
+    for (uint32_t i = 0; i <= wheel->scope_count; i++) {
+        old_speeds[i] = speed_of(wheel, i);
+        wheel->scopes[i].is_open &=
+            command->verb != NAIVE_CLOSE_SCOPE || !is_within(wheel, i, command->target);
+    }
     scope->pauses += command->verb == NAIVE_PAUSE_SCOPE ? 1 : 0;
     scope->pauses -= command->verb == NAIVE_RESUME_SCOPE && scope->pauses != 0 ? 1 : 0;
+    scope->rate = command->verb == NAIVE_RATE_SCOPE ? command->rate : scope->rate;
     EACH_TIMER(wheel) {
-        if (timer->scope == command->target && !scope->is_open) {
+        if (timer->scope != 0 && !wheel->scopes[timer->scope].is_open) {
             end(timer, TKW_END_SCOPE_CLOSED);
         }
-        freeze_or_thaw(wheel, timer, command->present);
+        follow_change(wheel, timer, old_speeds[timer->scope], command->present);
     }
 }
 
@@ -87,18 +154,23 @@ static void apply(naive_wheel *wheel, const naive_command *command) {
         end(timer, TKW_END_CANCELLED);
     } else if (timer->place != 0) {
         timer->is_paused = command->verb == NAIVE_PAUSE;
-        freeze_or_thaw(wheel, timer, command->present);
+        follow_change(wheel, timer, speed_of(wheel, timer->scope), command->present);
     }
 }
 
-static void apply_or_record(naive_wheel *wheel, naive_verb verb, uint32_t target) {
-    const naive_command command = {verb, target, naive_present(wheel), wheel->batch, 0};
+static void route(naive_wheel *wheel, naive_command command) {
+    command.present = naive_present(wheel);
+    command.batch = wheel->batch;
     if (wheel->batch == 0) {
         apply(wheel, &command);
         return;
     }
     harness_require(wheel->command_count < NAIVE_MAX_RECORDS, "room for a command");
     wheel->commands[wheel->command_count++] = command;
+}
+
+static void apply_or_record(naive_wheel *wheel, naive_verb verb, uint32_t target) {
+    route(wheel, (naive_command){.verb = verb, .target = target});
 }
 
 tkw_status naive_set(naive_wheel *wheel, const tkw_spec *spec, naive_timer **out) {
@@ -148,9 +220,17 @@ void naive_change_scope(naive_wheel *wheel, naive_verb verb, uint32_t scope) {
     apply_or_record(wheel, verb, scope);
 }
 
-tkw_scope naive_open_scope(naive_wheel *wheel) {
+void naive_set_rate(naive_wheel *wheel, uint32_t scope, tkw_rate rate) {
+    route(wheel, (naive_command){.verb = NAIVE_RATE_SCOPE, .target = scope, .rate = rate});
+}
+
+tkw_scope naive_open_scope(naive_wheel *wheel, const tkw_scope_spec *spec) {
+    if (spec->parent.id != 0 && !wheel->scopes[spec->parent.id].is_open) {
+        return (tkw_scope){0};
+    }
     harness_require(++wheel->scope_count < NAIVE_MAX_RECORDS, "room for a scope");
-    wheel->scopes[wheel->scope_count].is_open = true;
+    wheel->scopes[wheel->scope_count] =
+        (naive_scope){.is_open = true, .parent = (uint32_t)spec->parent.id, .rate = spec->rate};
     return (tkw_scope){wheel->scope_count};
 }
 

@@ -8,12 +8,15 @@
 enum {
     NAIVE_MAX_RECORDS = 2048, /* timers, scopes and commands, each */
     NAIVE_GROUPS = 2,
-    NAIVE_MAX_PASSES = 3
+    NAIVE_MAX_PASSES = 3,
+    NAIVE_PARTS = 216 /* of a tick; the product of a family's denominators divides it */
 };
 
 typedef struct {
     bool is_open;
     uint32_t pauses;
+    uint32_t parent;
+    tkw_rate rate;
 } naive_scope;
 
 typedef struct {
@@ -21,8 +24,9 @@ typedef struct {
     void *arg;
     uint32_t group;
     uint32_t scope;
-    uint32_t place;  /* 0 while it waits in a batch */
-    tkw_ticks ticks; /* its due tick, or the ticks remaining while it is frozen */
+    uint32_t place;    /* 0 while it waits in a batch */
+    tkw_ticks ticks;   /* its due tick, or the ticks remaining while it is frozen */
+    int64_t overshoot; /* parts by which those are past its exact time */
     tkw_end ended;
     bool is_paused, is_frozen, is_told;
     bool is_chosen;    /* for the pass or the notices in progress */
@@ -36,7 +40,8 @@ typedef enum {
     NAIVE_RESUME,
     NAIVE_CLOSE_SCOPE,
     NAIVE_PAUSE_SCOPE,
-    NAIVE_RESUME_SCOPE
+    NAIVE_RESUME_SCOPE,
+    NAIVE_RATE_SCOPE
 } naive_verb;
 
 typedef struct {
@@ -45,6 +50,7 @@ typedef struct {
     tkw_ticks present;
     uint32_t batch;      /* its key */
     uint32_t submission; /* 0: not yet */
+    tkw_rate rate;
 } naive_command;
 
 typedef struct {
@@ -70,7 +76,10 @@ tkw_ticks naive_present(const naive_wheel *wheel);
 tkw_status naive_set(naive_wheel *wheel, const tkw_spec *spec, naive_timer **out);
 tkw_status naive_change(naive_wheel *wheel, naive_verb verb, naive_timer *timer);
 void naive_change_scope(naive_wheel *wheel, naive_verb verb, uint32_t scope);
-tkw_scope naive_open_scope(naive_wheel *wheel);
+void naive_set_rate(naive_wheel *wheel, uint32_t scope, tkw_rate rate);
+
+/* Uses `parent` and `rate`. */
+tkw_scope naive_open_scope(naive_wheel *wheel, const tkw_scope_spec *spec);
 
 /* Has `fn` called among the notices of the intake that applies this call. */
 const naive_timer *naive_post(naive_wheel *wheel, tkw_fn *fn, void *arg);

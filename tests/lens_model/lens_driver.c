@@ -221,6 +221,7 @@ static void destroy(void *state) {
 
 const layer_kind lens_layer = {.directory = "tests/lens_model",
                                .calls_back_at_once = true,
+                               .has_families = true,
                                .create = create,
                                .make_a_call = make_a_call,
                                .observe = observe,

@@ -18,6 +18,7 @@ int main(void) {
                                 {"payload", 0, LAYER_EITHER_THREAD},
                                 {"count", LAYER_BIT(0) | LAYER_BIT(9), LAYER_EITHER_THREAD},
                                 {"pause scope", 0, LAYER_EVERY_ROUTE},
+                                {"set rate", 0, LAYER_EVERY_ROUTE},
                                 {"close scope", 0, LAYER_EVERY_ROUTE},
                                 {"changed", every_change, 0},
                                 {"finished", every_change - LAYER_BIT(TKW_LENS_ACQUIRED), 0},
