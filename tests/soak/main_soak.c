@@ -1,11 +1,11 @@
-/* The soak: a long run of random calls from several threads. It passes if the books balance and
- * resident memory stays flat after the first fifth. */
+/* The soak: a long run of random calls from several threads. It passes if every timer is accounted
+ * for and resident memory stays flat after the first fifth. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/market.h"
+#include "support/stress.h"
 
 enum {
     REPORTS = 10,
@@ -48,25 +48,25 @@ int main(int argc, char **argv) {
         return 2;
     }
     gauge g = {.goal = parse("SOAK_OPERATIONS", argv[1], 1000000, UINT64_C(10000000000))};
-    market_config config = {
+    stress_config config = {
         .operations = g.goal, .timers = TIMERS_A_THREAD, .progress = report_progress, .arg = &g};
-    config.threads = (uint32_t)parse("SOAK_THREADS", argv[2], 1, MARKET_MAX_THREADS);
+    config.threads = (uint32_t)parse("SOAK_THREADS", argv[2], 1, STRESS_MAX_THREADS);
     config.seed = (uint32_t)parse("SOAK_SEED", argv[3], 0, 1000000);
     config.wheel =
         tkw_create(&(tkw_config){.max_timers = 2 * TIMERS_A_THREAD * (config.threads + 1)});
     harness_require(config.wheel != NULL, "a wheel");
 
-    const trade_books books = market_run(&config);
-    printf("%" PRIu64 " operations, %" PRIu64 " calls\n", books.operations, books.calls);
+    const call_totals totals = stress_run(&config);
+    printf("%" PRIu64 " operations, %" PRIu64 " calls\n", totals.operations, totals.calls);
     printf("timers: %" PRIu64 " set; %" PRIu64 " completed, %" PRIu64 " cancelled, %" PRIu64
            " closed\n",
-           books.accepted, books.completed, books.cancelled, books.closed);
-    printf("scopes: %" PRIu64 " opened; %" PRIu64 " ended\n", books.scopes_opened,
-           books.scopes_ended);
+           totals.accepted, totals.completed, totals.cancelled, totals.closed);
+    printf("scopes: %" PRIu64 " opened; %" PRIu64 " ended\n", totals.scopes_opened,
+           totals.scopes_ended);
     printf("resident: %" PRIu64 " KiB when warm, %" PRIu64 " KiB at most\n", g.warm_kib,
            g.peak_kib);
 
-    const char *fault = books.fault;
+    const char *fault = totals.fault;
     if (fault == NULL && !HARNESS_SANITIZED && g.peak_kib > g.warm_kib + ALLOWED_GROWTH_KIB) {
         fault = "resident memory grew";
     }

@@ -6,39 +6,39 @@ typedef struct {
     tkw_wheel *wheel;
     void *arg;
     bool done;
-} errand;
+} job;
 
-static void *run_errand(void *arg) {
-    errand *e = arg;
+static void *run_job(void *arg) {
+    job *e = arg;
     e->work(e->wheel, e->arg);
     e->done = true;
     return NULL;
 }
 
-static tkw_ticks run_errand_in_callback(void *arg, const tkw_call *call) {
+static tkw_ticks run_job_in_callback(void *arg, const tkw_call *call) {
     (void)call;
-    run_errand(arg);
+    run_job(arg);
     return TKW_CONTINUE;
 }
 
 void rig_run(rig *r, rig_route route, rig_work_fn *work, void *arg) {
-    errand e = {.work = work, .wheel = r->wheel, .arg = arg};
-    const tkw_scope_spec carrier = {.on_end = run_errand_in_callback, .arg = &e};
+    job e = {.work = work, .wheel = r->wheel, .arg = arg};
+    const tkw_scope_spec carrier = {.on_end = run_job_in_callback, .arg = &e};
     switch (route) {
     case FROM_OWNER:
-        run_errand(&e);
+        run_job(&e);
         break;
     case FROM_CALLBACK:
         assert_ok(tkw_scope_close(r->wheel, tkw_scope_open(r->wheel, &carrier)));
         assert_ok(tkw_sync(r->wheel));
         break;
     case FROM_THREAD:
-        harness_elsewhere(run_errand, &e);
+        harness_elsewhere(run_job, &e);
         break;
     case FROM_BATCH:
         e.wheel = tkw_batch_begin(r->wheel, 0);
         assert_non_null(e.wheel);
-        run_errand(&e);
+        run_job(&e);
         assert_ok(tkw_batch_submit(e.wheel));
         (void)tkw_sync(r->wheel); /* refused to an actor, whose batch waits for the pass to end */
         break;

@@ -1,9 +1,9 @@
 /* Lock-freedom: producers are frozen at arbitrary instructions, and nobody else notices.
  *
- * One victim runs at a time, until an alarm some microseconds later parks it in a signal handler.
- * So every round has all victims stopped, most of them inside the library. A witness thread and
+ * One producer runs at a time, until an alarm some microseconds later parks it in a signal handler.
+ * So every round has all producers stopped, most of them inside the library. An observer thread and
  * the owner then make their calls, and one tick must show exactly those. A call that waited for a
- * victim would hang the test. */
+ * producer would hang the test. */
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -11,34 +11,35 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/random_caller.h"
 #include "support/testing.h"
-#include "support/trader.h"
-#include "threads/errands.h"
+#include "threads/layer_calls.h"
 
 enum {
-    VICTIMS = 4,
-    MOST_STEPS = 800 /* between freezes, so that a late alarm cannot let a victim fill a capacity */
+    PRODUCERS = 4,
+    MOST_STEPS =
+        800 /* between freezes, so that a late alarm cannot let a producer fill a capacity */
 };
 
 /* A pipe, because a signal handler may wait on one. */
 typedef struct {
     int ends[2];
-} gate;
+} channel;
 
-static void make_gate(gate *g) {
+static void open_channel(channel *g) {
     harness_require(pipe(g->ends) == 0, "a pipe");
 }
 
-static void close_gate(const gate *g) {
+static void close_channel(const channel *g) {
     close(g->ends[0]);
     close(g->ends[1]);
 }
 
-static void send_word(const gate *g, long word) {
+static void send_word(const channel *g, long word) {
     harness_require(write(g->ends[1], &word, sizeof word) == sizeof word, "writing to a pipe");
 }
 
-static long await_word(const gate *g) {
+static long await_word(const channel *g) {
     long word = 0;
     harness_require(read(g->ends[0], &word, sizeof word) == sizeof word, "reading a pipe");
     return word;
@@ -50,26 +51,26 @@ typedef struct {
     void (*step)(void *worker); /* a few calls */
     void *worker;
     timer_t alarm;
-    gate go, stopped;
+    channel go, stopped;
     /* These two are shared with its own signal handler only. */
-    atomic_bool dismissed;
+    atomic_bool finished;
     atomic_long steps_begun; /* since the thaw */
     pthread_t thread;
-} victim;
+} producer;
 
-static _Thread_local victim *this_victim;
+static _Thread_local producer *this_producer;
 
 /* The word is the nanoseconds until the next freeze, or 0 to finish. */
-static void thaw(victim *v, long word) {
+static void thaw(producer *v, long word) {
     const struct itimerspec soon = {.it_value.tv_nsec = word};
-    atomic_store_explicit(&v->dismissed, word == 0, memory_order_relaxed);
+    atomic_store_explicit(&v->finished, word == 0, memory_order_relaxed);
     harness_require(timer_settime(v->alarm, 0, &soon, NULL) == 0, "an alarm");
 }
 
 static void freeze(int signal_number) {
     (void)signal_number;
     const int saved_errno = errno;
-    victim *v = this_victim;
+    producer *v = this_producer;
     send_word(&v->stopped, atomic_exchange_explicit(&v->steps_begun, 0, memory_order_relaxed));
     thaw(v, await_word(&v->go));
     errno = saved_errno;
@@ -82,13 +83,13 @@ static void mask_alarm(int how) {
     harness_require(pthread_sigmask(how, &alarm, NULL) == 0, "a signal mask");
 }
 
-/* The alarm can only reach the running victim: every other thread has it blocked. */
-static void *work_until_dismissed(void *arg) {
-    victim *v = arg;
-    this_victim = v;
+/* The alarm can only reach the running producer: every other thread has it blocked. */
+static void *work_until_finished(void *arg) {
+    producer *v = arg;
+    this_producer = v;
     thaw(v, await_word(&v->go));
     mask_alarm(SIG_UNBLOCK);
-    while (!atomic_load_explicit(&v->dismissed, memory_order_relaxed)) {
+    while (!atomic_load_explicit(&v->finished, memory_order_relaxed)) {
         if (atomic_fetch_add_explicit(&v->steps_begun, 1, memory_order_relaxed) < MOST_STEPS) {
             v->step(v->worker);
         }
@@ -98,15 +99,15 @@ static void *work_until_dismissed(void *arg) {
 
 typedef struct {
     void (*step)(void *worker);
-    void *workers[VICTIMS];
+    void *workers[PRODUCERS];
     uint32_t freezes;
-    bool (*make_calls)(void *arg); /* on the witness or the owner; true if all were accepted */
+    bool (*make_calls)(void *arg); /* on the observer or the owner; true if all were accepted */
     void (*check)(void *arg);      /* on the owner, after those */
     void *arg;
-    gate go, done; /* the witness's */
+    channel go, done; /* the observer's */
 } trial;
 
-static void *bear_witness(void *arg) {
+static void *run_observer(void *arg) {
     trial *t = arg;
     while (await_word(&t->go) != 0) {
         send_word(&t->done, t->make_calls(t->arg));
@@ -114,12 +115,12 @@ static void *bear_witness(void *arg) {
     return NULL;
 }
 
-static void run_rounds(trial *t, victim *victims) {
+static void run_rounds(trial *t, producer *producers) {
     uint64_t seed = 1;
     for (uint32_t round = 0, freezes = 0; freezes < t->freezes; round++) {
-        victim *v = &victims[harness_random(&seed, VICTIMS)];
+        producer *v = &producers[harness_random(&seed, PRODUCERS)];
         send_word(&v->go, 5000 + (long)harness_random(&seed, 40000));
-        /* A freeze counts only if its victim has moved on, and has not run out of steps. */
+        /* A freeze counts only if its producer has moved on, and has not run out of steps. */
         const long steps = await_word(&v->stopped);
         freezes += steps > 0 && steps <= MOST_STEPS;
         if (round % 4 == 0) {
@@ -132,35 +133,35 @@ static void run_rounds(trial *t, victim *victims) {
     }
 }
 
-static void dismiss(pthread_t thread, const gate *go, const gate *back) {
+static void finish_thread(pthread_t thread, const channel *go, const channel *back) {
     send_word(go, 0);
     harness_join(thread);
-    close_gate(go);
-    close_gate(back);
+    close_channel(go);
+    close_channel(back);
 }
 
 static void run_trial(trial *t) {
-    victim *victims = harness_calloc(VICTIMS, sizeof *victims);
+    producer *producers = harness_calloc(PRODUCERS, sizeof *producers);
     timer_t alarm;
     mask_alarm(SIG_BLOCK);
     assert_int_equal(sigaction(SIGALRM, &(struct sigaction){.sa_handler = freeze}, NULL), 0);
     assert_int_equal(timer_create(CLOCK_MONOTONIC, NULL, &alarm), 0);
-    make_gate(&t->go);
-    make_gate(&t->done);
-    const pthread_t witness = harness_start(bear_witness, t);
-    for (size_t i = 0; i < VICTIMS; i++) {
-        victims[i] = (victim){.step = t->step, .worker = t->workers[i], .alarm = alarm};
-        make_gate(&victims[i].go);
-        make_gate(&victims[i].stopped);
-        victims[i].thread = harness_start(work_until_dismissed, &victims[i]);
+    open_channel(&t->go);
+    open_channel(&t->done);
+    const pthread_t observer = harness_start(run_observer, t);
+    for (size_t i = 0; i < PRODUCERS; i++) {
+        producers[i] = (producer){.step = t->step, .worker = t->workers[i], .alarm = alarm};
+        open_channel(&producers[i].go);
+        open_channel(&producers[i].stopped);
+        producers[i].thread = harness_start(work_until_finished, &producers[i]);
     }
-    run_rounds(t, victims);
-    for (size_t i = 0; i < VICTIMS; i++) {
-        dismiss(victims[i].thread, &victims[i].go, &victims[i].stopped);
+    run_rounds(t, producers);
+    for (size_t i = 0; i < PRODUCERS; i++) {
+        finish_thread(producers[i].thread, &producers[i].go, &producers[i].stopped);
     }
-    dismiss(witness, &t->go, &t->done);
+    finish_thread(observer, &t->go, &t->done);
     assert_int_equal(timer_delete(alarm), 0);
-    free(victims);
+    free(producers);
 }
 
 /* ---- The core ---- */
@@ -169,10 +170,10 @@ typedef struct {
     tkw_wheel *wheel;
     char log[16];
     size_t length;
-} testimony;
+} call_log;
 
-static tkw_ticks testify(void *letter, const tkw_call *call) {
-    testimony *t = call->user;
+static tkw_ticks log_call(void *letter, const tkw_call *call) {
+    call_log *t = call->user;
     if (t->length + 1 < sizeof t->log) {
         t->log[t->length++] = *(const char *)letter;
     }
@@ -181,97 +182,99 @@ static tkw_ticks testify(void *letter, const tkw_call *call) {
 
 /* The next tick must log the notice n, the on_end e, and then a, b and c. */
 static bool call_the_wheel(void *arg) {
-    tkw_wheel *wheel = ((testimony *)arg)->wheel;
-    const tkw_scope scope = tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = testify, .arg = "e"});
+    tkw_wheel *wheel = ((call_log *)arg)->wheel;
+    const tkw_scope scope =
+        tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = log_call, .arg = "e"});
     const tkw_spec doomed = {
-        .fn = testify, .arg = "n", .delay = 1, .scope = scope, .flags = TKW_NOTIFY_END};
-    const tkw_timer b = tkw_after(wheel, 500, testify, "b");
+        .fn = log_call, .arg = "n", .delay = 1, .scope = scope, .flags = TKW_NOTIFY_END};
+    const tkw_timer b = tkw_after(wheel, 500, log_call, "b");
     tkw_wheel *batch = tkw_batch_begin(wheel, UINT64_MAX);
-    tkw_after(batch, 1, testify, "c");
-    tkw_after(wheel, 1, testify, "a");
+    tkw_after(batch, 1, log_call, "c");
+    tkw_after(wheel, 1, log_call, "a");
     return tkw_set(wheel, &doomed, NULL) == TKW_OK && tkw_reset(wheel, b, 1) == TKW_OK &&
-           tkw_cancel(wheel, tkw_after(wheel, 1, testify, "x")) == TKW_OK &&
+           tkw_cancel(wheel, tkw_after(wheel, 1, log_call, "x")) == TKW_OK &&
            tkw_scope_close(wheel, scope) == TKW_OK && tkw_batch_submit(batch) == TKW_OK;
 }
 
 static void check_tick(void *arg) {
-    testimony *t = arg;
+    call_log *t = arg;
     t->length = 0;
     assert_ok(tkw_tick(t->wheel));
     t->log[t->length] = '\0';
     assert_string_equal(t->log, "neabc");
 }
 
-static void trade(void *worker) {
-    trader_step(worker);
+static void make_random_calls(void *worker) {
+    random_caller_step(worker);
 }
 
-static void frozen_producers_stop_and_hide_nobody(void **state) {
+static void frozen_producers_block_no_thread_and_hide_no_call(void **state) {
     (void)state;
-    static testimony seen;
+    static call_log seen;
     static trial t = {
-        .step = trade, .make_calls = call_the_wheel, .check = check_tick, .arg = &seen};
-    trader *traders[VICTIMS];
+        .step = make_random_calls, .make_calls = call_the_wheel, .check = check_tick, .arg = &seen};
+    random_caller *callers[PRODUCERS];
     seen.wheel = tkw_create(&(tkw_config){.user = &seen});
-    for (uint32_t i = 0; i < VICTIMS; i++) {
-        t.workers[i] = traders[i] = trader_create(seen.wheel, i, 256);
+    for (uint32_t i = 0; i < PRODUCERS; i++) {
+        t.workers[i] = callers[i] = random_caller_create(seen.wheel, i, 256);
     }
     t.freezes = harness_size(4000, 50000);
     run_trial(&t);
-    assert_no_fault(trader_settle(seen.wheel, traders, VICTIMS, 3 * tkw_now(seen.wheel)).fault);
+    assert_no_fault(
+        random_callers_finish(seen.wheel, callers, PRODUCERS, 3 * tkw_now(seen.wheel)).fault);
     assert_ok(tkw_destroy(seen.wheel));
 }
 
 /* ---- The layers ---- */
 
 typedef struct {
-    errand_town town;
-    errand_tally tally;
-    uint64_t errands;
-} runner;
+    layer_set layers;
+    layer_tally tally;
+    uint64_t rounds;
+} layer_caller;
 
 static bool call_the_layers(void *arg) {
-    runner *r = arg;
-    return errand_run(&r->town, &r->tally, ++r->errands % 3 == 0) == 0;
+    layer_caller *r = arg;
+    return layer_calls_make(&r->layers, &r->tally, ++r->rounds % 3 == 0) == 0;
 }
 
-/* Frames pass in the middle of a victim's errand, so its answers may differ. */
-static void run_an_errand(void *worker) {
+/* Frames pass in the middle of a producer's round, so its answers may differ. */
+static void make_layer_calls(void *worker) {
     (void)call_the_layers(worker);
 }
 
 static void check_frame(void *arg) {
-    runner *r = arg;
-    assert_ok(tkw_loop_frame(r->town.loop, 0.02));
-    assert_int_equal(r->tally.calls, r->errands * ERRAND_CALLS);
-    assert_int_equal(r->tally.endings, r->errands * ERRAND_ENDINGS);
+    layer_caller *r = arg;
+    assert_ok(tkw_loop_frame(r->layers.loop, 0.02));
+    assert_int_equal(r->tally.calls, r->rounds * ROUND_CALLS);
+    assert_int_equal(r->tally.endings, r->rounds * ROUND_ENDINGS);
 }
 
-static void nor_do_they_in_the_layers(void **state) {
+static void frozen_producers_block_nobody_in_the_loop_lenses_and_actions(void **state) {
     (void)state;
-    static runner witness;
-    static runner runners[VICTIMS];
-    static trial t = {.step = run_an_errand,
+    static layer_caller observer;
+    static layer_caller callers[PRODUCERS];
+    static trial t = {.step = make_layer_calls,
                       .make_calls = call_the_layers,
                       .check = check_frame,
-                      .arg = &witness};
-    witness.town = errand_town_create();
-    for (size_t i = 0; i < VICTIMS; i++) {
-        runners[i].town = witness.town;
-        t.workers[i] = &runners[i];
+                      .arg = &observer};
+    observer.layers = layer_set_create();
+    for (size_t i = 0; i < PRODUCERS; i++) {
+        callers[i].layers = observer.layers;
+        t.workers[i] = &callers[i];
     }
     t.freezes = harness_size(4000, 50000);
     run_trial(&t);
-    for (size_t i = 0; i < VICTIMS; i++) {
-        check_frame(&runners[i]);
+    for (size_t i = 0; i < PRODUCERS; i++) {
+        check_frame(&callers[i]);
     }
-    errand_town_destroy(&witness.town);
+    layer_set_destroy(&observer.layers);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(frozen_producers_stop_and_hide_nobody),
-        cmocka_unit_test(nor_do_they_in_the_layers),
+        cmocka_unit_test(frozen_producers_block_no_thread_and_hide_no_call),
+        cmocka_unit_test(frozen_producers_block_nobody_in_the_loop_lenses_and_actions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/random_caller.h"
 #include "support/rig.h"
-#include "support/trader.h"
-#include "threads/errands.h"
+#include "threads/layer_calls.h"
 
 /* Volatile, because compilers assume that libc's functions leave a program's variables alone. */
-static _Thread_local volatile uint64_t trespasses;
+static _Thread_local volatile uint64_t forbidden_calls;
 
 #define WATCH_LOCK(name, parameters, arguments)                                                    \
     int watched_##name parameters __asm__(#name);                                                  \
@@ -20,7 +20,7 @@ static _Thread_local volatile uint64_t trespasses;
         __typeof__(name) *real = NULL;                                                             \
         void *const address = dlsym(RTLD_NEXT, #name);                                             \
         memcpy(&real, &address, sizeof real);                                                      \
-        trespasses++;                                                                              \
+        forbidden_calls++;                                                                         \
         return real arguments;                                                                     \
     }
 
@@ -38,14 +38,14 @@ void on_allocation(const volatile void *memory, size_t size) __asm__("__sanitize
 void on_allocation(const volatile void *memory, size_t size) {
     (void)memory;
     (void)size;
-    trespasses++;
+    forbidden_calls++;
 }
 #else
 #define WATCH_ALLOCATOR(name, parameters, arguments)                                               \
     void *libc_##name parameters __asm__("__libc_" #name);                                         \
     void *watched_##name parameters __asm__(#name);                                                \
     void *watched_##name parameters {                                                              \
-        trespasses++;                                                                              \
+        forbidden_calls++;                                                                         \
         return libc_##name arguments;                                                              \
     }
 
@@ -62,47 +62,47 @@ void *watched_aligned_alloc(size_t alignment, size_t size) {
 
 static void the_watch_sees_allocations_and_locks(void **state) {
     (void)state;
-    uint64_t before = trespasses;
+    uint64_t before = forbidden_calls;
     char *volatile copy = strdup("made inside libc");
-    assert_true(trespasses > before);
+    assert_true(forbidden_calls > before);
     free(copy);
     pthread_spinlock_t lock;
     pthread_spin_init(&lock, PTHREAD_PROCESS_PRIVATE);
-    before = trespasses;
+    before = forbidden_calls;
     pthread_spin_lock(&lock);
-    assert_true(trespasses > before);
+    assert_true(forbidden_calls > before);
 }
 
 typedef struct {
-    trader *trader;
-    uint64_t trespasses;
-} shift;
+    random_caller *caller;
+    uint64_t forbidden_calls;
+} watched_caller;
 
-static void trade_a_while(tkw_wheel *wheel, void *arg) {
-    shift *s = arg;
+static void make_random_calls(tkw_wheel *wheel, void *arg) {
+    watched_caller *s = arg;
     (void)wheel;
-    const uint64_t before = trespasses;
+    const uint64_t before = forbidden_calls;
     for (int i = 0; i < 5000; i++) {
-        trader_step(s->trader);
+        random_caller_step(s->caller);
     }
-    s->trespasses += trespasses - before;
+    s->forbidden_calls += forbidden_calls - before;
 }
 
 /* Each new thread's first call is watched too, where thread-local storage might be made. */
-static void trading_and_ticking_stay_clear(void **state) {
+static void random_calls_and_ticks_reach_no_lock_or_allocator(void **state) {
     rig *r = *state;
-    shift s = {.trader = trader_create(r->wheel, 1, 4096)};
+    watched_caller s = {.caller = random_caller_create(r->wheel, 1, 4096)};
     for (int i = 0; i < 12; i++) {
-        rig_run(r, (rig_route)(i % FROM_BATCH), trade_a_while, &s);
+        rig_run(r, (rig_route)(i % FROM_BATCH), make_random_calls, &s);
         const uint64_t mapped = harness_mapped_bytes();
-        const uint64_t before = trespasses;
+        const uint64_t before = forbidden_calls;
         const tkw_status status = tkw_advance(r->wheel, 100);
-        s.trespasses += trespasses - before;
+        s.forbidden_calls += forbidden_calls - before;
         assert_ok(status);
         assert_true(HARNESS_SANITIZED || harness_mapped_bytes() == mapped);
     }
-    assert_int_equal(s.trespasses, 0);
-    assert_no_fault(trader_settle(r->wheel, &s.trader, 1, 0).fault);
+    assert_int_equal(s.forbidden_calls, 0);
+    assert_no_fault(random_callers_finish(r->wheel, &s.caller, 1, 0).fault);
 }
 
 static tkw_ticks ignore(void *arg, const tkw_call *call) {
@@ -113,7 +113,7 @@ static tkw_ticks ignore(void *arg, const tkw_call *call) {
 
 /* Makes every call that takes a wheel, until the wheel has long been full. */
 static void overfill(tkw_wheel *wheel, void *seen) {
-    const uint64_t before = trespasses;
+    const uint64_t before = forbidden_calls;
     rig_step step = {
         .spec = {.fn = ignore, .delay = 9, .period = 1 << 20, .flags = TKW_NOTIFY_END}};
     step.spec.scope = step.scope = tkw_scope_open(wheel, NULL);
@@ -127,10 +127,10 @@ static void overfill(tkw_wheel *wheel, void *seen) {
         }
         (void)tkw_batch_submit(tkw_batch_begin(tkw_wheel_of(wheel), 0));
     }
-    *(uint64_t *)seen = trespasses - before;
+    *(uint64_t *)seen = forbidden_calls - before;
 }
 
-static void refusals_and_errors_stay_clear(void **state) {
+static void refusals_and_errors_reach_no_lock_or_allocator(void **state) {
     rig *r = *state;
     CONFIGURE(r, .max_timers = 8, .max_scopes = 8, .max_commands = 8);
     uint64_t seen = 0;
@@ -140,44 +140,44 @@ static void refusals_and_errors_stay_clear(void **state) {
 }
 
 typedef struct {
-    errand_town town;
-    errand_tally tally;
-    uint64_t surprises, trespasses;
-} outing;
+    layer_set layers;
+    layer_tally tally;
+    uint64_t unexpected, forbidden_calls;
+} watched_layers;
 
-static void *run_both_errands(void *arg) {
-    outing *o = arg;
-    const uint64_t before = trespasses;
-    o->surprises += errand_run(&o->town, &o->tally, false);
-    o->surprises += errand_run(&o->town, &o->tally, true);
-    o->trespasses += trespasses - before;
+static void *call_plainly_and_in_a_batch(void *arg) {
+    watched_layers *o = arg;
+    const uint64_t before = forbidden_calls;
+    o->unexpected += layer_calls_make(&o->layers, &o->tally, false);
+    o->unexpected += layer_calls_make(&o->layers, &o->tally, true);
+    o->forbidden_calls += forbidden_calls - before;
     return NULL;
 }
 
-static void the_layers_stay_clear(void **state) {
+static void the_layers_reach_no_lock_or_allocator(void **state) {
     (void)state;
-    outing o = {.town = errand_town_create()};
-    for (uint64_t errands = 4; errands <= 400; errands += 4) {
-        run_both_errands(&o);
-        harness_elsewhere(run_both_errands, &o);
-        const uint64_t before = trespasses;
-        const tkw_status status = tkw_loop_frame(o.town.loop, 0.05);
-        o.trespasses += trespasses - before;
+    watched_layers o = {.layers = layer_set_create()};
+    for (uint64_t rounds = 4; rounds <= 400; rounds += 4) {
+        call_plainly_and_in_a_batch(&o);
+        harness_elsewhere(call_plainly_and_in_a_batch, &o);
+        const uint64_t before = forbidden_calls;
+        const tkw_status status = tkw_loop_frame(o.layers.loop, 0.05);
+        o.forbidden_calls += forbidden_calls - before;
         assert_ok(status);
-        assert_int_equal(o.tally.calls, errands * ERRAND_CALLS);
-        assert_int_equal(o.tally.endings, errands * ERRAND_ENDINGS);
+        assert_int_equal(o.tally.calls, rounds * ROUND_CALLS);
+        assert_int_equal(o.tally.endings, rounds * ROUND_ENDINGS);
     }
-    assert_int_equal(o.surprises, 0);
-    assert_int_equal(o.trespasses, 0);
-    errand_town_destroy(&o.town);
+    assert_int_equal(o.unexpected, 0);
+    assert_int_equal(o.forbidden_calls, 0);
+    layer_set_destroy(&o.layers);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_watch_sees_allocations_and_locks),
-        ON_OWNER(trading_and_ticking_stay_clear),
-        ON_EVERY_ROUTE(refusals_and_errors_stay_clear),
-        cmocka_unit_test(the_layers_stay_clear),
+        ON_OWNER(random_calls_and_ticks_reach_no_lock_or_allocator),
+        ON_EVERY_ROUTE(refusals_and_errors_reach_no_lock_or_allocator),
+        cmocka_unit_test(the_layers_reach_no_lock_or_allocator),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

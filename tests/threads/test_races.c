@@ -56,7 +56,7 @@ static void check_and_destroy(tkw_wheel *wheel) {
 /* ---- Everybody ends the timer that is about to fire ---- */
 
 enum {
-    PRIZES = 4000
+    TARGETS = 4000
 };
 
 typedef struct {
@@ -65,44 +65,44 @@ typedef struct {
     atomic_uint cancels_won, closes_won;
     unsigned calls, notices, on_ends;
     tkw_end cause;
-} prize;
+} target;
 
 typedef struct {
     tkw_wheel *wheel;
-    prize prizes[PRIZES];
-} duel;
+    target targets[TARGETS];
+} contest;
 
 /* The argument is on the heap and dies in the notice, so a later touch is a use after free. */
-static tkw_ticks on_prize(void *ticket, const tkw_call *call) {
-    prize *p = *(prize **)ticket;
+static tkw_ticks on_target(void *heap_arg, const tkw_call *call) {
+    target *p = *(target **)heap_arg;
     if (call->ended == TKW_END_NONE) {
         p->calls++;
     } else {
         p->notices += p->on_ends == 0 ? 1 : 100;
         p->cause = call->ended;
-        free(ticket);
+        free(heap_arg);
     }
     return TKW_CONTINUE;
 }
 
-static tkw_ticks on_prize_scope_end(void *ticket, const tkw_call *call) {
+static tkw_ticks on_target_scope_end(void *heap_arg, const tkw_call *call) {
     (void)call;
-    (*(prize **)ticket)->on_ends++;
-    free(ticket);
+    (*(target **)heap_arg)->on_ends++;
+    free(heap_arg);
     return TKW_CONTINUE;
 }
 
-static prize **new_ticket(prize *p) {
-    prize **ticket = harness_calloc(1, sizeof(prize *));
-    *ticket = p;
-    return ticket;
+static target **new_arg(target *p) {
+    target **heap_arg = harness_calloc(1, sizeof(target *));
+    *heap_arg = p;
+    return heap_arg;
 }
 
-static void snatch_prizes(void *arg) {
-    duel *d = arg;
+static void try_to_end_targets(void *arg) {
+    contest *d = arg;
     tkw_ticks last = TKW_NEVER;
-    for (tkw_ticks next; (next = tkw_now(d->wheel)) < PRIZES; last = next) {
-        prize *p = &d->prizes[next];
+    for (tkw_ticks next; (next = tkw_now(d->wheel)) < TARGETS; last = next) {
+        target *p = &d->targets[next];
         if (next == last) {
             sched_yield();
         }
@@ -115,27 +115,27 @@ static void snatch_prizes(void *arg) {
     }
 }
 
-static void fire_a_prize(void *arg) {
-    assert_ok(tkw_tick(((duel *)arg)->wheel));
+static void fire_a_target(void *arg) {
+    assert_ok(tkw_tick(((contest *)arg)->wheel));
 }
 
-static void check_duel(unsigned threads) {
-    duel *d = harness_calloc(1, sizeof *d);
+static void check_contest(unsigned threads) {
+    contest *d = harness_calloc(1, sizeof *d);
     d->wheel = tkw_create(NULL);
-    for (size_t i = 0; i < PRIZES; i++) {
-        prize *p = &d->prizes[i];
-        const tkw_scope_spec scope = {.on_end = on_prize_scope_end, .arg = new_ticket(p)};
+    for (size_t i = 0; i < TARGETS; i++) {
+        target *p = &d->targets[i];
+        const tkw_scope_spec scope = {.on_end = on_target_scope_end, .arg = new_arg(p)};
         p->scope = tkw_scope_open(d->wheel, &scope);
-        const tkw_spec spec = {.fn = on_prize,
-                               .arg = new_ticket(p),
+        const tkw_spec spec = {.fn = on_target,
+                               .arg = new_arg(p),
                                .at = i + 1,
                                .scope = p->scope,
                                .flags = TKW_NOTIFY_END};
         assert_ok(tkw_set(d->wheel, &spec, &p->timer));
     }
-    run_race(threads, snatch_prizes, fire_a_prize, d);
+    run_race(threads, try_to_end_targets, fire_a_target, d);
     check_and_destroy(d->wheel);
-    for (prize *p = d->prizes; p < d->prizes + PRIZES; p++) {
+    for (target *p = d->targets; p < d->targets + TARGETS; p++) {
         const bool closed_uncalled = p->cause == TKW_END_SCOPE_CLOSED && p->calls == 0;
         assert_int_equal(p->calls + peek(&p->cancels_won) + closed_uncalled, 1);
         assert_true(peek(&p->closes_won) <= 1);
@@ -148,10 +148,10 @@ static void check_duel(unsigned threads) {
 static void a_timer_has_one_fate_however_many_fight_for_it(void **state) {
     (void)state;
     for (uint32_t rounds = harness_size(4, 100); rounds > 0; rounds--) {
-        check_duel(1);
-        check_duel(3);
+        check_contest(1);
+        check_contest(3);
     }
-    check_duel(64);
+    check_contest(64);
 }
 
 /* ---- Sets race with the close of their scope ---- */
@@ -162,16 +162,16 @@ typedef struct {
     uint32_t sets_each;
     atomic_uint accepted, faults;
     unsigned notices, calls;
-} crowd;
+} shared_scope;
 
-static tkw_ticks on_guest(void *arg, const tkw_call *call) {
-    crowd *c = arg;
+static tkw_ticks on_member(void *arg, const tkw_call *call) {
+    shared_scope *c = arg;
     c->notices += call->ended == TKW_END_SCOPE_CLOSED;
     c->calls += call->ended != TKW_END_SCOPE_CLOSED;
     return TKW_CONTINUE;
 }
 
-static void replace_scope(crowd *c) {
+static void replace_scope(shared_scope *c) {
     const tkw_scope next = tkw_scope_open(c->wheel, NULL);
     const tkw_scope old = {atomic_exchange_explicit(&c->scope, next.id, memory_order_acq_rel)};
     if (next.id == 0 || tkw_scope_close(c->wheel, old) != TKW_OK) {
@@ -180,8 +180,8 @@ static void replace_scope(crowd *c) {
 }
 
 static void join_scopes(void *arg) {
-    crowd *c = arg;
-    tkw_spec spec = {.fn = on_guest, .arg = c, .delay = TKW_MAX_DELAY, .flags = TKW_NOTIFY_END};
+    shared_scope *c = arg;
+    tkw_spec spec = {.fn = on_member, .arg = c, .delay = TKW_MAX_DELAY, .flags = TKW_NOTIFY_END};
     for (uint32_t i = 1; i <= c->sets_each; i++) {
         spec.scope.id = atomic_load_explicit(&c->scope, memory_order_acquire);
         const tkw_status status = tkw_set(c->wheel, &spec, NULL);
@@ -195,14 +195,14 @@ static void join_scopes(void *arg) {
 }
 
 static void tick_and_replace_scope(void *arg) {
-    crowd *c = arg;
+    shared_scope *c = arg;
     replace_scope(c);
     assert_ok(tkw_tick(c->wheel));
 }
 
 static void a_set_that_races_with_a_close_ends_with_the_scope(void **state) {
     (void)state;
-    crowd c = {.wheel = tkw_create(NULL), .sets_each = harness_size(20000, 250000)};
+    shared_scope c = {.wheel = tkw_create(NULL), .sets_each = harness_size(20000, 250000)};
     atomic_init(&c.scope, tkw_scope_open(c.wheel, NULL).id);
     run_race(4, join_scopes, tick_and_replace_scope, &c);
     tick_and_replace_scope(&c);
@@ -219,32 +219,32 @@ static void a_set_that_races_with_a_close_ends_with_the_scope(void **state) {
 
 typedef struct {
     tkw_wheel *wheel;
-    pthread_mutex_t baton;
+    pthread_mutex_t token;
     uintptr_t turns, turns_wanted, called;
     uint32_t turns_each;
     tkw_timer scoreboard;
     unsigned faults;
-} relay;
+} turn_order;
 
 static tkw_ticks on_turn(void *turn, const tkw_call *call) {
-    relay *r = call->user;
+    turn_order *r = call->user;
     r->faults += (uintptr_t)turn != r->called++;
     return TKW_CONTINUE;
 }
 
 /* Sets a timer that knows its turn, and pauses or resumes the scoreboard by that turn. */
-static void take_baton(relay *r) {
+static void take_turn(turn_order *r) {
     const tkw_spec spec = {.fn = on_turn, .arg = (void *)r->turns++, .at = FINISH};
     r->faults += tkw_set(r->wheel, &spec, NULL) != TKW_OK;
     r->faults += (r->turns % 2 == 1 ? tkw_pause : tkw_resume)(r->wheel, r->scoreboard) != TKW_OK;
 }
 
-static void run_relay(void *arg) {
-    relay *r = arg;
+static void run_turns(void *arg) {
+    turn_order *r = arg;
     for (uint32_t i = 0; i < r->turns_each; i++) {
-        pthread_mutex_lock(&r->baton);
-        take_baton(r);
-        pthread_mutex_unlock(&r->baton);
+        pthread_mutex_lock(&r->token);
+        take_turn(r);
+        pthread_mutex_unlock(&r->token);
         if (i % 64 == 0) {
             sched_yield();
         }
@@ -253,26 +253,27 @@ static void run_relay(void *arg) {
 
 /* The tick is outside the lock, so intakes race with the runners. */
 static void tick_and_run(void *arg) {
-    relay *r = arg;
+    turn_order *r = arg;
     assert_ok(tkw_tick(r->wheel));
-    if (pthread_mutex_trylock(&r->baton) == 0) {
+    if (pthread_mutex_trylock(&r->token) == 0) {
         tkw_info info = {0};
         r->faults += tkw_query(r->wheel, r->scoreboard, &info) != TKW_OK ||
                      info.paused != (r->turns % 2 == 1);
         if (r->turns < r->turns_wanted) {
-            take_baton(r);
+            take_turn(r);
         }
-        pthread_mutex_unlock(&r->baton);
+        pthread_mutex_unlock(&r->token);
     }
 }
 
-static void check_relay(unsigned threads) {
-    relay r = {.turns_wanted = harness_size(20000, 400000), .baton = PTHREAD_MUTEX_INITIALIZER};
+static void check_turns(unsigned threads) {
+    turn_order r = {.turns_wanted = harness_size(20000, 400000),
+                    .token = PTHREAD_MUTEX_INITIALIZER};
     r.turns_each = (uint32_t)r.turns_wanted / threads;
     r.wheel = tkw_create(&(tkw_config){.user = &r});
     r.scoreboard = tkw_after(r.wheel, TKW_MAX_DELAY, on_turn, NULL);
-    take_baton(&r);
-    run_race(threads, run_relay, tick_and_run, &r);
+    take_turn(&r);
+    run_race(threads, run_turns, tick_and_run, &r);
     assert_ok(tkw_advance(r.wheel, FINISH));
     assert_int_equal(r.faults, 0);
     assert_int_equal(r.called, r.turns);
@@ -281,8 +282,8 @@ static void check_relay(unsigned threads) {
 
 static void calls_take_effect_in_the_order_in_which_they_happened(void **state) {
     (void)state;
-    check_relay(2);
-    check_relay(64);
+    check_turns(2);
+    check_turns(64);
 }
 
 /* ---- Threads come and go ---- */
@@ -290,20 +291,20 @@ static void calls_take_effect_in_the_order_in_which_they_happened(void **state) 
 typedef struct {
     tkw_wheel *wheel;
     uint64_t calls;
-} inn;
+} short_threads;
 
-static tkw_ticks on_visit(void *calls, const tkw_call *call) {
+static tkw_ticks count_call(void *calls, const tkw_call *call) {
     (void)call;
     ++*(uint64_t *)calls;
     return TKW_CONTINUE;
 }
 
-static void *stay_briefly(void *arg) {
-    inn *i = arg;
+static void *run_short_thread(void *arg) {
+    short_threads *i = arg;
     tkw_wheel *batch = tkw_batch_begin(i->wheel, 0);
     const tkw_scope scope = tkw_scope_open(i->wheel, NULL);
-    (void)tkw_reset(i->wheel, tkw_after(i->wheel, 9, on_visit, &i->calls), 1);
-    tkw_after(batch, 1, on_visit, &i->calls);
+    (void)tkw_reset(i->wheel, tkw_after(i->wheel, 9, count_call, &i->calls), 1);
+    tkw_after(batch, 1, count_call, &i->calls);
     (void)tkw_scope_close(batch, scope);
     (void)tkw_batch_submit(batch);
     return NULL;
@@ -316,14 +317,14 @@ static void short_lived_threads_leak_no_capacity(void **state) {
     };
     const uint32_t waves = harness_size(8000, 100000) / WAVE;
     const tkw_config tight = {.max_timers = 2 * WAVE, .max_scopes = WAVE, .max_commands = 3 * WAVE};
-    inn i = {.wheel = tkw_create(&tight)};
+    short_threads i = {.wheel = tkw_create(&tight)};
     for (uint64_t wave = 1; wave <= waves; wave++) {
-        pthread_t guests[WAVE];
+        pthread_t threads[WAVE];
         for (size_t g = 0; g < WAVE; g++) {
-            guests[g] = harness_start(stay_briefly, &i);
+            threads[g] = harness_start(run_short_thread, &i);
         }
         for (size_t g = 0; g < WAVE; g++) {
-            harness_join(guests[g]);
+            harness_join(threads[g]);
         }
         assert_ok(tkw_tick(i.wheel));
         assert_int_equal(i.calls, wave * 2 * WAVE);

@@ -12,5 +12,5 @@ LIBS_tests/threads/test_no_locks = -ldl
 test-full: ## run the thread and limit tests at their full sizes
 	@TEST_FULL_SIZE=1 $(MAKE) test ONLY='tests/threads tests/limits'
 
-soak: $(BUILD)/tests/soak/main_soak ## a long run that balances the books (SOAK_OPERATIONS=N)
+soak: $(BUILD)/tests/soak/main_soak ## a long run of random calls (SOAK_OPERATIONS=N)
 	$(Q)$(RUNNER) $< $(SOAK_OPERATIONS) $(SOAK_THREADS) $(SOAK_SEED)

@@ -1,24 +1,24 @@
-#include "threads/errands.h"
+#include "threads/layer_calls.h"
 
 #include "support/harness.h"
 
 typedef struct {
-    const errand_town *town;
-    errand_tally *tally;
+    const layer_set *layers;
+    layer_tally *tally;
     tkw_loop *loop; /* these two are batches, or the real things */
     tkw_wheel *frames;
-    uint32_t surprises;
-} errand;
+    uint32_t unexpected;
+} layer_round;
 
-static void expect(errand *e, bool holds) {
-    e->surprises += !holds;
+static void expect(layer_round *e, bool holds) {
+    e->unexpected += !holds;
 }
 
-static void expect_ok(errand *e, tkw_status status) {
+static void expect_ok(layer_round *e, tkw_status status) {
     expect(e, status == TKW_OK);
 }
 
-static void add_to(errand_tally *tally, bool is_ending) {
+static void add_to(layer_tally *tally, bool is_ending) {
     ++*(is_ending ? &tally->endings : &tally->calls);
 }
 
@@ -35,7 +35,7 @@ static void on_action(void *tally, const tkw_action_event *event) {
 }
 
 /* One call. */
-static void use_timers(errand *e) {
+static void use_timers(layer_round *e) {
     const tkw_loop_spec far = {.fn = on_timer, .arg = e->tally, .clock = TKW_FRAMES, .delay = 1e9};
     tkw_loop_timer timer = {0};
     expect_ok(e, tkw_loop_set(e->loop, &far, &timer));
@@ -49,7 +49,7 @@ static void use_timers(errand *e) {
 }
 
 /* Two endings. */
-static void use_an_object(errand *e) {
+static void use_an_object(layer_round *e) {
     const tkw_object object =
         tkw_object_open(e->loop, &(tkw_object_spec){.on_end = on_timer, .arg = e->tally});
     const tkw_loop_spec doomed = {
@@ -63,17 +63,17 @@ static void use_an_object(errand *e) {
 }
 
 /* One ending. */
-static void use_lenses(errand *e) {
-    tkw_lens_set *const set = e->town->lenses;
+static void use_lenses(layer_round *e) {
+    tkw_lens_set *const set = e->layers->lenses;
     const tkw_lens_spec spec = {.ticks = TKW_MAX_DELAY, .on_finish = on_lens, .arg = e->tally};
     tkw_lens lens = {0};
     expect_ok(e, tkw_lens_acquire_in(set, e->frames, &spec, &lens));
     expect(e, tkw_lens_alive(set, lens));
-    expect(e, e->loop != e->town->loop || (tkw_lens_any(set) && tkw_lens_count(set) > 0));
+    expect(e, e->loop != e->layers->loop || (tkw_lens_any(set) && tkw_lens_count(set) > 0));
     expect_ok(e, tkw_lens_finish_in(set, e->frames, lens));
 }
 
-static void use_game_time(errand *e) {
+static void use_game_time(layer_round *e) {
     tkw_lens lens = {0};
     expect_ok(e, tkw_loop_hold_pause(e->loop, NULL, &lens));
     expect_ok(e, tkw_lens_finish(tkw_loop_pause_lenses(e->loop), lens));
@@ -100,8 +100,8 @@ static void set_nothing(void *arg, const float *value) {
 }
 
 /* One call and two endings. */
-static void use_actions(errand *e) {
-    tkw_actions *const a = e->town->actions;
+static void use_actions(layer_round *e) {
+    tkw_actions *const a = e->layers->actions;
     const tkw_action_spec spec = {.on_finish = on_action, .arg = e->tally};
     const tkw_action brief = TKW_SEQUENCE(a, tkw_action_routine(a, end_at_once, NULL));
     const tkw_action once = tkw_action_repeat(a, 1, tkw_action_call(a, on_action, e->tally));
@@ -118,9 +118,9 @@ static void use_actions(errand *e) {
     expect_ok(e, tkw_action_cancel_in(a, e->frames, endless));
 }
 
-uint32_t errand_run(const errand_town *town, errand_tally *tally, bool in_batch) {
-    errand e = {.town = town, .tally = tally};
-    e.loop = in_batch ? tkw_loop_batch_begin(town->loop, 0) : town->loop;
+uint32_t layer_calls_make(const layer_set *layers, layer_tally *tally, bool in_batch) {
+    layer_round e = {.layers = layers, .tally = tally};
+    e.loop = in_batch ? tkw_loop_batch_begin(layers->loop, 0) : layers->loop;
     e.frames = tkw_loop_wheel(e.loop, TKW_FRAMES);
     use_timers(&e);
     use_an_object(&e);
@@ -128,20 +128,20 @@ uint32_t errand_run(const errand_town *town, errand_tally *tally, bool in_batch)
     use_game_time(&e);
     use_actions(&e);
     expect(&e, !in_batch || tkw_loop_batch_submit(e.loop) == TKW_OK);
-    return e.surprises;
+    return e.unexpected;
 }
 
-errand_town errand_town_create(void) {
-    errand_town town = {.loop = tkw_loop_create(NULL)};
-    town.lenses = tkw_lens_set_create(tkw_loop_wheel(town.loop, TKW_FRAMES), NULL);
-    town.actions = tkw_actions_create(tkw_loop_wheel(town.loop, TKW_FRAMES), NULL);
-    harness_require(town.lenses != NULL && town.actions != NULL, "a loop, lenses and actions");
-    return town;
+layer_set layer_set_create(void) {
+    layer_set layers = {.loop = tkw_loop_create(NULL)};
+    layers.lenses = tkw_lens_set_create(tkw_loop_wheel(layers.loop, TKW_FRAMES), NULL);
+    layers.actions = tkw_actions_create(tkw_loop_wheel(layers.loop, TKW_FRAMES), NULL);
+    harness_require(layers.lenses != NULL && layers.actions != NULL, "a loop, lenses and actions");
+    return layers;
 }
 
-void errand_town_destroy(const errand_town *town) {
-    harness_require(tkw_actions_destroy(town->actions) == TKW_OK &&
-                        tkw_lens_set_destroy(town->lenses) == TKW_OK &&
-                        tkw_loop_destroy(town->loop) == TKW_OK,
+void layer_set_destroy(const layer_set *layers) {
+    harness_require(tkw_actions_destroy(layers->actions) == TKW_OK &&
+                        tkw_lens_set_destroy(layers->lenses) == TKW_OK &&
+                        tkw_loop_destroy(layers->loop) == TKW_OK,
                     "destroying a loop, lenses and actions");
 }

@@ -1,4 +1,4 @@
-#include "support/trader.h"
+#include "support/random_caller.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -10,21 +10,21 @@ enum {
     STEPS_A_BURST = 128
 };
 
-/* The books on one scope. */
+/* What is known of one scope. */
 typedef struct {
-    trader *trader;
-    tkw_scope scope; /* null: not in use */
+    random_caller *caller;
+    tkw_scope handle; /* null: not in use */
     bool closed;
     atomic_uint notices_due;
-    atomic_bool ended; /* on_end's release pairs with the acquire in retire_account */
-} account;
+    atomic_bool ended; /* on_end's release pairs with the acquire in retire_scope */
+} tracked_scope;
 
-/* The books on one timer. */
+/* What is known of one timer. */
 typedef struct {
-    trader *trader;
+    random_caller *caller;
     tkw_timer timer; /* null: not in use */
     tkw_spec spec;
-    account *account;
+    tracked_scope *scope;
     tkw_ticks earliest;
     uint32_t calls;
     uint32_t calls_when_stopped;
@@ -32,44 +32,44 @@ typedef struct {
     bool cancel_won;     /* a cancel has answered TKW_OK */
     bool cancel_may_win; /* one was recorded, or has answered TKW_RUNNING */
     tkw_end cause;
-    atomic_bool noticed; /* the notice's release pairs with the acquire in retire_ticket */
-} ticket;
+    atomic_bool noticed; /* the notice's release pairs with the acquire in retire_timer */
+} tracked_timer;
 
-struct trader {
+struct random_caller {
     tkw_wheel *wheel;
     uint64_t seed, next_key;
     tkw_ticks last_burst;
-    trade_books books;
+    call_totals totals;
     _Atomic(const char *) fault;
-    account accounts[SCOPES];
-    uint32_t ticket_count;
-    ticket tickets[];
+    tracked_scope scopes[SCOPES];
+    uint32_t timer_count;
+    tracked_timer timers[];
 };
 
 /* Only tallies and flags: ordering them would hide the library's races. */
 #define RELAXED memory_order_relaxed
 
-static void expect(trader *t, bool holds, const char *otherwise) {
+static void expect(random_caller *t, bool holds, const char *otherwise) {
     const char *none = NULL;
     if (!holds) {
         atomic_compare_exchange_strong(&t->fault, &none, otherwise);
     }
 }
 
-static uint32_t roll(trader *t, uint32_t bound) {
+static uint32_t pick(random_caller *t, uint32_t bound) {
     return harness_random(&t->seed, bound);
 }
 
-static tkw_status counted(trader *t, tkw_status status) {
-    t->books.operations++;
+static tkw_status counted(random_caller *t, tkw_status status) {
+    t->totals.operations++;
     return status;
 }
 
 /* ---- On the owner ---- */
 
 static tkw_ticks on_timer(void *arg, const tkw_call *call) {
-    ticket *k = arg;
-    trader *t = k->trader;
+    tracked_timer *k = arg;
+    random_caller *t = k->caller;
     expect(t, call->timer.id == k->timer.id, "a call came for a timer that had ended");
     expect(t, k->cause == TKW_END_NONE, "a call or a second notice followed a notice");
     expect(t, tkw_is_owner(t->wheel), "a callback ran off the owner");
@@ -79,8 +79,8 @@ static tkw_ticks on_timer(void *arg, const tkw_call *call) {
         return k->spec.period == 0 && k->calls < k->spec.count ? k->spec.delay + 1 : TKW_CONTINUE;
     }
     expect(t, k->spec.flags == TKW_NOTIFY_END, "a notice came unasked");
-    if (k->account != NULL) {
-        atomic_fetch_sub_explicit(&k->account->notices_due, 1, RELAXED);
+    if (k->scope != NULL) {
+        atomic_fetch_sub_explicit(&k->scope->notices_due, 1, RELAXED);
     }
     k->cause = call->ended;
     atomic_store_explicit(&k->noticed, true, memory_order_release);
@@ -88,8 +88,8 @@ static tkw_ticks on_timer(void *arg, const tkw_call *call) {
 }
 
 static tkw_ticks on_scope_end(void *arg, const tkw_call *call) {
-    account *a = arg;
-    trader *t = a->trader;
+    tracked_scope *a = arg;
+    random_caller *t = a->caller;
     expect(t, a->closed && call->ended == TKW_END_SCOPE_CLOSED, "an open scope got its on_end");
     expect(t, atomic_load_explicit(&a->notices_due, RELAXED) == 0, "an on_end overtook a notice");
     expect(t, !atomic_exchange_explicit(&a->ended, true, memory_order_release),
@@ -99,27 +99,27 @@ static tkw_ticks on_scope_end(void *arg, const tkw_call *call) {
 
 /* ---- Timers ---- */
 
-static void audit(trader *t, ticket *k, tkw_end cause) {
+static void check_end(random_caller *t, tracked_timer *k, tkw_end cause) {
     expect(t, !tkw_alive(t->wheel, k->timer), "an ended timer is alive");
     expect(t, k->calls <= k->spec.count, "a timer was called too often");
     expect(t, !k->stopped || k->calls == k->calls_when_stopped, "a call followed a cancel");
     expect(t, !k->cancel_won || cause == TKW_END_CANCELLED, "a cancel's TKW_OK was not the end");
     if (cause == TKW_END_DONE) {
         expect(t, k->calls == k->spec.count, "a call was lost");
-        t->books.completed++;
+        t->totals.completed++;
     } else if (cause == TKW_END_CANCELLED) {
         expect(t, k->cancel_won || k->cancel_may_win, "a timer that nobody cancelled was");
-        t->books.cancelled++;
+        t->totals.cancelled++;
     } else {
-        expect(t, k->account != NULL && !tkw_scope_alive(t->wheel, k->spec.scope),
+        expect(t, k->scope != NULL && !tkw_scope_alive(t->wheel, k->spec.scope),
                "a timer was lost");
-        t->books.closed++;
+        t->totals.closed++;
     }
-    t->books.calls += k->calls;
+    t->totals.calls += k->calls;
     k->timer.id = 0;
 }
 
-static void cancel(trader *t, ticket *k) {
+static void cancel(random_caller *t, tracked_timer *k) {
     const tkw_status status = counted(t, tkw_cancel(t->wheel, k->timer));
     if (status == TKW_RUNNING) {
         expect(t, !k->stopped, "a call started after a cancel");
@@ -136,45 +136,45 @@ static void cancel(trader *t, ticket *k) {
 }
 
 /* With no notice to name the cause, a cancel says whether the last call has returned. */
-static void retire_quiet_ticket(trader *t, ticket *k) {
+static void retire_quiet_timer(random_caller *t, tracked_timer *k) {
     cancel(t, k);
     if (k->stopped) {
         const bool cancelled = k->cancel_won || k->cancel_may_win;
-        audit(t, k,
-              k->calls == k->spec.count ? TKW_END_DONE
-              : cancelled               ? TKW_END_CANCELLED
-                                        : TKW_END_SCOPE_CLOSED);
+        check_end(t, k,
+                  k->calls == k->spec.count ? TKW_END_DONE
+                  : cancelled               ? TKW_END_CANCELLED
+                                            : TKW_END_SCOPE_CLOSED);
     }
 }
 
-/* Audits the ticket if its timer has ended, and says whether it is free. */
-static bool retire_ticket(trader *t, ticket *k) {
+/* Checks the timer if it has ended, and says whether it is free. */
+static bool retire_timer(random_caller *t, tracked_timer *k) {
     if (k->timer.id == 0) {
         return true;
     }
     if (atomic_load_explicit(&k->noticed, memory_order_acquire)) {
-        audit(t, k, k->cause);
+        check_end(t, k, k->cause);
     } else if (k->spec.flags == 0 && !tkw_alive(t->wheel, k->timer)) {
-        retire_quiet_ticket(t, k);
+        retire_quiet_timer(t, k);
     }
     return k->timer.id == 0;
 }
 
-static void set(trader *t, tkw_wheel *target, ticket *k) {
+static void set(random_caller *t, tkw_wheel *target, tracked_timer *k) {
     static const uint32_t delays[] = {2, 4, 8, 16, 64, 300, 1000, 70000};
-    *k = (ticket){.trader = t, .spec = {.fn = on_timer, .arg = k, .count = 1}};
-    k->spec.delay = 1 + roll(t, delays[roll(t, COUNT_OF(delays))]);
-    k->spec.flags = roll(t, 2) == 0 ? TKW_NOTIFY_END : 0;
-    if (roll(t, 4) == 0) {
-        k->spec.count = 2 + roll(t, 3);
-        k->spec.period = roll(t, 4);
-    } else if (roll(t, 8) == 0) {
+    *k = (tracked_timer){.caller = t, .spec = {.fn = on_timer, .arg = k, .count = 1}};
+    k->spec.delay = 1 + pick(t, delays[pick(t, COUNT_OF(delays))]);
+    k->spec.flags = pick(t, 2) == 0 ? TKW_NOTIFY_END : 0;
+    if (pick(t, 4) == 0) {
+        k->spec.count = 2 + pick(t, 3);
+        k->spec.period = pick(t, 4);
+    } else if (pick(t, 8) == 0) {
         k->spec.delay = 0;
     }
-    account *a = &t->accounts[roll(t, SCOPES)];
-    if (a->scope.id != 0 && !a->closed && roll(t, 2) == 0) {
-        k->account = a;
-        k->spec.scope = a->scope;
+    tracked_scope *a = &t->scopes[pick(t, SCOPES)];
+    if (a->handle.id != 0 && !a->closed && pick(t, 2) == 0) {
+        k->scope = a;
+        k->spec.scope = a->handle;
         atomic_fetch_add_explicit(&a->notices_due, k->spec.flags != 0, RELAXED);
     }
     tkw_spec spec = k->spec;
@@ -183,10 +183,10 @@ static void set(trader *t, tkw_wheel *target, ticket *k) {
     }
     k->earliest = tkw_now(target) + spec.delay;
     expect(t, counted(t, tkw_set(target, &spec, &k->timer)) == TKW_OK, "a set was refused");
-    t->books.accepted++;
+    t->totals.accepted++;
 }
 
-static void expect_changed(trader *t, tkw_status status) {
+static void expect_changed(random_caller *t, tkw_status status) {
     counted(t, status);
     expect(t, status != TKW_FULL, "a change found no room");
     expect(t, status != TKW_RANGE, "a change was out of range");
@@ -194,7 +194,7 @@ static void expect_changed(trader *t, tkw_status status) {
 }
 
 /* A batch has nothing to record for a timer that has ended, and answers as the wheel would. */
-static void cancel_in_batch(trader *t, tkw_wheel *batch, ticket *k) {
+static void cancel_in_batch(random_caller *t, tkw_wheel *batch, tracked_timer *k) {
     k->cancel_may_win = true;
     const tkw_status status = tkw_cancel(batch, k->timer);
     if (status == TKW_RUNNING) {
@@ -207,13 +207,13 @@ static void cancel_in_batch(trader *t, tkw_wheel *batch, ticket *k) {
 }
 
 /* No change makes a timer due before `earliest`. */
-static void change(trader *t, tkw_wheel *target, ticket *k) {
-    switch (roll(t, 5)) {
+static void change(random_caller *t, tkw_wheel *target, tracked_timer *k) {
+    switch (pick(t, 5)) {
     case 0:
-        expect_changed(t, tkw_reset(target, k->timer, k->spec.delay + roll(t, 4)));
+        expect_changed(t, tkw_reset(target, k->timer, k->spec.delay + pick(t, 4)));
         break;
     case 1:
-        expect_changed(t, tkw_postpone(target, k->timer, roll(t, 300)));
+        expect_changed(t, tkw_postpone(target, k->timer, pick(t, 300)));
         break;
     case 2:
         expect_changed(t, tkw_pause(target, k->timer));
@@ -228,10 +228,10 @@ static void change(trader *t, tkw_wheel *target, ticket *k) {
     }
 }
 
-/* Half of the picks go to a few tickets, whose timers are changed while they fall due. */
-static void trade_timer(trader *t, tkw_wheel *target) {
-    ticket *k = &t->tickets[roll(t, roll(t, 2) == 0 ? 8 : t->ticket_count)];
-    if (retire_ticket(t, k)) {
+/* Half of the picks go to a few timers, whose timers are changed while they fall due. */
+static void use_timer(random_caller *t, tkw_wheel *target) {
+    tracked_timer *k = &t->timers[pick(t, pick(t, 2) == 0 ? 8 : t->timer_count)];
+    if (retire_timer(t, k)) {
         set(t, target, k);
     } else {
         change(t, target, k);
@@ -240,101 +240,101 @@ static void trade_timer(trader *t, tkw_wheel *target) {
 
 /* ---- Scopes ---- */
 
-static bool retire_account(trader *t, account *a) {
-    if (a->scope.id != 0 && atomic_load_explicit(&a->ended, memory_order_acquire)) {
-        a->scope.id = 0;
-        t->books.scopes_ended++;
+static bool retire_scope(random_caller *t, tracked_scope *a) {
+    if (a->handle.id != 0 && atomic_load_explicit(&a->ended, memory_order_acquire)) {
+        a->handle.id = 0;
+        t->totals.scopes_ended++;
     }
-    return a->scope.id == 0;
+    return a->handle.id == 0;
 }
 
-static void close_scope(trader *t, account *a) {
-    if (a->scope.id != 0 && !a->closed) {
+static void close_scope(random_caller *t, tracked_scope *a) {
+    if (a->handle.id != 0 && !a->closed) {
         a->closed = true;
-        const tkw_status status = counted(t, tkw_scope_close(t->wheel, a->scope));
+        const tkw_status status = counted(t, tkw_scope_close(t->wheel, a->handle));
         expect(t, status == TKW_OK || status == TKW_RUNNING, "a close was refused");
     }
 }
 
-static void trade_scope(trader *t) {
-    account *a = &t->accounts[roll(t, SCOPES)];
-    if (retire_account(t, a)) {
-        *a = (account){.trader = t};
-        a->scope = tkw_scope_open(t->wheel, &(tkw_scope_spec){.on_end = on_scope_end, .arg = a});
-        expect(t, a->scope.id != 0, "a scope was refused");
-        t->books.operations++;
-        t->books.scopes_opened++;
-    } else if (roll(t, 2) == 0) {
+static void use_scope(random_caller *t) {
+    tracked_scope *a = &t->scopes[pick(t, SCOPES)];
+    if (retire_scope(t, a)) {
+        *a = (tracked_scope){.caller = t};
+        a->handle = tkw_scope_open(t->wheel, &(tkw_scope_spec){.on_end = on_scope_end, .arg = a});
+        expect(t, a->handle.id != 0, "a scope was refused");
+        t->totals.operations++;
+        t->totals.scopes_opened++;
+    } else if (pick(t, 2) == 0) {
         close_scope(t, a);
     } else {
-        expect_changed(t, tkw_scope_pause(t->wheel, a->scope));
-        expect_changed(t, tkw_scope_resume(t->wheel, a->scope));
+        expect_changed(t, tkw_scope_pause(t->wheel, a->handle));
+        expect_changed(t, tkw_scope_resume(t->wheel, a->handle));
     }
 }
 
-/* ---- The trader ---- */
+/* ---- The caller ---- */
 
-trader *trader_create(tkw_wheel *wheel, uint32_t id, uint32_t timers) {
-    harness_require(timers >= 8, "eight timers a trader");
-    trader *t = harness_calloc(1, sizeof *t + timers * sizeof t->tickets[0]);
+random_caller *random_caller_create(tkw_wheel *wheel, uint32_t id, uint32_t timers) {
+    harness_require(timers >= 8, "eight timers a caller");
+    random_caller *t = harness_calloc(1, sizeof *t + timers * sizeof t->timers[0]);
     t->wheel = wheel;
     t->seed = id;
     t->next_key = (uint64_t)id << 32;
     t->last_burst = TKW_NEVER;
-    t->ticket_count = timers;
+    t->timer_count = timers;
     return t;
 }
 
-void trader_step(trader *t) {
-    const uint32_t choice = roll(t, 16);
+void random_caller_step(random_caller *t) {
+    const uint32_t choice = pick(t, 16);
     if (choice == 0) {
-        trade_scope(t);
+        use_scope(t);
     } else if (choice == 1) {
         tkw_wheel *batch = tkw_batch_begin(t->wheel, t->next_key++);
-        for (uint32_t calls = roll(t, 12); calls > 0; calls--) {
-            trade_timer(t, batch);
+        for (uint32_t calls = pick(t, 12); calls > 0; calls--) {
+            use_timer(t, batch);
         }
         expect(t, counted(t, tkw_batch_submit(batch)) == TKW_OK, "a batch was refused");
     } else {
-        trade_timer(t, t->wheel);
+        use_timer(t, t->wheel);
     }
 }
 
-bool trader_burst(trader *t) {
+bool random_caller_burst(random_caller *t) {
     const tkw_ticks now = tkw_now(t->wheel);
     if (now == t->last_burst) {
         return false;
     }
     t->last_burst = now;
     for (int i = 0; i < STEPS_A_BURST; i++) {
-        trader_step(t);
+        random_caller_step(t);
     }
     return true;
 }
 
-uint64_t trader_operations(const trader *t) {
-    return t->books.operations;
+uint64_t random_caller_operations(const random_caller *t) {
+    return t->totals.operations;
 }
 
-static void close_books(trader *t, trade_books *sum) {
-    for (uint32_t i = 0; i < t->ticket_count; i++) {
-        expect(t, retire_ticket(t, &t->tickets[i]), "a timer or its notice never came");
+static void add_totals(random_caller *t, call_totals *sum) {
+    for (uint32_t i = 0; i < t->timer_count; i++) {
+        expect(t, retire_timer(t, &t->timers[i]), "a timer or its notice never came");
     }
     for (size_t i = 0; i < SCOPES; i++) {
-        expect(t, retire_account(t, &t->accounts[i]), "an on_end never came");
+        expect(t, retire_scope(t, &t->scopes[i]), "an on_end never came");
     }
-    sum->operations += t->books.operations;
-    sum->accepted += t->books.accepted;
-    sum->completed += t->books.completed;
-    sum->cancelled += t->books.cancelled;
-    sum->closed += t->books.closed;
-    sum->calls += t->books.calls;
-    sum->scopes_opened += t->books.scopes_opened;
-    sum->scopes_ended += t->books.scopes_ended;
+    sum->operations += t->totals.operations;
+    sum->accepted += t->totals.accepted;
+    sum->completed += t->totals.completed;
+    sum->cancelled += t->totals.cancelled;
+    sum->closed += t->totals.closed;
+    sum->calls += t->totals.calls;
+    sum->scopes_opened += t->totals.scopes_opened;
+    sum->scopes_ended += t->totals.scopes_ended;
     sum->fault = sum->fault != NULL ? sum->fault : atomic_load(&t->fault);
 }
 
-static const char *imbalance(tkw_wheel *wheel, const trade_books *sum, uint64_t other_calls) {
+static const char *mismatch(tkw_wheel *wheel, const call_totals *sum, uint64_t other_calls) {
     tkw_stats stats = {0};
     harness_require(tkw_get_stats(wheel, &stats) == TKW_OK, "the wheel's stats");
     if (sum->accepted != sum->completed + sum->cancelled + sum->closed ||
@@ -342,23 +342,23 @@ static const char *imbalance(tkw_wheel *wheel, const trade_books *sum, uint64_t 
         return "not everything that began has ended";
     }
     if (stats.calls != sum->calls + other_calls || stats.pending != 0 || stats.refused != 0) {
-        return "the wheel's stats differ from the books";
+        return "the wheel's stats differ from the totals";
     }
     return insides_check(wheel);
 }
 
-trade_books trader_settle(tkw_wheel *wheel, trader *const *traders, size_t count,
-                          uint64_t other_calls) {
-    trade_books sum = {.fault = insides_check(wheel)};
+call_totals random_callers_finish(tkw_wheel *wheel, random_caller *const *callers, size_t count,
+                                  uint64_t other_calls) {
+    call_totals sum = {.fault = insides_check(wheel)};
     harness_require(tkw_advance(wheel, UINT32_MAX) == TKW_OK, "an advance");
     for (size_t i = 0; i < count * SCOPES; i++) {
-        close_scope(traders[i / SCOPES], &traders[i / SCOPES]->accounts[i % SCOPES]);
+        close_scope(callers[i / SCOPES], &callers[i / SCOPES]->scopes[i % SCOPES]);
     }
     harness_require(tkw_sync(wheel) == TKW_OK, "a sync");
     for (size_t i = 0; i < count; i++) {
-        close_books(traders[i], &sum);
-        free(traders[i]);
+        add_totals(callers[i], &sum);
+        free(callers[i]);
     }
-    sum.fault = sum.fault != NULL ? sum.fault : imbalance(wheel, &sum, other_calls);
+    sum.fault = sum.fault != NULL ? sum.fault : mismatch(wheel, &sum, other_calls);
     return sum;
 }

@@ -1,4 +1,4 @@
-/* Cancels against quick calls: those of timers with no flag, scope or count. See core/claims.h. */
+/* Cancels from other threads against the calls of plain timers. See kernel/claims.h. */
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,10 +14,10 @@ typedef struct {
     tkw_timer stale, before, held, after;
     tkw_status of_stale, of_before, of_held, of_held_again, of_after;
     tkw_ticks calls_before, calls_held, calls_after;
-} standoff;
+} held_call;
 
 static void *cancel_all_around(void *arg) {
-    standoff *s = arg;
+    held_call *s = arg;
     s->of_stale = tkw_cancel(s->wheel, s->stale);
     s->of_before = tkw_cancel(s->wheel, s->before);
     s->of_held = tkw_cancel(s->wheel, s->held);
@@ -27,7 +27,7 @@ static void *cancel_all_around(void *arg) {
 }
 
 static tkw_ticks on_held(void *arg, const tkw_call *call) {
-    standoff *s = arg;
+    held_call *s = arg;
     s->calls_held++;
     if (call->tick == s->cancel_on) {
         harness_elsewhere(cancel_all_around, s);
@@ -39,9 +39,8 @@ static tkw_ticks on_held(void *arg, const tkw_call *call) {
 
 static void only_the_timer_in_its_call_answers_running(void **state) {
     (void)state;
-    /* Calls alternate between two turns. */
     for (tkw_ticks cancel_on = 1; cancel_on <= 3; cancel_on++) {
-        standoff s = {.wheel = tkw_create(NULL), .cancel_on = cancel_on};
+        held_call s = {.wheel = tkw_create(NULL), .cancel_on = cancel_on};
         s.before = tkw_every(s.wheel, 1, rig_count_call, &s.calls_before);
         /* The held timer gets this one's record. */
         s.stale = tkw_every(s.wheel, 1, on_held, &s);
@@ -71,7 +70,7 @@ static void only_the_timer_in_its_call_answers_running(void **state) {
 /* ---- Cancels at any moment ---- */
 
 enum {
-    MOST_HUNTERS = 3,
+    MOST_CANCELLERS = 3,
     WAIT_EVERY = 2048
 };
 
@@ -80,65 +79,65 @@ typedef enum {
     HAS_PERIOD,
     RETURNS_DELAY,
     RESETS_ITSELF,
-    HABIT_COUNT
-} habit;
+    REPEAT_KINDS
+} repeat_kind;
 
 typedef struct {
-    bool taken;
+    bool made;
     tkw_status status;
     unsigned settled_before; /* calls whose tick had returned before the cancel began */
     unsigned calls_after;    /* that had returned when it ended */
-} shot;
+} attempt;
 
 typedef struct {
     tkw_timer timer;
-    habit habit;
-    unsigned lifetime; /* it ends itself in this call, so the owner need not wait for a hunter */
+    repeat_kind kind;
+    unsigned lifetime; /* it ends itself in this call, so the owner need not wait for a canceller */
     uint32_t number;
     unsigned calls; /* plain, so that ThreadSanitizer checks what a definite answer orders */
     atomic_uint returned, settled;
-    shot shots[MOST_HUNTERS];
-} prey;
+    attempt attempts[MOST_CANCELLERS];
+} target;
 
 typedef struct {
     tkw_wheel *wheel;
-    prey *all;
+    target *all;
     uint32_t count;
     atomic_uint released; /* the last of these is the one to cancel; past `count`, the end */
-    atomic_uint hunters;
-} hunt;
+    atomic_uint cancellers;
+} race;
 
-static void show_to_hunters(hunt *h, const prey *p) {
+static void show_to_cancellers(race *h, const target *p) {
     atomic_store_explicit(&h->released, p->number + 1, memory_order_release);
 }
 
 /* Now and then, in a call and outside one, so that both answers occur under any scheduler. */
-static void wait_for_cancel(hunt *h, const prey *p) {
-    show_to_hunters(h, p);
+static void wait_for_cancel(race *h, const target *p) {
+    show_to_cancellers(h, p);
     while (tkw_alive(h->wheel, p->timer)) {
         sched_yield();
     }
 }
 
-static tkw_ticks on_prey(void *arg, const tkw_call *call) {
-    prey *p = arg;
+static tkw_ticks on_target(void *arg, const tkw_call *call) {
+    target *p = arg;
     if (p->number % WAIT_EVERY == 0) {
         wait_for_cancel(call->user, p);
     }
     const bool last = ++p->calls == p->lifetime;
-    if (p->habit == RESETS_ITSELF && !last) {
+    if (p->kind == RESETS_ITSELF && !last) {
         (void)tkw_reset(call->wheel, call->timer, 1);
     }
     atomic_store_explicit(&p->returned, p->calls, memory_order_relaxed);
-    if (p->habit == HAS_PERIOD) {
+    if (p->kind == HAS_PERIOD) {
         return last ? TKW_STOP : TKW_CONTINUE;
     }
-    return p->habit == RETURNS_DELAY && !last ? 2 : TKW_CONTINUE;
+    return p->kind == RETURNS_DELAY && !last ? 2 : TKW_CONTINUE;
 }
 
-static shot shoot(tkw_wheel *wheel, prey *p) {
-    shot s = {.taken = true,
-              .settled_before = atomic_load_explicit(&p->settled, memory_order_acquire)};
+static attempt try_cancel(tkw_wheel *wheel, target *p) {
+    attempt s = {.made = true,
+                 .settled_before = atomic_load_explicit(&p->settled, memory_order_acquire)};
     s.status = tkw_cancel(wheel, p->timer);
     s.calls_after = s.status == TKW_RUNNING
                         ? atomic_load_explicit(&p->returned, memory_order_relaxed)
@@ -146,9 +145,9 @@ static shot shoot(tkw_wheel *wheel, prey *p) {
     return s;
 }
 
-static void *run_hunter(void *arg) {
-    hunt *h = arg;
-    const unsigned me = atomic_fetch_add(&h->hunters, 1);
+static void *run_canceller(void *arg) {
+    race *h = arg;
+    const unsigned me = atomic_fetch_add(&h->cancellers, 1);
     unsigned last = 0;
     for (unsigned looks = 1;; looks++) {
         const unsigned released = atomic_load_explicit(&h->released, memory_order_acquire);
@@ -156,7 +155,7 @@ static void *run_hunter(void *arg) {
             return NULL;
         }
         if (released != last) {
-            h->all[released - 1].shots[me] = shoot(h->wheel, &h->all[released - 1]);
+            h->all[released - 1].attempts[me] = try_cancel(h->wheel, &h->all[released - 1]);
             last = released;
         } else if (looks % 1024 == 0) {
             sched_yield();
@@ -164,17 +163,17 @@ static void *run_hunter(void *arg) {
     }
 }
 
-/* One at a time, so that a record is reused while hunters still hold its last handle. */
-static void release_prey(hunt *h, uint32_t number, uint64_t *seed) {
-    prey *p = &h->all[number];
-    p->habit = (habit)harness_random(seed, HABIT_COUNT);
+/* One at a time, so that a record is reused while cancellers still hold its last handle. */
+static void run_target(race *h, uint32_t number, uint64_t *seed) {
+    target *p = &h->all[number];
+    p->kind = (repeat_kind)harness_random(seed, REPEAT_KINDS);
     p->lifetime = 1 + harness_random(seed, 2U << harness_random(seed, 6));
     p->number = number;
-    p->timer = (p->habit == HAS_PERIOD ? tkw_every : tkw_after)(h->wheel, 1, on_prey, p);
+    p->timer = (p->kind == HAS_PERIOD ? tkw_every : tkw_after)(h->wheel, 1, on_target, p);
     if (number % WAIT_EVERY == 1) {
         wait_for_cancel(h, p);
     } else if (number % WAIT_EVERY != 0) {
-        show_to_hunters(h, p);
+        show_to_cancellers(h, p);
     }
     for (unsigned ticks = 0; tkw_alive(h->wheel, p->timer); ticks++) {
         harness_require(ticks < 2 * p->lifetime && tkw_tick(h->wheel) == TKW_OK, "a timer's end");
@@ -182,15 +181,15 @@ static void release_prey(hunt *h, uint32_t number, uint64_t *seed) {
     }
 }
 
-static void check_prey(const prey *p, unsigned *definite, unsigned *running) {
+static void check_target(const target *p, unsigned *definite, unsigned *running) {
     unsigned won = 0;
     unsigned met_a_call = 0;
-    for (const shot *s = p->shots; s < p->shots + MOST_HUNTERS; s++) {
-        if (s->taken && s->status == TKW_RUNNING) {
+    for (const attempt *s = p->attempts; s < p->attempts + MOST_CANCELLERS; s++) {
+        if (s->made && s->status == TKW_RUNNING) {
             assert_true(p->calls > s->settled_before);
             assert_in_range(p->calls, s->calls_after, s->calls_after + 1);
             met_a_call++;
-        } else if (s->taken) {
+        } else if (s->made) {
             assert_true(s->status == TKW_OK || s->status == TKW_GONE);
             assert_int_equal(p->calls, s->calls_after);
             won += s->status == TKW_OK;
@@ -203,20 +202,20 @@ static void check_prey(const prey *p, unsigned *definite, unsigned *running) {
     *running += met_a_call;
 }
 
-static void check_hunt(unsigned hunters) {
-    hunt h = {.count = harness_size(100000, 2000000)};
+static void check_race(unsigned cancellers) {
+    race h = {.count = harness_size(100000, 2000000)};
     h.wheel = tkw_create(&(tkw_config){.user = &h});
     h.all = harness_calloc(h.count, sizeof *h.all);
-    pthread_t threads[MOST_HUNTERS];
-    for (unsigned i = 0; i < hunters; i++) {
-        threads[i] = harness_start(run_hunter, &h);
+    pthread_t threads[MOST_CANCELLERS];
+    for (unsigned i = 0; i < cancellers; i++) {
+        threads[i] = harness_start(run_canceller, &h);
     }
-    uint64_t seed = hunters;
+    uint64_t seed = cancellers;
     for (uint32_t number = 0; number < h.count; number++) {
-        release_prey(&h, number, &seed);
+        run_target(&h, number, &seed);
     }
     atomic_store(&h.released, h.count + 1);
-    for (unsigned i = 0; i < hunters; i++) {
+    for (unsigned i = 0; i < cancellers; i++) {
         harness_join(threads[i]);
     }
 
@@ -229,22 +228,22 @@ static void check_hunt(unsigned hunters) {
     unsigned definite = 0;
     unsigned running = 0;
     for (uint32_t number = 0; number < h.count; number++) {
-        check_prey(&h.all[number], &definite, &running);
+        check_target(&h.all[number], &definite, &running);
     }
     assert_true(definite > 0 && running > 0);
     free(h.all);
 }
 
-static void a_cancel_tells_the_truth_about_a_quick_call(void **state) {
+static void a_cancel_that_races_with_calls_answers_truly(void **state) {
     (void)state;
-    check_hunt(1);
-    check_hunt(MOST_HUNTERS);
+    check_race(1);
+    check_race(MOST_CANCELLERS);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_timer_in_its_call_answers_running),
-        cmocka_unit_test(a_cancel_tells_the_truth_about_a_quick_call),
+        cmocka_unit_test(a_cancel_that_races_with_calls_answers_truly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
