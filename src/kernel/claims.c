@@ -69,7 +69,7 @@ tkw_status tkwi_claim_end(tkwi_claims *claims, uint64_t key, tkw_end cause) {
 bool tkwi_claim_close(tkwi_claims *claims, uint64_t scope_key) {
     tkwi_scope *const scope = tkwi_scope_by_key(&claims->tables, scope_key);
     uint64_t word = tkwi_word_load(&scope->word);
-    /* The swap also fails if the owner has changed a flag. */
+    /* The swap also fails if a flag has changed. */
     while (tkwi_scope_word_is(&claims->tables, word, scope_key, TKWI_SCOPE_OPEN)) {
         /* Relaxed: the swap releases it to whoever sees the scope closed. */
         (void)atomic_fetch_add_explicit(&claims->tables.closes_pending, 1, memory_order_relaxed);

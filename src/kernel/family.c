@@ -141,7 +141,7 @@ static tkwi_family *adopt_row(tkwi_kernel *kernel, uint32_t scope_index, uint32_
     family->pauses = tkwi_pauses_or_family(scope);
     family->held = family->pauses != 0;
     tkwi_set_pauses(scope, family_index);
-    tkwi_change_word(&scope->word, TKWI_HAS_FAMILY, TKWI_HAS_FAMILY);
+    tkwi_change_word(&scope->word, TKWI_HAS_FAMILY | TKWI_FAMILY_QUEUED, TKWI_HAS_FAMILY);
     return family;
 }
 

@@ -243,11 +243,10 @@ tkw_status tkwi_send_close(tkw_wheel *handle, uint64_t scope_key) {
     const bool first =
         tkwi_scope_is_open(tables, scope_key) && tkwi_claim_close(&kernel->claims, scope_key);
     const bool running = tkwi_stop_calls_in(&kernel->claims, scope_key);
-    /* As for a cancel, whoever lost the race marks the scope too. */
-    if (tkwi_scope_word_is(tables, tkwi_word_load(&tkwi_scope_by_key(tables, scope_key)->word),
-                           scope_key, TKWI_SCOPE_CLOSED)) {
-        tkwi_marks_set(&kernel->ends,
-                       tables->timers.last_index + tkwi_scope_index(tables, scope_key));
+    /* As for a cancel, whoever lost the race marks the scope too, or the ancestor that closed. */
+    const uint64_t closed = tkwi_nearest_closed(tables, scope_key);
+    if (closed != 0) {
+        tkwi_marks_set(&kernel->ends, tables->timers.last_index + tkwi_scope_index(tables, closed));
         tkwi_wake_for(kernel, 0);
     }
     return running ? TKW_RUNNING : first ? TKW_OK : TKW_GONE;

@@ -27,10 +27,13 @@ tkw_status tkwi_route_change(tkw_wheel *handle, tkwi_command *command, tkw_ticks
 }
 
 /* Takes a family for a new scope, and one for its parent if that has none yet. 0 if it cannot. */
-static uint32_t take_families(tkwi_kernel *kernel, uint64_t parent_key, tkw_rate rate) {
+static uint32_t take_families(tkw_wheel *handle, uint64_t parent_key, tkw_rate rate) {
+    tkwi_kernel *const kernel = handle->kernel;
     tkwi_tables *const tables = &kernel->claims.tables;
+    /* The owner links its child at once, ahead of any that is in the queue. */
+    const uint64_t provided = TKWI_HAS_FAMILY | (tkwi_owns(handle) ? 0 : TKWI_FAMILY_QUEUED);
     const bool for_parent =
-        parent_key != 0 && (tkwi_scope_word(tables, parent_key) & TKWI_HAS_FAMILY) == 0;
+        parent_key != 0 && (tkwi_scope_word(tables, parent_key) & provided) == 0;
     const uint32_t index = tkwi_family_take(kernel);
     if (index == 0) {
         return 0;
@@ -45,12 +48,27 @@ static uint32_t take_families(tkwi_kernel *kernel, uint64_t parent_key, tkw_rate
     return index;
 }
 
+/* Once a child has brought a family for its parent, those that follow it in the queue need not. */
+static void queue_link(tkwi_kernel *kernel, tkwi_family *family, uint64_t parent_key) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const bool for_parent = family->children.first != 0;
+    tkwi_queue_push(&kernel->plain_calls, &family->node);
+    if (for_parent) {
+        uint64_t word = tkwi_scope_word(tables, parent_key);
+        if (tkwi_scope_word_is(tables, word, parent_key, TKWI_SCOPE_OPEN) &&
+            (word & TKWI_HAS_FAMILY) == 0) {
+            (void)tkwi_word_swap(&tkwi_scope_by_key(tables, parent_key)->word, &word,
+                                 word | TKWI_FAMILY_QUEUED);
+        }
+    }
+}
+
 /* Gives the scope's key, or 0 if there is no room. */
 static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
                             tkw_rate rate) {
     tkwi_kernel *const kernel = handle->kernel;
     tkwi_tables *const tables = &kernel->claims.tables;
-    const uint32_t index = take_families(kernel, parent_key, rate);
+    const uint32_t index = take_families(handle, parent_key, rate);
     if (index == 0) {
         (void)tkwi_refuse(kernel);
         return 0;
@@ -65,7 +83,7 @@ static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64
     } else if (tkwi_owns(handle)) {
         tkwi_family_link(kernel, index);
     } else {
-        tkwi_queue_push(&kernel->plain_calls, &family->node);
+        queue_link(kernel, family, parent_key);
     }
     return key;
 }

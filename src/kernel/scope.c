@@ -1,5 +1,6 @@
 #include "kernel/scope.h"
 
+#include "kernel/apply.h"
 #include "kernel/end.h"
 #include "kernel/family.h"
 
@@ -116,9 +117,19 @@ static void end_scope(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_stat
     leave_empty(kernel, scope_index, tkwi_with_scope_state(word, state));
 }
 
+/* A child that was opened just before its parent closed may still be in the queue, and has to end
+ * first. Without families nothing is applied, so that no plain call comes amid a batch. */
+static void link_late_children(tkwi_kernel *kernel) {
+    if (TKWI_UNLIKELY(!tkwi_queue_is_empty(&kernel->plain_calls)) &&
+        tkwi_table_touched(&kernel->claims.tables.families) != 0) {
+        tkwi_apply_plain_calls(kernel);
+    }
+}
+
 /* Children first, and with no recursion, since any depth is allowed. */
 static void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state state) {
     const tkwi_tables *const tables = &kernel->claims.tables;
+    link_late_children(kernel);
     tkwi_family *const root = tkwi_family_of(tables, tkwi_scope_at(tables, scope_index));
     if (root == NULL) {
         end_scope(kernel, scope_index, state);
@@ -128,6 +139,7 @@ static void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state
             family = tkwi_family_at(tables, family->children.first);
             (void)tkwi_claim_close(&kernel->claims,
                                    tkwi_table_key_at(&tables->scopes, family->scope));
+            link_late_children(kernel);
             continue;
         }
         tkwi_family *const parent = tkwi_parent_family(tables, family);
@@ -162,7 +174,10 @@ static bool has_call_in_progress(const tkwi_kernel *kernel, uint64_t scope_key) 
 tkw_status tkwi_scope_close(tkwi_kernel *kernel, uint64_t scope_key) {
     const bool first = tkwi_scope_is_open(&kernel->claims.tables, scope_key) &&
                        tkwi_claim_close(&kernel->claims, scope_key);
-    tkwi_scope_empty(kernel, tkwi_scope_index(&kernel->claims.tables, scope_key));
+    /* Another thread's close that came first may be stopped before its mark. */
+    const uint64_t closed =
+        first ? scope_key : tkwi_nearest_closed(&kernel->claims.tables, scope_key);
+    tkwi_scope_empty(kernel, tkwi_scope_index(&kernel->claims.tables, closed));
     return has_call_in_progress(kernel, scope_key) ? TKW_RUNNING : first ? TKW_OK : TKW_GONE;
 }
 

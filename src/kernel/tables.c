@@ -23,6 +23,14 @@ bool tkwi_scope_is_within(const tkwi_tables *tables, uint64_t scope_key, uint64_
     return scope_key != 0;
 }
 
+uint64_t tkwi_nearest_closed(const tkwi_tables *tables, uint64_t scope_key) {
+    while (scope_key != 0 && !tkwi_scope_word_is(tables, tkwi_scope_word(tables, scope_key),
+                                                 scope_key, TKWI_SCOPE_CLOSED)) {
+        scope_key = tkwi_parent_of(tables, scope_key);
+    }
+    return scope_key;
+}
+
 bool tkwi_lineage_is_open(const tkwi_tables *tables, uint64_t scope_key) {
     do {
         /* While no close is pending, the owner has closed every child that it knows of. */

@@ -19,8 +19,11 @@ typedef enum {
 #define TKWI_HAS_ON_END UINT64_C(8)
 #define TKWI_HAS_FAMILY UINT64_C(16)
 #define TKWI_HAS_PARENT UINT64_C(32)
-#define TKWI_UNLINKED UINT64_C(64) /* its family is on its way through the queue */
-#define TKWI_SCOPE_FLAGS (TKWI_HAS_ON_END | TKWI_HAS_FAMILY | TKWI_HAS_PARENT | TKWI_UNLINKED)
+#define TKWI_UNLINKED UINT64_C(64)       /* its family is on its way through the queue */
+#define TKWI_FAMILY_QUEUED UINT64_C(128) /* it has none yet, but a child in the queue brings one   \
+                                          */
+#define TKWI_SCOPE_FLAGS                                                                           \
+    (TKWI_HAS_ON_END | TKWI_HAS_FAMILY | TKWI_HAS_PARENT | TKWI_UNLINKED | TKWI_FAMILY_QUEUED)
 
 /* An on_end and its argument take the first two cells. */
 #define TKWI_ON_END_CELLS 2
@@ -32,7 +35,7 @@ typedef union {
 } tkwi_scope_cell;
 
 /* One cache line, or half of one. Only the opener, and then the owner, writes to it, but for a
- * close. */
+ * close and TKWI_FAMILY_QUEUED. */
 typedef struct {
     alignas(8) _Atomic(uint64_t) word;
     _Atomic(uint32_t) pauses; /* or with TKWI_HAS_FAMILY the index of that, which has them */
@@ -154,6 +157,9 @@ uint64_t tkwi_parent_of(const tkwi_tables *tables, uint64_t scope_key);
 
 /* Whether the scope is that ancestor or below it, open or not. */
 bool tkwi_scope_is_within(const tkwi_tables *tables, uint64_t scope_key, uint64_t ancestor_key);
+
+/* The scope or its nearest ancestor that is closed and not yet emptied, or else 0. */
+uint64_t tkwi_nearest_closed(const tkwi_tables *tables, uint64_t scope_key);
 
 bool tkwi_lineage_is_open(const tkwi_tables *tables, uint64_t scope_key);
 

@@ -174,7 +174,9 @@ tkw_status tkw_scope_query(tkw_wheel *wheel, tkw_scope scope, tkw_scope_info *in
     tkwi_kernel *const kernel = wheel->kernel;
     tkwi_catch_up(kernel);
     const uint64_t key = tkwi_key_of_scope(kernel, scope);
-    if (!tkwi_scope_is_open(&kernel->claims.tables, key)) {
+    /* Only a visit can come upon an unlinked one. It still belongs to the thread that opens it. */
+    if (!tkwi_scope_is_open(&kernel->claims.tables, key) ||
+        (tkwi_scope_word(&kernel->claims.tables, key) & TKWI_UNLINKED) != 0) {
         return TKW_GONE;
     }
     *info = describe_scope(kernel, key);

@@ -147,6 +147,23 @@ static void linked_scopes_fill_and_recover(void **state) {
     assert_int_equal(rig_stats(r).refused, 9);
 }
 
+static void open_seven_children(tkw_wheel *wheel, void *arg) {
+    opening *o = arg;
+    for (int i = 0; i < 7; i++) {
+        open_one(wheel, o);
+    }
+}
+
+static void children_that_wait_in_the_queue_take_one_linked_scope_each(void **state) {
+    rig *r = *state;
+    CONFIGURE(r, .max_linked_scopes = 8);
+    opening o = {.spec = named("child", tkw_scope_open(r->wheel, NULL))};
+    rig_run(r, r->route, open_seven_children, &o);
+    assert_int_equal(rig_stats(r).refused, 0);
+    assert_ok(tkw_scope_close(r->wheel, o.spec.parent));
+    assert_log_at(r, 1, "child child child child child child child");
+}
+
 static void a_batch_with_no_room_for_a_command_opens_no_child(void **state) {
     rig *r = *state;
     CONFIGURE(r, .max_commands = 4);
@@ -178,6 +195,7 @@ int main(void) {
          a_close_tells_of_a_call_in_any_descendant, rig_setup_thread, rig_teardown, NULL},
         ON_OWNER(any_depth_pauses_slows_and_ends),
         ON_EVERY_ROUTE(linked_scopes_fill_and_recover),
+        ON_EVERY_ROUTE(children_that_wait_in_the_queue_take_one_linked_scope_each),
         ON_OWNER(a_batch_with_no_room_for_a_command_opens_no_child),
         ON_EVERY_ROUTE(a_made_up_parent_is_refused),
     };

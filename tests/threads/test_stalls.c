@@ -153,6 +153,24 @@ static void a_batched_set_just_before_a_batched_close_has_its_notice_first(void 
     check_set_before_batched_close(*state, true);
 }
 
+static void a_child_opened_just_before_a_batched_close_ends_before_its_parent(void **state) {
+    rig *r = *state;
+    const tkw_scope parent = rig_open(r, "P");
+    tkw_wheel *closing = tkw_batch_begin(r->wheel, 1);
+    assert_ok(tkw_scope_close(closing, parent));
+    assert_ok(tkw_batch_submit(closing));
+    assert_ok(tkw_disown(r->wheel));
+    stall s = {.wheel = r->wheel, .call = borrow_and_sync};
+    stall_at(&s, closing);
+
+    const tkw_scope_spec child = {.on_end = rig_log_call, .arg = "C", .parent = parent};
+    assert_true(tkw_scope_alive(r->wheel, tkw_scope_open(r->wheel, &child)));
+
+    finish_stall(&s);
+    assert_ok(tkw_own(r->wheel));
+    assert_log_at(r, 99, "~C:closed@0 ~P:closed@0");
+}
+
 /* ---- A take from a pool that stalls as it notes its index: read, but not yet claimed ---- */
 
 static tkw_status take_onto_page(stall *s) {
@@ -202,6 +220,7 @@ int main(void) {
         ON_EVERY_ROUTE(a_set_that_a_close_overtook_wakes_the_owner_for_its_notice),
         ON_OWNER(a_plain_set_just_before_a_batched_close_has_its_notice_first),
         ON_OWNER(a_batched_set_just_before_a_batched_close_has_its_notice_first),
+        ON_OWNER(a_child_opened_just_before_a_batched_close_ends_before_its_parent),
         cmocka_unit_test(a_take_that_finds_the_same_height_again_gets_an_index_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
