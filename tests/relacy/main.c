@@ -1,5 +1,6 @@
 /* `check N` tries N schedules of each scenario, and none may fail. `weaken N` weakens each of the
- * library's orderings in turn, and a scenario must fail within N schedules. */
+ * library's orderings in turn, and a scenario must fail within N schedules.
+ * `check N WORDS` tries only the scenarios with those words in their names. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,11 +10,12 @@
 #include "relacy/spared.h"
 
 static const sim_scenario *const scenarios[] = {
-    &scenario_queue,         &scenario_batches,   &scenario_commands,     &scenario_hand_over,
-    &scenario_pool,          &scenario_last_room, &scenario_cancel,       &scenario_close,
-    &scenario_marks,         &scenario_sleep,     &scenario_reuse,        &scenario_joining,
-    &scenario_batched_close, &scenario_table,     &scenario_last_command, &scenario_scope_call,
-    &scenario_refresh};
+    &scenario_queue,         &scenario_batches,    &scenario_commands,     &scenario_hand_over,
+    &scenario_pool,          &scenario_last_room,  &scenario_cancel,       &scenario_close,
+    &scenario_marks,         &scenario_sleep,      &scenario_reuse,        &scenario_joining,
+    &scenario_batched_close, &scenario_table,      &scenario_last_command, &scenario_scope_call,
+    &scenario_refresh,       &scenario_open_child, &scenario_pause_parent, &scenario_close_parent,
+    &scenario_parent_lookup};
 
 enum {
     SCENARIOS = sizeof scenarios / sizeof(const sim_scenario *),
@@ -24,9 +26,14 @@ enum {
 extern const sim_site *const first_site[] __asm__("__start_sim_sites");
 extern const sim_site *const end_of_sites[] __asm__("__stop_sim_sites");
 
-static bool check(uint64_t schedules) {
+static bool check(uint64_t schedules, const char *words) {
     bool passed = true;
+    bool any = false;
     for (size_t i = 0; i < SCENARIOS; i++) {
+        if (strstr(scenarios[i]->name, words) == NULL) {
+            continue;
+        }
+        any = true;
         const sim_outcome outcome = sim_explore(scenarios[i], 1, schedules, NULL);
         if (outcome.failed) {
             sim_print_history();
@@ -37,7 +44,7 @@ static bool check(uint64_t schedules) {
             printf("passed: %s, %" PRIu64 " schedules\n", scenarios[i]->name, outcome.executions);
         }
     }
-    return passed;
+    return passed && any;
 }
 
 typedef struct {
@@ -153,14 +160,14 @@ static bool weaken(uint64_t schedules) {
 
 int main(int argc, char **argv) {
     char *end = NULL;
-    const long long schedules = argc == 3 ? strtoll(argv[2], &end, 10) : 0;
+    const long long schedules = argc == 3 || argc == 4 ? strtoll(argv[2], &end, 10) : 0;
     if (schedules <= 0 || *end != '\0' ||
         (strcmp(argv[1], "check") != 0 && strcmp(argv[1], "weaken") != 0)) {
-        fprintf(stderr, "usage: %s check|weaken SCHEDULES\n", argv[0]);
+        fprintf(stderr, "usage: %s check SCHEDULES [WORDS] | weaken SCHEDULES\n", argv[0]);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    return (strcmp(argv[1], "check") == 0 ? check((uint64_t)schedules)
+    return (strcmp(argv[1], "check") == 0 ? check((uint64_t)schedules, argc == 4 ? argv[3] : "")
                                           : weaken((uint64_t)schedules))
                ? 0
                : 1;

@@ -20,5 +20,9 @@ extern const sim_scenario scenario_table;
 extern const sim_scenario scenario_last_command;
 extern const sim_scenario scenario_scope_call;
 extern const sim_scenario scenario_refresh;
+extern const sim_scenario scenario_open_child;
+extern const sim_scenario scenario_pause_parent;
+extern const sim_scenario scenario_close_parent;
+extern const sim_scenario scenario_parent_lookup;
 
 #endif

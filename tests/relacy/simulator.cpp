@@ -120,7 +120,7 @@ void execution::before() {
 }
 
 void execution::thread(unsigned index) {
-    sim_dawdle();
+    sim_stall();
     sim.scenario->run(state, index);
 }
 
@@ -335,7 +335,7 @@ uint32_t sim_random(uint32_t bound) {
     return static_cast<uint32_t>((bits >> 32) * bound >> 32);
 }
 
-void sim_dawdle() {
+void sim_stall() {
     if (sim.racing != nullptr) {
         for (uint32_t left = sim_random(8u << sim_random(6)); left > 0; left--) {
             rl::ctx().sched();
@@ -349,7 +349,7 @@ void sim_step() {
     if (sim.racing != nullptr) {
         rl::ctx().sched();
         if (sim_random(sim.stall_odds) == 0) {
-            sim_dawdle();
+            sim_stall();
         }
     }
 }

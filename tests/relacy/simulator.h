@@ -75,7 +75,7 @@ uint32_t sim_random(uint32_t bound);
 
 /* Let the other threads run: for a step, or for up to a few whole calls. */
 void sim_step(void);
-void sim_dawdle(void);
+void sim_stall(void);
 
 /* Plain accesses by a user of the library. A race on them fails the execution. */
 void sim_read(const uint32_t *data);

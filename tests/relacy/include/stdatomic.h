@@ -20,7 +20,7 @@ typedef sim_order memory_order;
 
 /* The linker gathers the sites into one list, so that those which never run are known too. */
 #define SIM_SITE(kind, order, on_failure)                                                          \
-    ({                                                                                             \
+    __extension__({                                                                                \
         static const sim_site sim_here = {__FILE__, __func__, __LINE__, kind, order, on_failure};  \
         static const sim_site *sim_listed __attribute__((section("sim_sites"), used)) = &sim_here; \
         &sim_here;                                                                                 \
@@ -28,7 +28,7 @@ typedef sim_order memory_order;
 
 #define SIM_VALUE_TYPE(object) __typeof__((void)0, *(object))
 #define SIM_OPERATE(kind, object, operand, order)                                                  \
-    ({                                                                                             \
+    __extension__({                                                                                \
         (SIM_VALUE_TYPE(object)) sim_atomic(SIM_SITE(kind, order, SIM_RELAXED), (void *)(object),  \
                                             sizeof *(object), (uint64_t)(operand));                \
     })

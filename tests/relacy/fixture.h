@@ -1,24 +1,26 @@
 /* Timers and scopes that check their own treatment, for the scenarios. */
-#ifndef TICKWHEEL_TESTS_RELACY_CAST_H
-#define TICKWHEEL_TESTS_RELACY_CAST_H
+#ifndef TICKWHEEL_TESTS_RELACY_FIXTURE_H
+#define TICKWHEEL_TESTS_RELACY_FIXTURE_H
 
 #include <tickwheel/tickwheel.h>
 
 #include "relacy/scenarios.h"
 
-#define CAST_TIMERS 8u
-#define CAST_SCOPES 8u
+#define FIXTURE_TIMERS 8u
+#define FIXTURE_SCOPES 8u
 
-typedef struct {
+typedef struct checked_scope {
     tkw_scope handle;
+    const struct checked_scope *parent; /* or NULL */
+    bool joined;                        /* its open returned before any ancestor began to close */
     uint32_t data; /* written by its opener, its timers' calls and its on_end */
     uint32_t ends;
-} cast_scope;
+} checked_scope;
 
 typedef struct {
     tkw_timer handle;
     uint32_t data; /* written by its setter, its calls and its notice */
-    cast_scope *scope;
+    checked_scope *scope;
     bool accepted, notifies, in_call;
     bool joined; /* its set returned before its scope began to close */
     uint32_t calls, most_calls, notices;
@@ -26,33 +28,36 @@ typedef struct {
     tkw_ticks earliest;  /* for a call */
     tkw_ticks called_on; /* the tick of its last call */
     tkw_end ended;
-} cast_timer;
+} checked_timer;
 
 typedef struct {
-    bool sleeps;           /* before cast_prepare: the wheel must have a wake hook */
+    bool sleeps;           /* before fixture_prepare: the wheel must have a wake hook */
     uint32_t max_commands; /* likewise; 0 for plenty */
     tkw_wheel *wheel;
     uint32_t variant; /* random, for the scenario to choose by */
     uint32_t calls, wakes;
     uint32_t woken;             /* raised by the wake hook */
     uint32_t done[SIM_THREADS]; /* raised by the scenario */
-    cast_timer timers[CAST_TIMERS];
-    cast_scope scopes[SIM_THREADS];
-} cast_stage;
+    checked_timer timers[FIXTURE_TIMERS];
+    checked_scope scopes[SIM_THREADS];
+} wheel_fixture;
 
-void cast_prepare(cast_stage *stage, uint32_t capacity);
+void fixture_prepare(wheel_fixture *fixture, uint32_t capacity);
 
 /* Whether the given bit of the variant is set. */
-bool cast_chooses(const cast_stage *stage, uint32_t bit);
+bool fixture_chooses(const wheel_fixture *fixture, uint32_t bit);
 
 /* `spec` needs no callback, argument or scope. */
-tkw_status cast_set(tkw_wheel *wheel, cast_timer *timer, tkw_spec spec);
-void cast_open(tkw_wheel *wheel, cast_scope *scope);
+tkw_status fixture_set(tkw_wheel *wheel, checked_timer *timer, tkw_spec spec);
+void fixture_open(tkw_wheel *wheel, checked_scope *scope);
+
+/* False if the parent has closed. */
+bool fixture_try_open(tkw_wheel *wheel, checked_scope *scope, tkw_rate rate);
 
 /* Holds a timer to what a cancel or a close has just answered. */
-void cast_hold_to(cast_timer *timer, tkw_status answer);
+void fixture_check_answer(checked_timer *timer, tkw_status answer);
 
-/* Destroys the wheel of the cast_stage `arg`. Every notice and on_end must have come, once. */
-void cast_conclude(void *arg);
+/* Destroys the wheel of the wheel_fixture `arg`. Every notice and on_end must have come, once. */
+void fixture_conclude(void *arg);
 
 #endif

@@ -1,31 +1,31 @@
-#include "relacy/cast.h"
+#include "relacy/fixture.h"
 
 static void on_wake(void *arg) {
-    cast_stage *const stage = arg;
-    stage->wakes++;
-    sim_raise(&stage->woken);
+    wheel_fixture *const fixture = arg;
+    fixture->wakes++;
+    sim_raise(&fixture->woken);
 }
 
-void cast_prepare(cast_stage *stage, uint32_t capacity) {
-    stage->variant = sim_random(1u << 16);
-    const bool hooked = stage->sleeps || sim_random(2) == 0;
-    stage->wheel = tkw_create(
+void fixture_prepare(wheel_fixture *fixture, uint32_t capacity) {
+    fixture->variant = sim_random(1u << 16);
+    const bool hooked = fixture->sleeps || sim_random(2) == 0;
+    fixture->wheel = tkw_create(
         &(tkw_config){.max_timers = capacity,
-                      .max_scopes = CAST_SCOPES,
-                      .max_commands = stage->max_commands != 0 ? stage->max_commands : 16,
-                      .user = stage,
+                      .max_scopes = FIXTURE_SCOPES,
+                      .max_commands = fixture->max_commands != 0 ? fixture->max_commands : 16,
+                      .user = fixture,
                       .wake = hooked ? on_wake : NULL,
-                      .hook_arg = stage});
-    SIM_CHECK(stage->wheel != NULL);
+                      .hook_arg = fixture});
+    SIM_CHECK(fixture->wheel != NULL);
 }
 
-bool cast_chooses(const cast_stage *stage, uint32_t bit) {
-    return (stage->variant >> bit & 1) != 0;
+bool fixture_chooses(const wheel_fixture *fixture, uint32_t bit) {
+    return (fixture->variant >> bit & 1) != 0;
 }
 
 static tkw_ticks on_timer(void *arg, const tkw_call *call) {
-    cast_stage *const stage = call->user;
-    cast_timer *const timer = arg;
+    wheel_fixture *const fixture = call->user;
+    checked_timer *const timer = arg;
     sim_write(&timer->data);
     sim_read((const uint32_t *)&timer->handle);
     SIM_CHECK(call->timer.id == timer->handle.id);
@@ -37,12 +37,12 @@ static tkw_ticks on_timer(void *arg, const tkw_call *call) {
         return TKW_CONTINUE;
     }
     timer->calls++;
-    timer->order = ++stage->calls;
+    timer->order = ++fixture->calls;
     timer->called_on = call->tick;
     SIM_CHECK(timer->calls <= timer->most_calls);
     SIM_CHECK(call->tick >= timer->earliest);
     timer->in_call = true;
-    sim_dawdle();
+    sim_stall();
     timer->in_call = false;
     sim_write(&timer->data);
     if (timer->scope != NULL) {
@@ -53,14 +53,17 @@ static tkw_ticks on_timer(void *arg, const tkw_call *call) {
 }
 
 static tkw_ticks on_end(void *arg, const tkw_call *call) {
-    cast_scope *const scope = arg;
+    checked_scope *const scope = arg;
     SIM_CHECK(call->ended != TKW_END_NONE);
+    for (const checked_scope *above = scope->parent; above != NULL; above = above->parent) {
+        SIM_CHECK(!scope->joined || above->ends == 0);
+    }
     sim_write(&scope->data);
     scope->ends++;
     return TKW_CONTINUE;
 }
 
-tkw_status cast_set(tkw_wheel *wheel, cast_timer *timer, tkw_spec spec) {
+tkw_status fixture_set(tkw_wheel *wheel, checked_timer *timer, tkw_spec spec) {
     spec.fn = on_timer;
     spec.arg = timer;
     spec.scope = timer->scope != NULL ? timer->scope->handle : (tkw_scope){0};
@@ -79,15 +82,24 @@ tkw_status cast_set(tkw_wheel *wheel, cast_timer *timer, tkw_spec spec) {
     return status;
 }
 
-void cast_open(tkw_wheel *wheel, cast_scope *scope) {
+bool fixture_try_open(tkw_wheel *wheel, checked_scope *scope, tkw_rate rate) {
+    const tkw_scope_spec spec = {.on_end = on_end,
+                                 .arg = scope,
+                                 .parent =
+                                     scope->parent != NULL ? scope->parent->handle : (tkw_scope){0},
+                                 .rate = rate};
     sim_write(&scope->data);
-    scope->handle = tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = on_end, .arg = scope});
-    SIM_CHECK(scope->handle.id != 0);
+    scope->handle = tkw_scope_open(wheel, &spec);
+    return scope->handle.id != 0;
+}
+
+void fixture_open(tkw_wheel *wheel, checked_scope *scope) {
+    SIM_CHECK(fixture_try_open(wheel, scope, (tkw_rate){0}));
 }
 
 /* After TKW_RUNNING, the call may have been claimed and not yet have begun. After the other
  * answers, the caller may use what the calls wrote, unless a notice will write it again. */
-void cast_hold_to(cast_timer *timer, tkw_status answer) {
+void fixture_check_answer(checked_timer *timer, tkw_status answer) {
     SIM_CHECK(answer == TKW_OK || answer == TKW_GONE || answer == TKW_RUNNING);
     const uint32_t most = timer->calls + (answer == TKW_RUNNING && !timer->in_call);
     timer->most_calls = most < timer->most_calls ? most : timer->most_calls;
@@ -99,14 +111,16 @@ void cast_hold_to(cast_timer *timer, tkw_status answer) {
     }
 }
 
-void cast_conclude(void *arg) {
-    cast_stage *const stage = arg;
-    SIM_CHECK(tkw_destroy(stage->wheel) == TKW_OK);
-    for (const cast_timer *timer = stage->timers; timer < stage->timers + CAST_TIMERS; timer++) {
+void fixture_conclude(void *arg) {
+    wheel_fixture *const fixture = arg;
+    SIM_CHECK(tkw_destroy(fixture->wheel) == TKW_OK);
+    for (const checked_timer *timer = fixture->timers; timer < fixture->timers + FIXTURE_TIMERS;
+         timer++) {
         SIM_CHECK(timer->notices == (timer->accepted && timer->notifies));
         SIM_CHECK(timer->accepted || timer->calls == 0);
     }
-    for (const cast_scope *scope = stage->scopes; scope < stage->scopes + SIM_THREADS; scope++) {
+    for (const checked_scope *scope = fixture->scopes; scope < fixture->scopes + SIM_THREADS;
+         scope++) {
         SIM_CHECK(scope->ends == (scope->handle.id != 0));
     }
 }
