@@ -7,22 +7,24 @@
 
 enum {
     SCOPES = 8,
+    ARRAY_LENGTH = 3,
     STEPS_A_BURST = 128
 };
 
 /* What is known of one scope. */
-typedef struct {
+typedef struct tracked_scope {
     random_caller *caller;
-    tkw_scope handle; /* null: not in use */
-    bool closed;
-    atomic_uint notices_due;
+    struct tracked_scope *parent; /* or NULL */
+    tkw_scope handle;             /* null: not in use */
+    bool closed;                  /* itself, or by an ancestor */
+    atomic_uint notices_due, children_due;
     atomic_bool ended; /* on_end's release pairs with the acquire in retire_scope */
 } tracked_scope;
 
 /* What is known of one timer. */
 typedef struct {
     random_caller *caller;
-    tkw_timer timer; /* null: not in use */
+    tkw_timer *handle; /* in the caller's array; it holds null while not in use */
     tkw_spec spec;
     tracked_scope *scope;
     tkw_ticks earliest;
@@ -43,6 +45,7 @@ struct random_caller {
     _Atomic(const char *) fault;
     tracked_scope scopes[SCOPES];
     uint32_t timer_count;
+    tkw_timer *handles;
     tracked_timer timers[];
 };
 
@@ -70,7 +73,7 @@ static tkw_status counted(random_caller *t, tkw_status status) {
 static tkw_ticks on_timer(void *arg, const tkw_call *call) {
     tracked_timer *k = arg;
     random_caller *t = k->caller;
-    expect(t, call->timer.id == k->timer.id, "a call came for a timer that had ended");
+    expect(t, call->timer.id == k->handle->id, "a call came for a timer that had ended");
     expect(t, k->cause == TKW_END_NONE, "a call or a second notice followed a notice");
     expect(t, tkw_is_owner(t->wheel), "a callback ran off the owner");
     if (call->ended == TKW_END_NONE) {
@@ -92,6 +95,10 @@ static tkw_ticks on_scope_end(void *arg, const tkw_call *call) {
     random_caller *t = a->caller;
     expect(t, a->closed && call->ended == TKW_END_SCOPE_CLOSED, "an open scope got its on_end");
     expect(t, atomic_load_explicit(&a->notices_due, RELAXED) == 0, "an on_end overtook a notice");
+    expect(t, atomic_load_explicit(&a->children_due, RELAXED) == 0, "an on_end overtook a child's");
+    if (a->parent != NULL) {
+        atomic_fetch_sub_explicit(&a->parent->children_due, 1, RELAXED);
+    }
     expect(t, !atomic_exchange_explicit(&a->ended, true, memory_order_release),
            "an on_end came twice");
     return TKW_CONTINUE;
@@ -100,7 +107,7 @@ static tkw_ticks on_scope_end(void *arg, const tkw_call *call) {
 /* ---- Timers ---- */
 
 static void check_end(random_caller *t, tracked_timer *k, tkw_end cause) {
-    expect(t, !tkw_alive(t->wheel, k->timer), "an ended timer is alive");
+    expect(t, !tkw_alive(t->wheel, *k->handle), "an ended timer is alive");
     expect(t, k->calls <= k->spec.count, "a timer was called too often");
     expect(t, !k->stopped || k->calls == k->calls_when_stopped, "a call followed a cancel");
     expect(t, !k->cancel_won || cause == TKW_END_CANCELLED, "a cancel's TKW_OK was not the end");
@@ -116,11 +123,11 @@ static void check_end(random_caller *t, tracked_timer *k, tkw_end cause) {
         t->totals.closed++;
     }
     t->totals.calls += k->calls;
-    k->timer.id = 0;
+    k->handle->id = 0;
 }
 
-static void cancel(random_caller *t, tracked_timer *k) {
-    const tkw_status status = counted(t, tkw_cancel(t->wheel, k->timer));
+static void check_cancel(random_caller *t, tracked_timer *k, tkw_status status) {
+    counted(t, status);
     if (status == TKW_RUNNING) {
         expect(t, !k->stopped, "a call started after a cancel");
         k->cancel_may_win = true;
@@ -133,6 +140,10 @@ static void cancel(random_caller *t, tracked_timer *k) {
         k->stopped = true;
         k->calls_when_stopped = k->calls;
     }
+}
+
+static void cancel(random_caller *t, tracked_timer *k) {
+    check_cancel(t, k, tkw_cancel(t->wheel, *k->handle));
 }
 
 /* With no notice to name the cause, a cancel says whether the last call has returned. */
@@ -149,20 +160,22 @@ static void retire_quiet_timer(random_caller *t, tracked_timer *k) {
 
 /* Checks the timer if it has ended, and says whether it is free. */
 static bool retire_timer(random_caller *t, tracked_timer *k) {
-    if (k->timer.id == 0) {
+    if (k->handle->id == 0) {
         return true;
     }
     if (atomic_load_explicit(&k->noticed, memory_order_acquire)) {
         check_end(t, k, k->cause);
-    } else if (k->spec.flags == 0 && !tkw_alive(t->wheel, k->timer)) {
+    } else if (k->spec.flags == 0 && !tkw_alive(t->wheel, *k->handle)) {
         retire_quiet_timer(t, k);
     }
-    return k->timer.id == 0;
+    return k->handle->id == 0;
 }
 
-static void set(random_caller *t, tkw_wheel *target, tracked_timer *k) {
+/* Gives the spec, which the caller must then set. */
+static tkw_spec plan_timer(random_caller *t, tracked_timer *k) {
     static const uint32_t delays[] = {2, 4, 8, 16, 64, 300, 1000, 70000};
-    *k = (tracked_timer){.caller = t, .spec = {.fn = on_timer, .arg = k, .count = 1}};
+    *k = (tracked_timer){
+        .caller = t, .handle = k->handle, .spec = {.fn = on_timer, .arg = k, .count = 1}};
     k->spec.delay = 1 + pick(t, delays[pick(t, COUNT_OF(delays))]);
     k->spec.flags = pick(t, 2) == 0 ? TKW_NOTIFY_END : 0;
     if (pick(t, 4) == 0) {
@@ -181,9 +194,14 @@ static void set(random_caller *t, tkw_wheel *target, tracked_timer *k) {
     if (spec.count == 1) {
         spec.count = 0; /* it ends by itself, and takes the plainest way through the wheel */
     }
-    k->earliest = tkw_now(target) + spec.delay;
-    expect(t, counted(t, tkw_set(target, &spec, &k->timer)) == TKW_OK, "a set was refused");
+    k->earliest = tkw_now(t->wheel) + spec.delay;
     t->totals.accepted++;
+    return spec;
+}
+
+static void set(random_caller *t, tkw_wheel *target, tracked_timer *k) {
+    const tkw_spec spec = plan_timer(t, k);
+    expect(t, counted(t, tkw_set(target, &spec, k->handle)) == TKW_OK, "a set was refused");
 }
 
 static void expect_changed(random_caller *t, tkw_status status) {
@@ -196,11 +214,11 @@ static void expect_changed(random_caller *t, tkw_status status) {
 /* A batch has nothing to record for a timer that has ended, and answers as the wheel would. */
 static void cancel_in_batch(random_caller *t, tkw_wheel *batch, tracked_timer *k) {
     k->cancel_may_win = true;
-    const tkw_status status = tkw_cancel(batch, k->timer);
+    const tkw_status status = tkw_cancel(batch, *k->handle);
     if (status == TKW_RUNNING) {
         counted(t, status);
         expect(t, !k->stopped, "a call started after a cancel");
-        expect(t, !tkw_alive(t->wheel, k->timer), "a cancel's TKW_RUNNING was not the end");
+        expect(t, !tkw_alive(t->wheel, *k->handle), "a cancel's TKW_RUNNING was not the end");
     } else {
         expect_changed(t, status);
     }
@@ -210,14 +228,14 @@ static void cancel_in_batch(random_caller *t, tkw_wheel *batch, tracked_timer *k
 static void change(random_caller *t, tkw_wheel *target, tracked_timer *k) {
     switch (pick(t, 5)) {
     case 0:
-        expect_changed(t, tkw_reset(target, k->timer, k->spec.delay + pick(t, 4)));
+        expect_changed(t, tkw_reset(target, *k->handle, k->spec.delay + pick(t, 4)));
         break;
     case 1:
-        expect_changed(t, tkw_postpone(target, k->timer, pick(t, 300)));
+        expect_changed(t, tkw_postpone(target, *k->handle, pick(t, 300)));
         break;
     case 2:
-        expect_changed(t, tkw_pause(target, k->timer));
-        expect_changed(t, tkw_resume(target, k->timer));
+        expect_changed(t, tkw_pause(target, *k->handle));
+        expect_changed(t, tkw_resume(target, *k->handle));
         break;
     default:
         if (target == t->wheel) {
@@ -238,7 +256,57 @@ static void use_timer(random_caller *t, tkw_wheel *target) {
     }
 }
 
+/* Sets some neighbours with one call if all are free, or else resets or cancels them. */
+static void use_array(random_caller *t, tkw_wheel *target) {
+    tracked_timer *first = &t->timers[pick(t, t->timer_count - ARRAY_LENGTH)];
+    tkw_ticks delays[ARRAY_LENGTH];
+    tkw_status statuses[ARRAY_LENGTH];
+    bool all_free = true;
+    for (size_t i = 0; i < ARRAY_LENGTH; i++) {
+        all_free &= retire_timer(t, &first[i]);
+        delays[i] = first[i].spec.delay;
+    }
+    if (all_free) {
+        tkw_spec specs[ARRAY_LENGTH];
+        for (size_t i = 0; i < ARRAY_LENGTH; i++) {
+            specs[i] = plan_timer(t, &first[i]);
+        }
+        expect(t,
+               counted(t, tkw_set_many(target, specs, ARRAY_LENGTH, first->handle, NULL)) == TKW_OK,
+               "an array of sets was refused");
+        return;
+    }
+    const bool cancels = target == t->wheel && pick(t, 2) == 0;
+    (void)(cancels ? tkw_cancel_many(target, first->handle, ARRAY_LENGTH, statuses)
+                   : tkw_reset_many(target, first->handle, delays, ARRAY_LENGTH, statuses));
+    for (size_t i = 0; i < ARRAY_LENGTH; i++) {
+        if (first[i].handle->id == 0) {
+            expect(t, statuses[i] == TKW_GONE, "a null handle was not gone");
+        } else if (cancels) {
+            check_cancel(t, &first[i], statuses[i]);
+        } else {
+            expect_changed(t, statuses[i]);
+        }
+    }
+}
+
 /* ---- Scopes ---- */
+
+static bool is_open(const tracked_scope *a) {
+    return a->handle.id != 0 && !a->closed;
+}
+
+static bool is_within(const tracked_scope *a, const tracked_scope *ancestor) {
+    while (a != NULL && a != ancestor) {
+        a = a->parent;
+    }
+    return a != NULL;
+}
+
+/* None is above 1, so that no timer is due before `earliest`. */
+static tkw_rate pick_rate(random_caller *t) {
+    return pick(t, 2) == 0 ? (tkw_rate){1, 1} : (tkw_rate){1 + pick(t, 2), 3};
+}
 
 static bool retire_scope(random_caller *t, tracked_scope *a) {
     if (a->handle.id != 0 && atomic_load_explicit(&a->ended, memory_order_acquire)) {
@@ -249,23 +317,48 @@ static bool retire_scope(random_caller *t, tracked_scope *a) {
 }
 
 static void close_scope(random_caller *t, tracked_scope *a) {
-    if (a->handle.id != 0 && !a->closed) {
-        a->closed = true;
+    if (is_open(a)) {
+        for (tracked_scope *other = t->scopes; other < t->scopes + SCOPES; other++) {
+            if (is_open(other) && is_within(other, a)) {
+                other->closed = true;
+            }
+        }
         const tkw_status status = counted(t, tkw_scope_close(t->wheel, a->handle));
         expect(t, status == TKW_OK || status == TKW_RUNNING, "a close was refused");
+    }
+}
+
+/* Half of them are plain, and the rest have a rate or, if it is open, a parent. */
+static void open_scope(random_caller *t, tracked_scope *a) {
+    tkw_scope_spec spec = {.on_end = on_scope_end, .arg = a};
+    tracked_scope *parent = &t->scopes[pick(t, SCOPES)];
+    *a = (tracked_scope){.caller = t};
+    if (pick(t, 2) == 0) {
+        spec.rate = pick_rate(t);
+        if (is_open(parent)) {
+            a->parent = parent;
+            spec.parent = parent->handle;
+            atomic_fetch_add_explicit(&parent->children_due, 1, RELAXED);
+        }
+    }
+    a->handle = tkw_scope_open(t->wheel, &spec);
+    expect(t, a->handle.id != 0, "a scope was refused");
+    t->totals.operations++;
+    t->totals.scopes_opened++;
+    /* The child's open is then likely to be in the queue still. */
+    if (a->parent != NULL && pick(t, 4) == 0) {
+        close_scope(t, a->parent);
     }
 }
 
 static void use_scope(random_caller *t) {
     tracked_scope *a = &t->scopes[pick(t, SCOPES)];
     if (retire_scope(t, a)) {
-        *a = (tracked_scope){.caller = t};
-        a->handle = tkw_scope_open(t->wheel, &(tkw_scope_spec){.on_end = on_scope_end, .arg = a});
-        expect(t, a->handle.id != 0, "a scope was refused");
-        t->totals.operations++;
-        t->totals.scopes_opened++;
-    } else if (pick(t, 2) == 0) {
+        open_scope(t, a);
+    } else if (pick(t, 3) == 0) {
         close_scope(t, a);
+    } else if (pick(t, 4) == 0) {
+        expect_changed(t, tkw_scope_set_rate(t->wheel, a->handle, pick_rate(t)));
     } else {
         expect_changed(t, tkw_scope_pause(t->wheel, a->handle));
         expect_changed(t, tkw_scope_resume(t->wheel, a->handle));
@@ -282,6 +375,10 @@ random_caller *random_caller_create(tkw_wheel *wheel, uint32_t id, uint32_t time
     t->next_key = (uint64_t)id << 32;
     t->last_burst = TKW_NEVER;
     t->timer_count = timers;
+    t->handles = harness_calloc(timers, sizeof *t->handles);
+    for (uint32_t i = 0; i < timers; i++) {
+        t->timers[i].handle = &t->handles[i];
+    }
     return t;
 }
 
@@ -292,9 +389,11 @@ void random_caller_step(random_caller *t) {
     } else if (choice == 1) {
         tkw_wheel *batch = tkw_batch_begin(t->wheel, t->next_key++);
         for (uint32_t calls = pick(t, 12); calls > 0; calls--) {
-            use_timer(t, batch);
+            (calls == 1 ? use_array : use_timer)(t, batch);
         }
         expect(t, counted(t, tkw_batch_submit(batch)) == TKW_OK, "a batch was refused");
+    } else if (choice == 2) {
+        use_array(t, t->wheel);
     } else {
         use_timer(t, t->wheel);
     }
@@ -357,6 +456,7 @@ call_totals random_callers_finish(tkw_wheel *wheel, random_caller *const *caller
     harness_require(tkw_sync(wheel) == TKW_OK, "a sync");
     for (size_t i = 0; i < count; i++) {
         add_totals(callers[i], &sum);
+        free(callers[i]->handles);
         free(callers[i]);
     }
     sum.fault = sum.fault != NULL ? sum.fault : mismatch(wheel, &sum, other_calls);

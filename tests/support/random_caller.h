@@ -2,9 +2,9 @@
  * them.
  *
  * It checks that no timer is early or called after a cancel has answered, that each ends once and
- * for the right cause, and that a scope's on_end follows its notices. What the library must order
- * is kept in plain fields, so that ThreadSanitizer checks the ordering too. A step takes no lock
- * and allocates nothing, so a caller can be frozen anywhere. */
+ * for the right cause, and that a scope's on_end follows its notices and its children's. What the
+ * library must order is kept in plain fields, so that ThreadSanitizer checks the ordering too. A
+ * step takes no lock and allocates nothing, so a caller can be frozen anywhere. */
 #ifndef TICKWHEEL_TESTS_RANDOM_CALLER_H
 #define TICKWHEEL_TESTS_RANDOM_CALLER_H
 

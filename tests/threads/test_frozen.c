@@ -180,20 +180,24 @@ static tkw_ticks log_call(void *letter, const tkw_call *call) {
     return TKW_CONTINUE;
 }
 
-/* The next tick must log the notice n, the on_end e, and then a, b and c. */
+/* The next tick must log the notice n, the on_ends d and e, and then the calls a, b and c. */
 static bool call_the_wheel(void *arg) {
     tkw_wheel *wheel = ((call_log *)arg)->wheel;
-    const tkw_scope scope =
+    const tkw_scope parent =
         tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = log_call, .arg = "e"});
-    const tkw_spec doomed = {
-        .fn = log_call, .arg = "n", .delay = 1, .scope = scope, .flags = TKW_NOTIFY_END};
-    const tkw_timer b = tkw_after(wheel, 500, log_call, "b");
+    const tkw_scope child =
+        tkw_scope_open(wheel, &(tkw_scope_spec){.on_end = log_call, .arg = "d", .parent = parent});
+    const tkw_spec specs[] = {
+        {.fn = log_call, .arg = "b", .delay = 500},
+        {.fn = log_call, .arg = "x", .delay = 1},
+        {.fn = log_call, .arg = "a", .period = 1, .count = 1},
+        {.fn = log_call, .arg = "n", .delay = 1, .scope = child, .flags = TKW_NOTIFY_END}};
+    tkw_timer timers[COUNT_OF(specs)];
     tkw_wheel *batch = tkw_batch_begin(wheel, UINT64_MAX);
     tkw_after(batch, 1, log_call, "c");
-    tkw_after(wheel, 1, log_call, "a");
-    return tkw_set(wheel, &doomed, NULL) == TKW_OK && tkw_reset(wheel, b, 1) == TKW_OK &&
-           tkw_cancel(wheel, tkw_after(wheel, 1, log_call, "x")) == TKW_OK &&
-           tkw_scope_close(wheel, scope) == TKW_OK && tkw_batch_submit(batch) == TKW_OK;
+    return tkw_set_many(wheel, specs, COUNT_OF(specs), timers, NULL) == TKW_OK &&
+           tkw_reset(wheel, timers[0], 1) == TKW_OK && tkw_cancel(wheel, timers[1]) == TKW_OK &&
+           tkw_scope_close(wheel, parent) == TKW_OK && tkw_batch_submit(batch) == TKW_OK;
 }
 
 static void check_tick(void *arg) {
@@ -201,7 +205,7 @@ static void check_tick(void *arg) {
     t->length = 0;
     assert_ok(tkw_tick(t->wheel));
     t->log[t->length] = '\0';
-    assert_string_equal(t->log, "neabc");
+    assert_string_equal(t->log, "ndeabc");
 }
 
 static void make_random_calls(void *worker) {
