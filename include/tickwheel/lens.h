@@ -99,8 +99,8 @@ TKW_API tkw_status tkw_lens_set_destroy(tkw_lens_set *set);
 typedef struct {
     const void *payload;    /* `payload_size` bytes, which are copied; NULL for zeros */
     tkw_ticks ticks;        /* it expires after so many; 0: never */
-    tkw_scope scope;        /* it ends at the intake after the scope closes, and its ticks stand
-                             * still while the scope is paused */
+    tkw_scope scope;        /* it ends at the intake after the scope closes, and its ticks are
+                             * the scope's: they pause and change rate with it */
     tkw_lens_fn *on_finish; /* its first on-finish callback; may be NULL */
     void *arg;
     uint64_t reserved[4];

@@ -315,7 +315,7 @@ typedef struct {
 
 /* Opens a scope at once, on a batch too. `spec` may be NULL.
  * Any thread. O(1). The null handle if the wheel is full or being destroyed, the parent is closed,
- * or the spec is malformed. */
+ * or the spec is malformed. On a batch, a child takes one of `max_commands`. */
 TKW_API tkw_scope tkw_scope_open(tkw_wheel *wheel, const tkw_scope_spec *spec);
 
 /* Ends the scope, its timers and its descendants, and answers for all of them as tkw_cancel does.
