@@ -57,8 +57,12 @@ typedef struct {
     tkw_action action; /* the whole tree; dead once `ended` is set */
     tkw_ticks tick;
     tkw_end ended; /* TKW_END_NONE in a step; in `on_finish`, TKW_END_DONE or what cut it short */
-    uint64_t reserved[2];
+    uint64_t flags;
+    uint64_t reserved[1];
 } tkw_action_event;
+
+/* In an event's flags: tkw_action_finish is at work, so leave out sounds and the like. */
+#define TKW_ACTION_SKIPPING 1u
 
 /* It may call what a timer's callback may, and anything here but tkw_actions_destroy. */
 typedef void tkw_action_fn(void *arg, const tkw_action_event *event);
@@ -127,7 +131,8 @@ typedef struct {
     uint32_t resume_at; /* yours: 0 in the first call, and then what you left in it */
     /* If the last wait was refused, the routine goes on at once, and this says why: TKW_RANGE past
      * TKW_MAX_DELAY, TKW_GONE for an action that had ended, TKW_INVALID for its own tree, one
-     * that waits for that, or a part of any; or why the action could not be built. */
+     * that waits for that, or a part of any; TKW_BUSY for a started action while this one is being
+     * finished; or why the action could not be built. */
     tkw_status status;
     tkw_end awaited; /* how the action that it waited for ended; else TKW_END_NONE */
 } tkw_routine;
@@ -140,12 +145,13 @@ typedef tkw_yield tkw_routine_fn(void *arg, tkw_routine *routine);
 #define TKW_ROUTINE_BEGIN(routine)                                                                 \
     switch ((routine)->event.ended == TKW_END_NONE ? (routine)->resume_at : UINT32_MAX) {          \
     case 0:
-#define TKW_ROUTINE_YIELD(routine, next)                                                           \
+#define TKW_ROUTINE_YIELD_AT(routine, point, next)                                                 \
     do {                                                                                           \
-        (routine)->resume_at = __LINE__;                                                           \
+        (routine)->resume_at = (point);                                                            \
         return (next);                                                                             \
-    case __LINE__:;                                                                                \
+    case (point):;                                                                                 \
     } while (0)
+#define TKW_ROUTINE_YIELD(routine, next) TKW_ROUTINE_YIELD_AT(routine, __LINE__, next)
 #define TKW_WAIT(routine, ticks) TKW_ROUTINE_YIELD(routine, tkw_yield_ticks(ticks))
 #define TKW_AWAIT(routine, action) TKW_ROUTINE_YIELD(routine, tkw_yield_action(action))
 #define TKW_ROUTINE_END(routine)                                                                   \
@@ -154,6 +160,15 @@ typedef tkw_yield tkw_routine_fn(void *arg, tkw_routine *routine);
         break;                                                                                     \
         }                                                                                          \
         return tkw_yield_done()
+
+/* The same waits for a routine that is saved, where a line number would not outlive an edit. A
+ * label is a constant from 0 to 2^31 - 2, which no other wait of the routine has or ever had. If
+ * you set `resume_at` yourself, a save takes only 0 and the values of TKW_LABEL. */
+#define TKW_LABEL(label) (UINT32_C(0x80000000) + (label))
+#define TKW_WAIT_AT(routine, label, ticks)                                                         \
+    TKW_ROUTINE_YIELD_AT(routine, TKW_LABEL(label), tkw_yield_ticks(ticks))
+#define TKW_AWAIT_AT(routine, label, action)                                                       \
+    TKW_ROUTINE_YIELD_AT(routine, TKW_LABEL(label), tkw_yield_action(action))
 
 /* ---- Properties ---- */
 
@@ -214,6 +229,35 @@ typedef struct {
     uint64_t reserved[4];
 } tkw_property_spec;
 
+typedef enum {
+    TKW_NUMBER_DOUBLE = 0,
+    TKW_NUMBER_INT32,
+    TKW_NUMBER_INT64
+} tkw_number_type;
+
+typedef union {
+    double real;     /* of a TKW_NUMBER_DOUBLE */
+    int64_t integer; /* of the other two */
+} tkw_number;
+
+typedef tkw_number tkw_number_getter_fn(void *arg);
+typedef void tkw_number_setter_fn(void *arg, tkw_number value);
+
+/* A property that a float cannot hold. An integer is rounded to the nearest on its way, and stays
+ * within its type where a curve overshoots. */
+typedef struct {
+    tkw_number_type type;
+    tkw_easing easing;
+    void *value;               /* the double, int32_t or int64_t to ease, */
+    tkw_number_getter_fn *get; /* or both of these */
+    tkw_number_setter_fn *set;
+    tkw_number to;
+    tkw_ticks ticks;     /* 0: it jumps */
+    tkw_curve_fn *curve; /* your own, in place of `easing` */
+    void *arg;           /* handed to `get`, `set` and `curve` */
+    uint64_t reserved[4];
+} tkw_number_spec;
+
 /* ---- Building ----
  * Each of these makes one step, which serves once: give it to another step, to tkw_action_start or
  * to tkw_action_append, or cancel it. Whatever is given a step takes it over, and frees it if it
@@ -221,8 +265,9 @@ typedef struct {
  *
  * One that fails gives a handle that is not alive and carries the reason, and so does all that is
  * built from it. So check only the start, which answers TKW_FULL if `max_steps` were in use,
- * TKW_RANGE for ticks past TKW_MAX_DELAY or a target that is not finite, TKW_GONE for a null or
- * stale step, and TKW_INVALID for a step given twice, a null pointer or a malformed property.
+ * TKW_RANGE for ticks past TKW_MAX_DELAY or a target that is not finite or past its type, TKW_GONE
+ * for a null or stale step, and TKW_INVALID for a step given twice, a null pointer or a malformed
+ * property.
  *
  * Any thread. O(1) for each step given. */
 
@@ -240,6 +285,21 @@ TKW_API tkw_action tkw_action_property(tkw_actions *actions, const tkw_property_
 TKW_API tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_ticks ticks,
                                    tkw_easing easing);
 
+/* The same for a double or an integer, and their short forms. */
+TKW_API tkw_action tkw_action_number(tkw_actions *actions, const tkw_number_spec *spec);
+TKW_API tkw_action tkw_action_ease_double(tkw_actions *actions, double *value, double to,
+                                          tkw_ticks ticks, tkw_easing easing);
+TKW_API tkw_action tkw_action_ease_int32(tkw_actions *actions, int32_t *value, int32_t to,
+                                         tkw_ticks ticks, tkw_easing easing);
+TKW_API tkw_action tkw_action_ease_int64(tkw_actions *actions, int64_t *value, int64_t to,
+                                         tkw_ticks ticks, tkw_easing easing);
+
+/* Makes any of those properties move by its `to`, and gives it back. Each write reads the value and
+ * adds to it, so several may move one value at once, and so may you. Any other step is malformed.
+ *
+ *     tkw_action_relative(a, tkw_action_ease(a, &x, +160, 16, TKW_EASE_LINEAR)) */
+TKW_API tkw_action tkw_action_relative(tkw_actions *actions, tkw_action property);
+
 /* One step after another, and all at once until the last has ended. `count` may be 0. */
 TKW_API tkw_action tkw_action_sequence(tkw_actions *actions, const tkw_action *steps, size_t count);
 TKW_API tkw_action tkw_action_parallel(tkw_actions *actions, const tkw_action *steps, size_t count);
@@ -249,6 +309,10 @@ TKW_API tkw_action tkw_action_repeat(tkw_actions *actions, uint32_t rounds, tkw_
 
 /* Runs a step again and again. After a round that took no time, the next waits for a tick. */
 TKW_API tkw_action tkw_action_forever(tkw_actions *actions, tkw_action step);
+
+/* A step that could not be built, for a builder of your own. A `reason` other than TKW_FULL,
+ * TKW_RANGE or TKW_INVALID counts as TKW_GONE. */
+TKW_API tkw_action tkw_action_failed(tkw_status reason);
 
 #ifdef __cplusplus
 #define TKW_SEQUENCE(actions, ...) tkw_action_sequence(actions, {__VA_ARGS__})
@@ -271,7 +335,11 @@ typedef struct {
     void *arg;
     tkw_scope scope; /* the action pauses and ends with it */
     uint32_t group;  /* the tick group in which its steps run */
-    uint64_t reserved[4];
+    /* TKW_ONCE_PER_ADVANCE: a property is written only on an advance's last tick and on its own,
+     * and a repeat of nothing but properties and delays skips the rounds that an advance passes
+     * over. Calls and routines keep their ticks. */
+    uint64_t flags;
+    uint64_t reserved[3];
 } tkw_action_spec;
 
 /* Starts an action, whose handle stays the same. A delay or property at its head counts from now.
@@ -279,7 +347,8 @@ typedef struct {
  * next. Nothing runs inside this call. `spec` may be NULL.
  * Any thread. O(the steps at its head). The reason why the action could not be built; TKW_FULL: the
  * store or the wheel; TKW_GONE: the scope is closed or the store is ending; TKW_RANGE: a group that
- * the wheel lacks. These free the action. TKW_INVALID, and no change, if it is in use already. */
+ * the wheel lacks; TKW_INVALID: an unknown flag. These free the action. TKW_INVALID, and no change,
+ * if it is in use already. */
 TKW_API tkw_status tkw_action_start(tkw_actions *actions, tkw_action action,
                                     const tkw_action_spec *spec);
 
@@ -307,7 +376,15 @@ TKW_API tkw_status tkw_action_cancel(tkw_actions *actions, tkw_action action);
 TKW_API tkw_status tkw_action_pause(tkw_actions *actions, tkw_action action);
 TKW_API tkw_status tkw_action_resume(tkw_actions *actions, tkw_action action);
 
-/* The same four, recorded in a batch of the store's wheel. Given the wheel itself, they are the
+/* Skips to the end of a whole tree, paused or not. At the wheel's next intake, with no tick, its
+ * properties get their last values and its calls are made, in the order that time would have
+ * brought. Then it ends as TKW_END_DONE. An endless repeat ends with its round. A routine's waits
+ * take no time, and after TKW_ACTION_MAX_CHAIN calls it is cut short. A cancel still stops all
+ * that. Any thread; queued as a pause is. O(1), and the steps' own cost for the owner. It fails as
+ * tkw_action_pause does. */
+TKW_API tkw_status tkw_action_finish(tkw_actions *actions, tkw_action action);
+
+/* The same five, recorded in a batch of the store's wheel. Given the wheel itself, they are the
  * plain calls.
  * Any thread. They cost and fail as those do, and also answer TKW_INVALID for a null batch or
  * another wheel's, and TKW_FULL. */
@@ -316,6 +393,7 @@ TKW_API tkw_status tkw_action_start_in(tkw_actions *actions, tkw_wheel *batch, t
 TKW_API tkw_status tkw_action_cancel_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action);
 TKW_API tkw_status tkw_action_pause_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action);
 TKW_API tkw_status tkw_action_resume_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action);
+TKW_API tkw_status tkw_action_finish_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action);
 
 /* Whether the action was built and has not ended. A part of a tree counts until it is freed: when
  * it has run for the last time, or at the intake after the tree's end. Any thread. O(1). */

@@ -1,7 +1,6 @@
 /* Making steps, on any thread. */
 #include "action/store.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/reserved.h"
@@ -9,6 +8,10 @@
 /* A handle with index 0 names no step, so its other bits can carry a status. */
 static tkw_action failure(tkw_status reason) {
     return (tkw_action){(uint64_t)reason << 32};
+}
+
+tkw_action tkw_action_failed(tkw_status reason) {
+    return failure(reason);
 }
 
 tkw_status tkwi_action_why_not_found(tkw_action action) {
@@ -93,45 +96,112 @@ tkw_action tkw_action_routine(tkw_actions *actions, tkw_routine_fn *fn, void *ar
     return make_leaf(actions, &(action_step){.kind = STEP_ROUTINE}, &detail);
 }
 
-static bool is_well_formed(const tkw_property_spec *spec) {
-    const bool is_direct = spec->values != NULL;
-    return (spec->get == NULL) == is_direct && (spec->set == NULL) == is_direct &&
-           (uint32_t)spec->easing <= TKW_EASE_IN_OUT_BOUNCE &&
-           (spec->curve == NULL || spec->easing == TKW_EASE_LINEAR) && TKWI_RESERVED_IS_ZERO(spec);
+/* The caller has checked what its own kind of spec has. */
+static tkw_action make_property(tkw_actions *actions, step_detail *detail, tkw_easing easing) {
+    property_detail *const property = &detail->property;
+    if ((uint32_t)easing > TKW_EASE_IN_OUT_BOUNCE ||
+        (property->curve != NULL && easing != TKW_EASE_LINEAR)) {
+        return failure(TKW_INVALID);
+    }
+    if (property->path.components > TKW_ACTION_MAX_COMPONENTS || property->ticks > TKW_MAX_DELAY ||
+        !tkwi_value_target_is_in_range(&property->path)) {
+        return failure(TKW_RANGE);
+    }
+    property->path.easing = (uint8_t)easing;
+    return make_leaf(actions, &(action_step){.kind = STEP_PROPERTY}, detail);
 }
 
 tkw_action tkw_action_property(tkw_actions *actions, const tkw_property_spec *spec) {
-    if (spec == NULL || !is_well_formed(spec)) {
+    if (spec == NULL || (spec->get == NULL) != (spec->values != NULL) ||
+        (spec->set == NULL) != (spec->values != NULL) || !TKWI_RESERVED_IS_ZERO(spec)) {
         return failure(TKW_INVALID);
     }
-    if (spec->components > TKW_ACTION_MAX_COMPONENTS || spec->ticks > TKW_MAX_DELAY) {
-        return failure(TKW_RANGE);
-    }
     step_detail detail = {
-        .property = {.get = spec->get,
+        .property = {.ticks = spec->ticks,
+                     .path = {.type = VALUE_FLOATS,
+                              .components = (uint8_t)tkwi_clamp(spec->components, 1, UINT8_MAX)},
+                     .get = spec->get,
                      .curve = spec->curve,
-                     .arg = spec->arg,
-                     .ticks = spec->ticks,
-                     .components = (uint8_t)(spec->components != 0 ? spec->components : 1),
-                     .easing = (uint8_t)spec->easing}};
+                     .arg = spec->arg}};
     if (spec->values != NULL) {
-        detail.property.values = spec->values;
+        detail.property.target = spec->values;
     } else {
         detail.property.set = spec->set;
     }
-    for (uint32_t i = 0; i < detail.property.components; i++) {
-        if (!isfinite(spec->to[i])) {
-            return failure(TKW_RANGE);
-        }
-        detail.property.to[i] = spec->to[i];
+    for (uint32_t i = 0; i < tkwi_min(detail.property.path.components, TKW_ACTION_MAX_COMPONENTS);
+         i++) {
+        detail.property.path.to.floats[i] = spec->to[i];
     }
-    return make_leaf(actions, &(action_step){.kind = STEP_PROPERTY}, &detail);
+    return make_property(actions, &detail, spec->easing);
+}
+
+tkw_action tkw_action_number(tkw_actions *actions, const tkw_number_spec *spec) {
+    if (spec == NULL || (spec->get == NULL) != (spec->value != NULL) ||
+        (spec->set == NULL) != (spec->value != NULL) || (uint32_t)spec->type > TKW_NUMBER_INT64 ||
+        !TKWI_RESERVED_IS_ZERO(spec)) {
+        return failure(TKW_INVALID);
+    }
+    step_detail detail = {
+        .property = {
+            .ticks = spec->ticks,
+            .path = {.type = (uint8_t)spec->type, .components = 1, .to = {.number = spec->to}},
+            .get_number = spec->get,
+            .curve = spec->curve,
+            .arg = spec->arg}};
+    if (spec->value != NULL) {
+        detail.property.target = spec->value;
+    } else {
+        detail.property.set_number = spec->set;
+    }
+    return make_property(actions, &detail, spec->easing);
 }
 
 tkw_action tkw_action_ease(tkw_actions *actions, float *value, float to, tkw_ticks ticks,
                            tkw_easing easing) {
     const tkw_property_spec spec = {.values = value, .to = {to}, .ticks = ticks, .easing = easing};
     return tkw_action_property(actions, &spec);
+}
+
+static tkw_action ease_number(tkw_actions *actions, tkw_number_type type, void *value,
+                              tkw_number to, tkw_ticks ticks, tkw_easing easing) {
+    const tkw_number_spec spec = {
+        .type = type, .easing = easing, .value = value, .to = to, .ticks = ticks};
+    return tkw_action_number(actions, &spec);
+}
+
+tkw_action tkw_action_ease_double(tkw_actions *actions, double *value, double to, tkw_ticks ticks,
+                                  tkw_easing easing) {
+    return ease_number(actions, TKW_NUMBER_DOUBLE, value, (tkw_number){.real = to}, ticks, easing);
+}
+
+tkw_action tkw_action_ease_int32(tkw_actions *actions, int32_t *value, int32_t to, tkw_ticks ticks,
+                                 tkw_easing easing) {
+    return ease_number(actions, TKW_NUMBER_INT32, value, (tkw_number){.integer = to}, ticks,
+                       easing);
+}
+
+tkw_action tkw_action_ease_int64(tkw_actions *actions, int64_t *value, int64_t to, tkw_ticks ticks,
+                                 tkw_easing easing) {
+    return ease_number(actions, TKW_NUMBER_INT64, value, (tkw_number){.integer = to}, ticks,
+                       easing);
+}
+
+tkw_action tkw_action_relative(tkw_actions *actions, tkw_action property) {
+    uint32_t index = 0;
+    const tkw_status status =
+        actions != NULL ? tkwi_action_claim_draft(actions, property, &index) : TKW_INVALID;
+    if (status != TKW_OK) {
+        return failure(status);
+    }
+    const action_step *const step = step_at(actions, index);
+    if (step->kind != STEP_PROPERTY) {
+        tkwi_action_free_tree(actions, index);
+        return failure(TKW_INVALID);
+    }
+    detail_at(actions, step->detail)->property.path.is_relative = true;
+    (void)tkwi_table_change(&actions->steps, tkwi_table_key(&actions->steps, property.id),
+                            ROLE_PART, ROLE_DRAFT);
+    return property;
 }
 
 /* Takes over every step that it is given, whatever goes wrong. */

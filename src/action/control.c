@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/reserved.h"
+#include "kernel/route.h"
 #include "kernel/set.h"
 
 typedef tkw_status timer_call_fn(tkw_wheel *wheel, tkw_timer timer);
@@ -27,13 +28,15 @@ static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
     run->handle = step_handle(actions, root);
     run->on_finish = spec->on_finish;
     run->arg = spec->arg;
+    run->once_per_advance = spec->flags != 0;
     run->planned = tkwi_action_begin_head(run, root, 0);
     run->may_be_deferred = run->planned == 0;
 }
 
 static tkw_status start_run(tkw_actions *actions, tkw_wheel *route, uint32_t root,
                             const tkw_action_spec *spec) {
-    if (!is_route_to(actions, route) || !TKWI_RESERVED_IS_ZERO(spec)) {
+    if (!is_route_to(actions, route) || (spec->flags & ~(uint64_t)TKW_ONCE_PER_ADVANCE) != 0 ||
+        !TKWI_RESERVED_IS_ZERO(spec)) {
         return TKW_INVALID;
     }
     if (actions->is_closed) {
@@ -117,6 +120,19 @@ tkw_status tkw_action_resume_in(tkw_actions *actions, tkw_wheel *batch, tkw_acti
     return call_on_timer(actions, batch, action, tkw_resume);
 }
 
+tkw_status tkw_action_finish_in(tkw_actions *actions, tkw_wheel *batch, tkw_action action) {
+    tkw_timer timer = {0};
+    const tkw_status status =
+        is_route_to(actions, batch) ? find_timer(actions, action, &timer) : TKW_INVALID;
+    if (status != TKW_OK) {
+        return status;
+    }
+    tkwi_command command = {.verb = TKWI_LAYER_CHANGE,
+                            .key = tkwi_key_of_timer(actions->kernel, timer),
+                            .ticks = (uintptr_t)&actions->layer};
+    return tkwi_route_change(batch, &command, 0);
+}
+
 tkw_status tkw_action_start(tkw_actions *actions, tkw_action action, const tkw_action_spec *spec) {
     return tkw_action_start_in(actions, wheel_or_null(actions), action, spec);
 }
@@ -131,6 +147,10 @@ tkw_status tkw_action_pause(tkw_actions *actions, tkw_action action) {
 
 tkw_status tkw_action_resume(tkw_actions *actions, tkw_action action) {
     return tkw_action_resume_in(actions, wheel_or_null(actions), action);
+}
+
+tkw_status tkw_action_finish(tkw_actions *actions, tkw_action action) {
+    return tkw_action_finish_in(actions, wheel_or_null(actions), action);
 }
 
 bool tkw_action_alive(const tkw_actions *actions, tkw_action action) {
@@ -169,7 +189,9 @@ tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action
     if (status == TKW_OK && run != NULL) {
         tkwi_catch_up(actions->kernel);
         const uint64_t word = run_live_word(run);
-        status = word == 0 ? TKW_GONE : tkwi_is_applied(word) ? TKW_OK : TKW_BUSY;
+        /* A tree that is being finished has no next tick for its further appends to wait for. */
+        const bool is_spent = run->is_skipping && run->appends >= TKW_ACTION_MAX_CHAIN;
+        status = word == 0 || is_spent ? TKW_GONE : tkwi_is_applied(word) ? TKW_OK : TKW_BUSY;
     }
     if (status != TKW_OK) {
         (void)tkwi_action_discard_draft(actions, step);

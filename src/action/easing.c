@@ -3,9 +3,12 @@
  * They use only operations that IEEE 754 rounds exactly, so that every platform gives the same
  * bits. The C library's sines and powers differ in their last bits, so polynomials stand in. */
 #include <math.h>
-#include <tickwheel/action.h>
 
-#include "action/rounding.h"
+#include "action/value.h"
+#include "platform/compiler.h"
+#include "platform/rounding.h"
+
+TKWI_EXACT_ROUNDING_BEGIN
 
 #define OVERSHOOT 1.70158                    /* makes a back curve pass its end by a tenth */
 #define IN_OUT_OVERSHOOT (OVERSHOOT * 1.525) /* the same tenth, from a curve of half the height */
@@ -107,24 +110,13 @@ static inline double bounce(double t) {
 /* One switch over all the curves costs a single jump. */
 #define FAMILY(name, curve, in_out_curve)                                                          \
     case TKW_EASE_IN_##name:                                                                       \
-        return (float)curve(x);                                                                    \
+        return curve(x);                                                                           \
     case TKW_EASE_OUT_##name:                                                                      \
-        return (float)(1 - curve(1 - x));                                                          \
+        return 1 - curve(1 - x);                                                                   \
     case TKW_EASE_IN_OUT_##name:                                                                   \
-        return (float)(x < 0.5 ? in_out_curve(2 * x) / 2 : 1 - in_out_curve(2 - 2 * x) / 2)
+        return x < 0.5 ? in_out_curve(2 * x) / 2 : 1 - in_out_curve(2 - 2 * x) / 2
 
-static float outside_the_curve(tkw_easing easing, float t) {
-    if ((uint32_t)easing > TKW_EASE_IN_OUT_BOUNCE || isnan(t)) {
-        return NAN;
-    }
-    return t <= 0 ? 0.0F : 1.0F;
-}
-
-float tkw_easing_at(tkw_easing easing, float t) {
-    if (!(t > 0 && t < 1)) {
-        return outside_the_curve(easing, t);
-    }
-    const double x = t;
+TKWI_INLINE double inside_the_curve(tkw_easing easing, double x) {
     switch (easing) {
         FAMILY(QUAD, quad, quad);
         FAMILY(CUBIC, cubic, cubic);
@@ -136,14 +128,39 @@ float tkw_easing_at(tkw_easing easing, float t) {
         FAMILY(ELASTIC, elastic, in_out_elastic);
         FAMILY(BOUNCE, bounce, bounce);
     case TKW_EASE_IN_SINE:
-        return (float)sine(x);
+        return sine(x);
     case TKW_EASE_OUT_SINE:
-        return (float)quarter_sine(x);
+        return quarter_sine(x);
     case TKW_EASE_IN_OUT_SINE:
-        return (float)quad(quarter_sine(x));
+        return quad(quarter_sine(x));
     case TKW_EASE_LINEAR:
-        return t;
+        return x;
     default:
         return NAN;
     }
 }
+
+static float outside_the_curve(tkw_easing easing, float t) {
+    if ((uint32_t)easing > TKW_EASE_IN_OUT_BOUNCE) {
+        return NAN;
+    }
+    return t <= 0 ? 0.0F : t >= 1 ? 1.0F : NAN;
+}
+
+float tkw_easing_at(tkw_easing easing, float t) {
+    return t > 0 && t < 1 ? (float)inside_the_curve(easing, t) : outside_the_curve(easing, t);
+}
+
+double tkwi_easing_at(tkw_easing easing, double t) {
+    return inside_the_curve(easing, t);
+}
+
+/* It gives the bits that value.c would: the quotient of two floats is the nearest to that of two
+ * doubles. */
+void tkwi_write_short_ease(const short_ease *ease, uint32_t calls_left) {
+    const float t = (float)(int32_t)(ease->elapsed - calls_left) / (float)(int32_t)ease->ticks;
+    const float progress = (float)inside_the_curve((tkw_easing)ease->easing, t);
+    *ease->value = (float)(ease->from + ((double)ease->to - ease->from) * progress);
+}
+
+TKWI_EXACT_ROUNDING_END

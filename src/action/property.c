@@ -1,162 +1,127 @@
-/* Properties.
- *
- * An ease is a property that calls none of the user's code. A walk lists those that are under way.
- * Until one of them ends or the run has other work, a call writes them and walks nowhere. */
+/* A property's turns in a walk: it asks its curve, reads its value and writes it. */
 #include "action/store.h"
 
 #include <string.h>
 
-#include "action/rounding.h"
-
-#define SHORT_TICKS_MASK ((UINT32_C(1) << 24) - 1)
-
-static property_detail *property_of(const action_run *run, const action_step *step) {
-    return &detail_at(run->actions, step->detail)->property;
-}
-
-TKWI_INLINE float fraction(tkw_ticks elapsed, tkw_ticks ticks) {
-    /* A float cannot tell the last ticks of a very long step from its end. */
-    const float just_below_one = 0x1.fffffep-1F;
-    /* Both fit a signed number, which converts in one instruction. */
-    const float exact = (float)((double)(int64_t)elapsed / (double)(int64_t)ticks);
-    return exact < just_below_one ? exact : just_below_one;
-}
-
-/* In doubles, where the distance between two floats cannot overflow. */
-TKWI_INLINE float blend(double from, double to, float progress) {
-    return (float)(from + (to - from) * progress);
-}
-
-static void blend_all(const property_detail *property, float progress, float *values) {
-    for (uint32_t i = 0; i < property->components; i++) {
-        values[i] = blend(property->from[i], property->to[i], progress);
-    }
-}
-
-static void read_values(action_run *run, property_detail *property) {
-    if (property->get != NULL) {
-        property->get(property->arg, property->from);
-        run_after_callback(run);
+static property_value load_value(const property_detail *property) {
+    property_value value = {.floats = {0}};
+    if (property->path.type == VALUE_FLOATS) {
+        for (uint32_t i = 0; i < property->path.components; i++) {
+            value.floats[i] = ((const float *)property->target)[i];
+        }
+    } else if (property->path.type == TKW_NUMBER_DOUBLE) {
+        value.number.real = *(const double *)property->target;
+    } else if (property->path.type == TKW_NUMBER_INT32) {
+        value.number.integer = *(const int32_t *)property->target;
     } else {
-        memcpy(property->from, property->values, property->components * sizeof(float));
+        value.number.integer = *(const int64_t *)property->target;
+    }
+    return value;
+}
+
+static void store_value(const property_detail *property, const property_value *value) {
+    if (property->path.type == VALUE_FLOATS) {
+        for (uint32_t i = 0; i < property->path.components; i++) {
+            ((float *)property->target)[i] = value->floats[i];
+        }
+    } else if (property->path.type == TKW_NUMBER_DOUBLE) {
+        *(double *)property->target = value->number.real;
+    } else if (property->path.type == TKW_NUMBER_INT32) {
+        *(int32_t *)property->target = (int32_t)value->number.integer;
+    } else {
+        *(int64_t *)property->target = value->number.integer;
     }
 }
 
-static void write_values(action_run *run, const property_detail *property, const float *values) {
-    if (property->get != NULL) {
-        property->set(property->arg, values);
+static void read_value(action_run *run, property_detail *property) {
+    property_value value = {.floats = {0}};
+    if (!property_has_accessors(property)) {
+        value = load_value(property);
+    } else {
+        if (property->path.type == VALUE_FLOATS) {
+            property->get(property->arg, value.floats);
+        } else {
+            value.number = property->get_number(property->arg);
+        }
         run_after_callback(run);
+    }
+    tkwi_value_note(&property->path, &value);
+}
+
+static void write_value(action_run *run, const property_detail *property, property_value value) {
+    if (!property_has_accessors(property)) {
+        store_value(property, &value);
         return;
     }
-    for (uint32_t i = 0; i < property->components; i++) {
-        property->values[i] = values[i];
+    if (property->path.type == VALUE_FLOATS) {
+        property->set(property->arg, value.floats);
+    } else {
+        property->set_number(property->arg, value.number);
     }
+    run_after_callback(run);
+}
+
+static void begin_property(action_run *run, action_step *step, property_detail *property) {
+    step->phase = PHASE_RUNNING;
+    step->wake = property->ticks != 0 ? property->began + 1 : run->now;
+    if (!property->path.is_relative) {
+        read_value(run, property);
+        return;
+    }
+    memset(&property->path.from, 0, sizeof property->path.from);
+    property->path.floats_made = 0;
 }
 
 bool tkwi_action_property_turn(action_run *run, action_step *step) {
-    property_detail *const property = property_of(run, step);
-    const tkw_ticks elapsed = run->now - property->began;
+    property_detail *const property = &detail_at(run->actions, step->detail)->property;
+    value_path *const path = &property->path;
     if (step->phase != PHASE_RUNNING) {
-        step->phase = PHASE_RUNNING;
-        step->wake = property->ticks != 0 ? property->began + 1 : run->now;
-        read_values(run, property);
+        begin_property(run, step, property);
         return false;
     }
-    if (elapsed >= property->ticks) {
-        write_values(run, property, property->to);
+    const tkw_ticks elapsed = run->now - property->began;
+    const bool is_last = elapsed >= property->ticks;
+    if (step->write_stage == WRITE_NOT_BEGUN && !is_last) {
+        if (run->actions->horizon > run->now) {
+            step->wake = tkwi_min(run->actions->horizon, property->began + property->ticks);
+            return false;
+        }
+        if (property->curve != NULL) {
+            step->write_stage = WRITE_HAS_CURVE;
+            step->curve_answer =
+                property->curve(property->arg, tkwi_value_fraction(elapsed, property->ticks));
+            run_after_callback(run);
+            return false;
+        }
+    }
+    if (path->is_relative && step->write_stage != WRITE_HAS_READ) {
+        read_value(run, property);
+        if (property_has_accessors(property)) {
+            step->write_stage = WRITE_HAS_READ;
+            return false;
+        }
+    }
+    step->write_stage = WRITE_NOT_BEGUN;
+    if (is_last) {
+        write_value(run, property, tkwi_value_at_end(path, step->skipped_rounds));
+        step->skipped_rounds = 0;
         return true;
     }
-    const float t = fraction(elapsed, property->ticks);
-    if (property->curve == NULL) {
-        property->progress = tkw_easing_at((tkw_easing)property->easing, t);
-    } else if (!property->has_progress) {
-        property->progress = property->curve(property->arg, t);
-        property->has_progress = true;
-        run_after_callback(run);
-        return false;
-    }
-    property->has_progress = false;
-    float values[TKW_ACTION_MAX_COMPONENTS] = {0};
-    blend_all(property, property->progress, values);
-    write_values(run, property, values);
+    const double progress = property->curve != NULL
+                                ? (double)step->curve_answer
+                                : tkwi_value_progress(path, elapsed, property->ticks);
+    write_value(run, property, tkwi_value_at(path, progress));
     step->wake = run->now + 1;
     return false;
 }
 
-/* For a property that waits. False if it is no ease under way. */
-bool tkwi_action_list_ease(action_run *run, const action_step *step) {
-    step_detail *const detail = detail_at(run->actions, step->detail);
-    if (step->phase != PHASE_RUNNING || detail->property.get != NULL ||
-        detail->property.curve != NULL) {
-        return false;
+void tkwi_action_write_ease(property_detail *property, tkw_ticks now) {
+    value_path *const path = &property->path;
+    if (path->is_relative) {
+        const property_value read = load_value(property);
+        tkwi_value_note(path, &read);
     }
-    detail->next_ease = 0;
-    *(run->first_ease != 0 ? &detail_at(run->actions, run->last_ease)->next_ease
-                           : &run->first_ease) = step->detail;
-    run->last_ease = step->detail;
-    return true;
-}
-
-/* After a walk that listed some. `other_work` is when any other step is due. */
-void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work) {
-    tkw_ticks next_walk = other_work;
-    for (uint32_t index = run->first_ease; index != 0;) {
-        const step_detail *const detail = detail_at(run->actions, index);
-        next_walk = tkwi_min(next_walk, detail->property.began + detail->property.ticks);
-        index = detail->next_ease;
-    }
-    run->ease_calls = (uint16_t)tkwi_min(next_walk - (run->now + 1), UINT16_MAX);
-    run->planned = run->now + 1 + run->ease_calls;
-    for (run->more_eases = run->first_ease; run->more_eases != 0 && run->short_eases < 2;) {
-        const step_detail *const detail = detail_at(run->actions, run->more_eases);
-        const property_detail *const property = &detail->property;
-        if (property->components != 1 || property->ticks > SHORT_TICKS_MASK) {
-            return;
-        }
-        *(run->short_eases++ == 0 ? &run->first_short : &run->second_short) =
-            (short_ease){.value = property->values,
-                         .from = property->from[0],
-                         .to = property->to[0],
-                         .elapsed = (uint32_t)(run->planned - property->began),
-                         .ticks = property->ticks & SHORT_TICKS_MASK,
-                         .easing = property->easing};
-        run->more_eases = detail->next_ease;
-    }
-}
-
-/* Floats hold these ticks exactly, and their quotient is that of `fraction`, to the bit. */
-TKWI_INLINE void write_short_ease(const short_ease *ease, uint32_t calls_left) {
-    const float t = (float)(int32_t)(ease->elapsed - calls_left) / (float)(int32_t)ease->ticks;
-    const float progress = tkw_easing_at((tkw_easing)ease->easing, t);
-    *ease->value = blend(ease->from, ease->to, progress);
-}
-
-static TKWI_OUT_OF_LINE void write_more_eases(const action_run *run, uint32_t calls_left) {
-    const action_run *const coming = tkwi_coming_arg(run->actions->kernel, tkwi_action_on_timer);
-    if (coming != NULL) {
-        tkwi_prefetch(&coming->planned);
-        prefetch_detail(coming->actions, coming->more_eases);
-    }
-    for (uint32_t index = run->more_eases; index != 0;) {
-        const step_detail *const detail = detail_at(run->actions, index);
-        const property_detail *const property = &detail->property;
-        const float t = fraction(run->planned - calls_left - property->began, property->ticks);
-        blend_all(property, tkw_easing_at((tkw_easing)property->easing, t), property->values);
-        index = detail->next_ease;
-    }
-}
-
-/* A whole call of the run, while it has `ease_calls`. */
-tkw_ticks tkwi_action_write_eases(action_run *run) {
-    const uint32_t calls_left = run->ease_calls--;
-    if (run->short_eases > 0) {
-        write_short_ease(&run->first_short, calls_left);
-    }
-    if (run->short_eases > 1) {
-        write_short_ease(&run->second_short, calls_left);
-    }
-    if (run->more_eases != 0) {
-        write_more_eases(run, calls_left);
-    }
-    return 1;
+    const property_value value =
+        tkwi_value_at(path, tkwi_value_progress(path, now - property->began, property->ticks));
+    store_value(property, &value);
 }

@@ -35,6 +35,18 @@ void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
     }
 }
 
+/* No other run moves while this one is being finished. */
+void tkwi_action_give_up_waits(action_run *run) {
+    const tkw_actions *const actions = run->actions;
+    for (uint32_t detail; (detail = run->waits[WAITER].first) != 0;) {
+        const uint32_t index = detail_at(actions, detail)->step;
+        routine_at(actions, detail)->status = TKW_BUSY;
+        stop_waiting(actions, detail);
+        step_at(actions, index)->wake = run->now;
+        tkwi_action_wait_at(run, index);
+    }
+}
+
 /* One half of a search for a circle. */
 typedef struct {
     uint64_t mark;
@@ -77,6 +89,15 @@ static bool would_close_circle(action_run *waiter, action_run *awaited) {
     }
 }
 
+static void count_calls_in(const tkw_actions *actions, uint32_t top, uint32_t detail) {
+    for (uint32_t index = top; index != 0; index = tkwi_action_next_down(actions, top, index)) {
+        if (step_at(actions, index)->kind == STEP_ROUTINE) {
+            routine_at(actions, step_at(actions, index)->detail)->counts_in =
+                tkwi_or_default(routine_at(actions, detail)->counts_in, detail);
+        }
+    }
+}
+
 static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
     tkw_actions *const actions = run->actions;
     action_step *const step = step_at(actions, index);
@@ -84,6 +105,9 @@ static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
     const tkw_status status = tkwi_action_claim_draft(actions, action, &other);
     if (status == TKW_OK) {
         tkwi_action_attach(actions, index, other);
+        if (run->is_skipping) {
+            count_calls_in(actions, other, step->detail);
+        }
         return TKW_OK;
     }
     action_run *const ends[2] = {run, run_of_role(actions, find_step(actions, action, &other))};
@@ -95,6 +119,9 @@ static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
     }
     if (would_close_circle(run, ends[AWAITED])) {
         return TKW_INVALID;
+    }
+    if (run->is_skipping) {
+        return TKW_BUSY;
     }
     for (size_t end = WAITER; end <= AWAITED; end++) {
         routine_at(actions, step->detail)->runs[end] = run_index(ends[end]);
@@ -129,16 +156,45 @@ static tkw_yield call_routine(const action_run *run, routine_detail *routine, tk
     return next;
 }
 
+static void make_last_call(const action_run *run, routine_detail *routine, tkw_end cause) {
+    const tkw_yield next = call_routine(run, routine, cause);
+    if (next.kind == TKW_YIELD_ACTION) {
+        (void)tkwi_action_discard_draft(run->actions, (tkw_action){next.value});
+    }
+}
+
+/* While its run is being finished. Cuts a routine short that has used its calls up. */
+static bool may_call_again(action_run *run, action_step *step, routine_detail *routine) {
+    routine_detail *const counter =
+        routine->counts_in != 0 ? routine_at(run->actions, routine->counts_in) : routine;
+    if (counter == routine && step->phase != PHASE_RUNNING) {
+        counter->skipping_calls = 0;
+    }
+    if (counter->skipping_calls < TKW_ACTION_MAX_CHAIN) {
+        counter->skipping_calls++;
+        return true;
+    }
+    if (step->phase == PHASE_RUNNING) {
+        make_last_call(run, routine, TKW_END_CANCELLED);
+        run_after_callback(run);
+    }
+    step->phase = PHASE_IDLE;
+    return false;
+}
+
 bool tkwi_action_routine_turn(action_run *run, uint32_t index) {
     action_step *const step = step_at(run->actions, index);
     routine_detail *const routine = routine_at(run->actions, step->detail);
+    if (TKWI_UNLIKELY(run->is_skipping) && !may_call_again(run, step, routine)) {
+        return true;
+    }
     if (step->phase != PHASE_RUNNING) {
         step->phase = PHASE_RUNNING;
-        *routine = (routine_detail){.fn = routine->fn, .arg = routine->arg};
+        routine->chain = routine->resume_at = 0;
     }
     routine->chain = routine->chain_time == run->now ? routine->chain + 1 : 1;
     routine->chain_time = run->now;
-    if (routine->chain > TKW_ACTION_MAX_CHAIN) {
+    if (routine->chain > TKW_ACTION_MAX_CHAIN && !run->is_skipping) {
         step->wake = run->now + 1;
         return false;
     }
@@ -164,9 +220,6 @@ void tkwi_action_end_routines(action_run *run, tkw_end cause) {
         if (routine->runs[AWAITED] != 0) {
             stop_waiting(actions, step->detail);
         }
-        const tkw_yield next = call_routine(run, routine, cause);
-        if (next.kind == TKW_YIELD_ACTION) {
-            (void)tkwi_action_discard_draft(actions, (tkw_action){next.value});
-        }
+        make_last_call(run, routine, cause);
     }
 }

@@ -3,18 +3,16 @@
 
 #include "kernel/change.h"
 
-static uint32_t timer_index(const action_run *run) {
-    return tkwi_timer_index(&run->actions->kernel->claims.tables, run_timer(run));
-}
-
 /* If the timer had to wait for a tick to open, that tick passes on the run's clock too. */
 static void count_deferral(action_run *run) {
     run->may_be_deferred = false;
-    run->is_deferred = tkwi_take_deferred(tkwi_timer_at(run->actions->kernel, timer_index(run)));
+    run->is_deferred =
+        tkwi_take_deferred(tkwi_timer_at(run->actions->kernel, run_timer_index(run)));
     run->planned += run->is_deferred ? 1 : 0;
 }
 
-/* The run's clock, for a step that is to count from now. Its timer is applied and alive. */
+/* The run's clock, for a step that is to count from now. Its timer is applied and alive. Under a
+ * rate that is the next whole tick, so that the step is not early. */
 tkw_ticks tkwi_action_present(action_run *run) {
     const tkwi_kernel *const kernel = run->actions->kernel;
     if (run->is_walking || run->is_held) {
@@ -24,23 +22,20 @@ tkw_ticks tkwi_action_present(action_run *run) {
         count_deferral(run);
     }
     if (run->first_ease != 0) {
-        run->planned -= run->ease_calls;
-        run->ease_calls = 0;
-        run->now = run->planned - 1;
-        tkwi_action_unlist_eases(run, run->planned);
+        tkwi_action_stop_eases(run);
     }
-    const int64_t left =
-        tkwi_ticks_left(kernel, tkwi_timer_at(kernel, timer_index(run)), tkwi_present(kernel));
+    const uint32_t index = run_timer_index(run);
+    const int64_t left = tkwi_whole_ticks_left(kernel, index, tkwi_present(kernel));
     return left < (int64_t)(run->planned - run->now) ? run->planned - (tkw_ticks)left : run->now;
 }
 
 /* Brings the timer forward, if it must, for work that was added after tkwi_action_present. */
 void tkwi_action_wake_by(action_run *run, tkw_ticks wake) {
     tkwi_kernel *const kernel = run->actions->kernel;
-    if (wake + (run->is_deferred ? 1 : 0) >= run->planned) {
+    if (run->is_walking || wake + (run->is_deferred ? 1 : 0) >= run->planned) {
         return;
     }
-    const uint32_t index = timer_index(run);
+    const uint32_t index = run_timer_index(run);
     const tkw_ticks present = tkwi_present(kernel);
     const int64_t left = tkwi_ticks_left(kernel, tkwi_timer_at(kernel, index), present);
     const tkw_ticks due = present + (tkw_ticks)left - (run->planned - wake);
@@ -50,7 +45,10 @@ void tkwi_action_wake_by(action_run *run, tkw_ticks wake) {
     tkwi_wake_for_due(kernel, due);
 }
 
-static TKWI_OUT_OF_LINE tkw_ticks finish(action_run *run, tkw_end cause) {
+static TKWI_OUT_OF_LINE tkw_ticks end_run(action_run *run, tkw_end cause) {
+    if (run->is_asked_to_finish) {
+        tkwi_notice_remove(run->actions->kernel, run_finish_notice(run));
+    }
     tkwi_action_end_routines(run, cause);
     tkwi_action_wake_waiters(run, cause);
     const tkw_action_event event = run_event(run, cause);
@@ -107,7 +105,8 @@ TKWI_INLINE tkw_ticks plan_next_call(action_run *run) {
     return run->planned - run->now;
 }
 
-static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run) {
+/* The advance in progress has `ticks_ahead` more of the run's ticks. */
+static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run, tkw_ticks ticks_ahead) {
     prefetch_walk(run);
     /* Among eases the next run is seldom about to walk. */
     const action_run *const coming =
@@ -115,13 +114,14 @@ static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run) {
     if (coming != NULL && coming->ease_calls == 0) {
         prefetch_walk(coming);
     }
-    if (TKWI_UNLIKELY(run->is_done)) {
-        return TKW_STOP;
+    if (TKWI_UNLIKELY(run->is_done || run->is_skipping)) {
+        return run->is_done ? TKW_STOP : tkwi_action_skip_to_end(run);
     }
     if (TKWI_UNLIKELY(run->may_be_deferred)) {
         count_deferral(run);
     }
     run->now = run->planned;
+    run->actions->horizon = run->now + ticks_ahead;
     if (run->first_ease != 0) {
         tkwi_action_unlist_eases(run, run->now);
     }
@@ -138,10 +138,27 @@ static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run) {
     return run->is_halted ? 1 : TKW_STOP;
 }
 
+static TKWI_OUT_OF_LINE tkw_ticks call_once_per_advance(action_run *run) {
+    const tkwi_kernel *const kernel = run->actions->kernel;
+    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, kernel->running)->word);
+    const tkw_ticks ahead = tkwi_own_horizon(kernel, kernel->running, word) - kernel->schedule.now;
+    if (run->ease_calls == 0 || ahead > run->ease_calls) {
+        run->planned -= run->ease_calls;
+        run->ease_calls = 0;
+        return walk(run, ahead);
+    }
+    run->ease_delay = (uint16_t)tkwi_max(ahead, 1);
+    run->ease_calls = (uint16_t)(run->ease_calls - ahead);
+    return ahead != 0 ? ahead : tkwi_action_write_eases(run);
+}
+
 tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
     action_run *const run = arg;
     if (TKWI_UNLIKELY(call->ended != TKW_END_NONE)) {
-        return finish(run, call->ended);
+        return end_run(run, call->ended);
     }
-    return run->ease_calls != 0 ? tkwi_action_write_eases(run) : walk(run);
+    if (run->once_per_advance) {
+        return call_once_per_advance(run);
+    }
+    return run->ease_calls != 0 ? tkwi_action_write_eases(run) : walk(run, 0);
 }

@@ -53,7 +53,9 @@ size_t tkw_actions_size(const tkw_actions_config *config) {
 }
 
 tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *config) {
-    static const tkwi_layer_type layer_type = {.wheel_ends = forget_wheel};
+    static const tkwi_layer_type layer_type = {.change = tkwi_action_ask_to_finish,
+                                               .notify = tkwi_action_finish_now,
+                                               .wheel_ends = forget_wheel};
     config = config != NULL ? config : &defaults;
     if (tkwi_kernel_of(wheel) == NULL || tkwi_is_batch(wheel) || !is_valid(config)) {
         errno = EINVAL;

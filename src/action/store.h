@@ -13,6 +13,7 @@
 
 #include <tickwheel/action.h>
 
+#include "action/value.h"
 #include "base/heap.h"
 #include "base/list.h"
 #include "kernel/layer.h"
@@ -36,6 +37,13 @@ typedef enum {
     PHASE_RUNNING /* a routine in this phase is owed a last call */
 } step_phase;
 
+/* How far a property's write has come. A callback may pause the run between two of these. */
+typedef enum {
+    WRITE_NOT_BEGUN,
+    WRITE_HAS_CURVE,
+    WRITE_HAS_READ
+} write_stage;
+
 /* The table's state for a step. A started root has ROLE_ROOT plus the index of its run. */
 enum {
     ROLE_FREE,
@@ -55,6 +63,7 @@ typedef struct {
     uint8_t kind;
     uint8_t phase;
     bool is_kept; /* a repeat above it may run it again */
+    uint8_t write_stage;
     union {
         struct {
             union {
@@ -62,10 +71,15 @@ typedef struct {
                 /* A running sequence's step, a parallel's branches, or a repeat's rounds. */
                 uint32_t unfinished;
             };
-            uint32_t endless_above; /* the nearest endless repeat, or the root; 0 until needed */
+            union {
+                uint32_t
+                    endless_above;  /* the nearest endless repeat, or the root; 0 until needed */
+                float curve_answer; /* a property's, kept in case the curve paused the run */
+            };
             union {
                 uint32_t rounds;
-                tkw_ticks round_began; /* of an endless repeat */
+                tkw_ticks round_began;   /* of an endless repeat */
+                uint64_t skipped_rounds; /* whose amounts a relative property has yet to add */
             };
         };
         tkw_ticks ticks;
@@ -79,15 +93,18 @@ typedef struct {
 _Static_assert(sizeof(action_step) <= TKWI_CACHE_LINE, "a step fits one cache line");
 
 /* It has the index of its outermost step. Row 0 stands for every trunk, and stays zero. */
-typedef struct {
-    tkw_ticks wake;
-    uint64_t rank; /* rises along the branches of one parallel */
-    tkwi_heap_links links;
-    uint32_t step;  /* at which it waits */
-    uint32_t outer; /* the branch that its parallel is in */
-    uint32_t jump;  /* one further out: see branch.c */
-    uint32_t depth;
-    bool is_passed; /* which of its run's heaps it is in */
+typedef union {
+    struct {
+        tkw_ticks wake;
+        uint64_t rank; /* rises along the branches of one parallel */
+        tkwi_heap_links links;
+        uint32_t step;  /* at which it waits */
+        uint32_t outer; /* the branch that its parallel is in */
+        uint32_t jump;  /* one further out: see branch.c */
+        uint32_t depth;
+        bool is_passed; /* which of its run's heaps it is in */
+    };
+    tkwi_notice finish_notice; /* a root is no branch, so its run keeps this here */
 } action_branch;
 
 /* The two ends of a routine's wait for another run. */
@@ -106,22 +123,25 @@ typedef struct {
     tkw_end awaited;
     uint32_t runs[2];   /* by wait_end; 0 unless it waits for a run */
     tkwi_link links[2]; /* in those runs' `waits` */
+    /* While its run is being finished. A routine that another has awaited meanwhile counts its
+     * calls in that one's detail, or else they could breed for ever. */
+    uint32_t skipping_calls;
+    uint32_t counts_in;
 } routine_detail;
 
 typedef struct {
     union {
-        float *values;
+        void *target;
         tkw_setter_fn *set;
+        tkw_number_setter_fn *set_number;
     };
     tkw_ticks began;
     tkw_ticks ticks;
-    uint8_t components;
-    uint8_t easing;
-    bool has_progress;
-    float progress; /* the curve's answer, kept in case the curve paused the run */
-    float from[TKW_ACTION_MAX_COMPONENTS];
-    float to[TKW_ACTION_MAX_COMPONENTS];
-    tkw_getter_fn *get; /* NULL with `values` */
+    value_path path;
+    union {
+        tkw_getter_fn *get; /* NULL with a `target` */
+        tkw_number_getter_fn *get_number;
+    };
     tkw_curve_fn *curve;
     void *arg;
 } property_detail;
@@ -137,20 +157,12 @@ typedef struct {
     };
 } step_detail;
 
-/* A copy of a running ease of one float. */
-typedef struct {
-    float *value;
-    float from, to;
-    uint32_t elapsed; /* at the next walk */
-    unsigned int ticks : 24;
-    unsigned int easing : 8;
-} short_ease;
-
 typedef struct {
     /* The kernel prefetches this cache line, which is all that one or two eases need. */
     alignas(TKWI_CACHE_LINE) tkw_actions *actions;
     uint16_t ease_calls; /* so many calls have nothing to do but write the listed eases */
     uint8_t short_eases; /* how many of the first of those are copied here */
+    bool once_per_advance;
     uint32_t more_eases; /* the rest of the list */
     short_ease first_short;
     union {
@@ -179,21 +191,25 @@ typedef struct {
     bool is_done;         /* its steps are, but a pause keeps it from ending */
     bool may_be_deferred; /* its timer was set with no delay, and the kernel has not been asked */
     bool is_deferred;     /* its work was due a tick before `planned`, which had closed */
+    bool is_skipping;     /* tkw_action_finish is at work */
+    bool is_asked_to_finish; /* and before that, its notice waits */
 
+    uint16_t ease_delay; /* what its last call gave, while eases are listed */
     uint32_t root;
     uint32_t last_ease;
+    uint32_t next_found; /* in a search for a circle */
     uint64_t next_rank;
     tkw_action_fn *on_finish;
     void *arg;
-    tkwi_list waits[2];  /* details of the routines' waits of which it is that wait_end */
-    uint64_t found_by;   /* the last search for a circle that reached it, and from which end */
-    uint32_t next_found; /* in that search */
+    tkwi_list waits[2]; /* details of the routines' waits of which it is that wait_end */
+    uint64_t found_by;  /* the last search for a circle that reached it, and from which end */
 } action_run;
 
 struct tkw_actions {
     tkwi_kernel *kernel; /* NULL once the wheel is destroyed */
     action_branch *branches;
     action_run *runs;
+    tkw_ticks horizon; /* on the clock of the run that walks: no value need be written before it */
     bool is_closed;
     tkwi_table steps;
     tkwi_table details;
@@ -222,6 +238,11 @@ TKWI_INLINE void prefetch_detail(const tkw_actions *actions, uint32_t index) {
     tkwi_prefetch(start + sizeof(step_detail) - 1);
 }
 
+static inline bool property_has_accessors(const property_detail *property) {
+    return property->path.type == VALUE_FLOATS ? property->get != NULL
+                                               : property->get_number != NULL;
+}
+
 static inline uint32_t run_index(const action_run *run) {
     return (uint32_t)(run - run->actions->runs);
 }
@@ -243,10 +264,24 @@ static inline action_run *run_of_role(const tkw_actions *actions, uint32_t role)
     return role > ROLE_ROOT ? &actions->runs[role - ROLE_ROOT] : NULL;
 }
 
+static inline tkwi_notice *run_finish_notice(const action_run *run) {
+    return &run->actions->branches[run->root].finish_notice;
+}
+
+static inline action_run *run_of_notice(const tkw_actions *actions, const tkwi_notice *notice) {
+    const action_branch *const row = (const action_branch *)(const void *)notice;
+    const action_step *const root = step_at(actions, (uint32_t)(row - actions->branches));
+    return run_of_role(actions, tkwi_table_low_bits(&actions->steps, tkwi_word_load(&root->word)));
+}
+
 static inline uint64_t run_timer(const action_run *run) {
     /* Acquires from the start's store: whoever reads a later run's timer then finds the earlier
      * run's handle stale. */
     return atomic_load_explicit(&run->timer, memory_order_acquire);
+}
+
+static inline uint32_t run_timer_index(const action_run *run) {
+    return tkwi_timer_index(&run->actions->kernel->claims.tables, run_timer(run));
 }
 
 /* Its timer's word, or 0 if it has ended. */
@@ -260,12 +295,15 @@ static inline tkw_action_event run_event(const action_run *run, tkw_end ended) {
                               .wheel = &kernel->handle,
                               .action = run->handle,
                               .tick = tkwi_shared_now(kernel),
-                              .ended = ended};
+                              .ended = ended,
+                              .flags = run->is_skipping ? TKW_ACTION_SKIPPING : 0};
 }
 
 /* Follows each of the user's callbacks in a walk. */
 TKWI_INLINE void run_after_callback(action_run *run) {
-    run->is_halted = tkwi_call_is_interrupted(run->actions->kernel);
+    /* A pause does not hold up a run that is being finished. */
+    run->is_halted = tkwi_call_is_interrupted(run->actions->kernel) &&
+                     (!run->is_skipping || run_live_word(run) == 0);
     if (run->has_appended) {
         run->has_appended = false;
         run->appends = (uint16_t)(run->appends + (run->appends < TKW_ACTION_MAX_CHAIN));
@@ -277,11 +315,12 @@ tkw_status tkwi_action_why_not_found(tkw_action action);
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index);
 bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft);
 
-/* tree.c. A subtree is listed with each step after its own steps. */
+/* tree.c. A subtree is listed with each step after its own steps, or by next_down before them. */
 void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index);
 void tkwi_action_free_tree(tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_first_below(const tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_next_below(const tkw_actions *actions, uint32_t top, uint32_t index);
+uint32_t tkwi_action_next_down(const tkw_actions *actions, uint32_t top, uint32_t index);
 uint32_t tkwi_action_root_of(tkw_actions *actions, uint32_t index);
 
 /* branch.c */
@@ -307,9 +346,22 @@ void tkwi_action_wake_by(action_run *run, tkw_ticks wake);
 bool tkwi_action_routine_turn(action_run *run, uint32_t index);
 void tkwi_action_end_routines(action_run *run, tkw_end cause);
 void tkwi_action_wake_waiters(action_run *run, tkw_end cause);
+void tkwi_action_give_up_waits(action_run *run);
 bool tkwi_action_property_turn(action_run *run, action_step *step);
+void tkwi_action_write_ease(property_detail *property, tkw_ticks now);
+
+/* eases.c */
 bool tkwi_action_list_ease(action_run *run, const action_step *step);
 void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work);
+void tkwi_action_stop_eases(action_run *run);
 tkw_ticks tkwi_action_write_eases(action_run *run);
+
+/* rounds.c */
+uint64_t tkwi_action_skip_rounds(action_run *run, uint32_t body, uint64_t rounds_left);
+
+/* finish.c */
+void tkwi_action_ask_to_finish(tkwi_layer *layer, uint32_t timer);
+void tkwi_action_finish_now(tkwi_layer *layer, tkwi_notice *notice);
+tkw_ticks tkwi_action_skip_to_end(action_run *run);
 
 #endif

@@ -26,6 +26,16 @@ uint32_t tkwi_action_next_below(const tkw_actions *actions, uint32_t top, uint32
     return next != 0 ? tkwi_action_first_below(actions, next) : step->parent;
 }
 
+uint32_t tkwi_action_next_down(const tkw_actions *actions, uint32_t top, uint32_t index) {
+    if (step_at(actions, index)->children.first != 0) {
+        return step_at(actions, index)->children.first;
+    }
+    while (index != top && step_at(actions, index)->siblings.next == 0) {
+        index = step_at(actions, index)->parent;
+    }
+    return index != top ? step_at(actions, index)->siblings.next : 0;
+}
+
 void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
     const uint32_t parent = step_at(actions, top)->parent;
     if (parent != 0) {

@@ -119,6 +119,16 @@ TKWI_INLINE uint32_t descend(action_run *run, action_step *steps, uint32_t index
     return 0;
 }
 
+TKWI_INLINE uint32_t begin_endless_round(action_run *run, action_step *repeat, action_step *body,
+                                         uint32_t index) {
+    body->wake = repeat->round_began == run->now ? run->now + 1 : run->now;
+    if (TKWI_UNLIKELY(run->actions->horizon > run->now)) {
+        (void)tkwi_action_skip_rounds(run, index, UINT64_MAX);
+    }
+    repeat->round_began = body->wake;
+    return index;
+}
+
 /* Leaves a step that is done, and is no root. Gives the same as descend. */
 TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index, tkw_ticks now) {
     action_step *const step = &steps[index];
@@ -129,11 +139,13 @@ TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index,
         parent->unfinished = step->siblings.next;
         next = parent->unfinished != 0 ? enter(run, steps, parent, parent->unfinished) : next;
     } else if (parent->kind == STEP_FOREVER) {
-        step->wake = parent->round_began == now ? now + 1 : now;
-        parent->round_began = step->wake;
-        next = index;
+        next = run->is_skipping ? next : begin_endless_round(run, parent, step, index);
     } else if (parent->kind == STEP_REPEAT) {
-        next = --parent->unfinished != 0 ? index : next;
+        parent->unfinished--;
+        if (TKWI_UNLIKELY(run->actions->horizon > now)) {
+            parent->unfinished -= (uint32_t)tkwi_action_skip_rounds(run, index, parent->unfinished);
+        }
+        next = parent->unfinished != 0 ? index : next;
     } else if (parent->kind == STEP_PARALLEL) {
         run->branch = parent->branch;
         next = --parent->unfinished != 0 ? 0 : next;

@@ -1,6 +1,7 @@
 #include "kernel/change.h"
 
 #include "kernel/call.h"
+#include "kernel/layer.h"
 #include "kernel/paced.h"
 
 static void file(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_ticks due) {
@@ -198,6 +199,11 @@ tkw_status tkwi_change_timer(tkwi_kernel *kernel, const tkwi_command *command) {
     }
     if (command->verb >= TKWI_FIRST_POLICY_VERB) {
         return kernel->policy->apply(kernel, command);
+    }
+    if (command->verb == TKWI_LAYER_CHANGE) {
+        tkwi_layer *const layer = (tkwi_layer *)(uintptr_t)command->ticks;
+        layer->type->change(layer, command->timer);
+        return TKW_OK;
     }
     if (command->verb >= TKWI_SET_PERIOD) {
         return change_repeats(kernel, command);

@@ -35,6 +35,7 @@ typedef enum {
     TKWI_RESUME,
     TKWI_SET_PERIOD,
     TKWI_SET_COUNT,
+    TKWI_LAYER_CHANGE,     /* the ticks are the address of the layer whose timer it is */
     TKWI_FIRST_POLICY_VERB /* from here on the ticks and the present are the policy's own */
 } tkwi_verb;
 

@@ -156,7 +156,8 @@ struct tkwi_kernel {
     tkwi_changes_in_call in_call;
     bool busy; /* a callback or a visitor may be running */
     bool visiting;
-    bool has_endings; /* a notice or an on_end may wait */
+    bool calling_from_notice; /* `running` was not due, so the clock may be ahead of it */
+    bool has_endings;         /* a notice or an on_end may wait */
     uint32_t cancelled_count;
     uint32_t most_cancelled;
     uint32_t stage; /* of the open tick: a group, or after those the closing */
@@ -292,7 +293,7 @@ static inline tkw_ticks tkwi_shared_now(const tkwi_kernel *kernel) {
 TKWI_INLINE tkw_ticks tkwi_present(const tkwi_kernel *kernel) {
     const tkw_ticks now = tkwi_shared_now(kernel);
     if (TKWI_LIKELY(kernel->clock == NULL) ||
-        (tkwi_owns(&kernel->handle) && kernel->running != 0)) {
+        (tkwi_owns(&kernel->handle) && kernel->running != 0 && !kernel->calling_from_notice)) {
         return now;
     }
     return tkwi_max(now, kernel->clock(kernel->hook_arg));

@@ -1,5 +1,6 @@
 #include "kernel/layer.h"
 
+#include "kernel/call.h"
 #include "kernel/inbox.h"
 #include "kernel/order.h"
 
@@ -40,4 +41,17 @@ void tkwi_notice_remove(tkwi_kernel *kernel, tkwi_notice *notice) {
         notice->next;
     *(notice->next != NULL ? &notice->next->previous : &kernel->last_layer_notice) =
         notice->previous;
+}
+
+void tkwi_call_from_notice(tkwi_kernel *kernel, uint32_t index) {
+    TKWI_ASSERT(kernel->busy && kernel->running == 0);
+    tkwi_record *const record = tkwi_timer_at(kernel, index);
+    tkw_call call = {.wheel = &kernel->handle, .user = kernel->user, .tick = kernel->schedule.now};
+    tkwi_schedule_remove(&kernel->schedule, record);
+    tkwi_set_overshoot(kernel, index, TKWI_FULL_PACE, 0);
+    record->where = TKWI_IN_PASS;
+    kernel->calling_from_notice = true;
+    (void)tkwi_call_timer(kernel, index, &call, false);
+    kernel->calling_from_notice = false;
+    tkwi_clear_gate(&kernel->claims);
 }

@@ -14,6 +14,8 @@ typedef struct {
     /* Applies a post, in order among the other calls. It must not run the user's code, since any
      * of the owner's calls may come here. The post may be sent again from now on. */
     void (*apply)(tkwi_layer *layer, tkwi_post *post);
+    /* Applies a TKWI_LAYER_CHANGE to a live timer, under the same rule. */
+    void (*change)(tkwi_layer *layer, uint32_t timer);
     /* Gives a notice, in an intake, by place among the timers' notices. */
     void (*notify)(tkwi_layer *layer, tkwi_notice *notice);
     /* The wheel is being destroyed, and has detached the layer. The timers have had their notices,
@@ -45,6 +47,10 @@ void tkwi_notice_queue(tkwi_kernel *kernel, tkwi_layer *layer, tkwi_notice *noti
 /* Takes back one that is queued. */
 void tkwi_notice_remove(tkwi_kernel *kernel, tkwi_notice *notice);
 
+/* In a layer's notice. Calls an applied timer now, due or not, paused or not. It must return
+ * TKW_STOP. */
+void tkwi_call_from_notice(tkwi_kernel *kernel, uint32_t index);
+
 /* Whether the due tick that a timer was last given, by its set, a reset or tkwi_retime, had just
  * closed, so that it moved one tick on. It lasts through pauses, until this is asked. */
 static inline bool tkwi_take_deferred(tkwi_record *record) {
@@ -64,6 +70,19 @@ static inline int64_t tkwi_ticks_left(const tkwi_kernel *kernel, const tkwi_reco
     }
     return (int64_t)(tkwi_is_frozen(record) ? tkwi_frozen_ticks_of(record)
                                             : tkwi_due_of(record, kernel->schedule.now) - present);
+}
+
+/* The same, rounded down. */
+static inline int64_t tkwi_whole_ticks_left(const tkwi_kernel *kernel, uint32_t index,
+                                            tkw_ticks present) {
+    const tkwi_record *const record = tkwi_timer_at(kernel, index);
+    const uint64_t word = tkwi_word_load(&record->word);
+    if (TKWI_LIKELY((word & TKWI_PACED) == 0)) {
+        return tkwi_ticks_left(kernel, record, present);
+    }
+    const tkwi_span left =
+        tkwi_time_left(kernel, index, tkwi_timer_pace(kernel, index, word), present);
+    return left.ticks - (left.overshoot != 0 ? 1 : 0);
 }
 
 /* In a timer's call. Whether any thread has paused or ended it, or its scope. */

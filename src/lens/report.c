@@ -254,7 +254,8 @@ static void wheel_ends(tkwi_layer *layer) {
     set->wheel = NULL;
 }
 
-const tkwi_layer_type tkwi_lens_layer = {apply, notify, wheel_ends};
+const tkwi_layer_type tkwi_lens_layer = {
+    .apply = apply, .notify = notify, .wheel_ends = wheel_ends};
 
 /* ---- The owner's calls ---- */
 

@@ -22,6 +22,7 @@ typedef struct action_driver {
     tkw_actions *actions;
     float values[2];
     float noted[2];
+    int32_t integer, noted_integer;
     uint32_t own_tree; /* in a step's callback */
     uint32_t step_count, tree_count, group_count;
     step_record steps[MAX_STEPS + 1]; /* these three from 1; step 0 has the null handle */
@@ -43,6 +44,10 @@ static void observe(void *state) {
             self->noted[i] = self->values[i];
         }
     }
+    if (self->integer != self->noted_integer) {
+        layer_note(self->driver, "integer", 0, self->integer);
+        self->noted_integer = self->integer;
+    }
 }
 
 /* ---- Callbacks ---- */
@@ -61,6 +66,7 @@ static void on_event(const step_record *step, const char *what, const tkw_action
         tree--;
     }
     layer_note(self->driver, "on tick, in tree", tree, (int64_t)event->tick);
+    layer_note(self->driver, "skipping", tree, (int64_t)event->flags);
     self->own_tree = tree;
     layer_callback(self->driver, what, step->number, value);
     self->own_tree = 0;
@@ -128,6 +134,20 @@ static tkw_yield on_routine(void *arg, tkw_routine *routine) {
 
 /* ---- Building ---- */
 
+static tkw_action build_property(tkw_actions *actions, const action_recipe *recipe) {
+    const tkw_property_spec *property = &recipe->property;
+    const tkw_number_spec number = {.type = TKW_NUMBER_INT32,
+                                    .value = recipe->integer,
+                                    .to = {.integer = (int64_t)property->to[0]},
+                                    .ticks = property->ticks,
+                                    .curve = property->curve,
+                                    .arg = property->arg,
+                                    .reserved = {property->reserved[0]}};
+    const tkw_action step = recipe->integer != NULL ? tkw_action_number(actions, &number)
+                                                    : tkw_action_property(actions, property);
+    return recipe->is_relative ? tkw_action_relative(actions, step) : step;
+}
+
 static tkw_action build_in_library(tkw_actions *actions, const action_recipe *recipe) {
     switch (recipe->kind) {
     case KIND_DELAY:
@@ -135,7 +155,7 @@ static tkw_action build_in_library(tkw_actions *actions, const action_recipe *re
     case KIND_CALL:
         return tkw_action_call(actions, recipe->call, recipe->property.arg);
     case KIND_PROPERTY:
-        return tkw_action_property(actions, &recipe->property);
+        return build_property(actions, recipe);
     case KIND_ROUTINE:
         return tkw_action_routine(actions, recipe->routine, recipe->property.arg);
     case KIND_SEQUENCE:
@@ -160,6 +180,10 @@ static void fill_leaf(action_recipe *recipe, step_record *step) {
                                     .ticks = recipe->amount,
                                     .arg = step,
                                     .reserved = {is_malformed}};
+    const uint32_t sort = recipe->kind == KIND_PROPERTY ? layer_draw(step->owner->driver, 8) : 0;
+    recipe->is_relative = sort >= 5;
+    recipe->integer = sort == 4 || sort == 5 ? &step->owner->integer : NULL;
+    property->to[0] *= step->number % 3 == 0 ? -1.0F : 1.0F;
     if (choice % 2 == 0) {
         property->values = value_of(step);
     } else {
@@ -185,6 +209,7 @@ static uint32_t build(action_driver *self, uint32_t depth) {
     action_recipe recipe = {.kind = kinds[layer_draw(driver, depth == 0 ? 4 : COUNT_OF(kinds))]};
     recipe.amount = layer_draw(driver, recipe.kind <= KIND_PROPERTY ? 6 : 4);
     const bool is_group = recipe.kind == KIND_SEQUENCE || recipe.kind == KIND_PARALLEL;
+    recipe.amount += recipe.kind == KIND_REPEAT && depth == 1 && recipe.amount == 2 ? 4 : 0;
     recipe.child_count = is_group ? (uint32_t)recipe.amount : recipe.kind >= KIND_REPEAT;
     for (uint32_t i = 0; i < recipe.child_count; i++) {
         const bool is_old = layer_draw(driver, 64) == 63;
@@ -236,6 +261,9 @@ static int64_t change(void *arg, tkw_wheel *route) {
     if (call->verb == NAIVE_CANCEL) {
         return tkw_action_cancel_in(call->self->actions, route, call->action);
     }
+    if (call->verb == NAIVE_FINISH) {
+        return tkw_action_finish_in(call->self->actions, route, call->action);
+    }
     return (call->verb == NAIVE_PAUSE ? tkw_action_pause_in : tkw_action_resume_in)(
         call->self->actions, route, call->action);
 }
@@ -262,17 +290,20 @@ static void start_a_tree(action_driver *self) {
                                     .arg = &self->steps[tree],
                                     .scope = layer_draw_scope(self->driver),
                                     .group = group,
+                                    .flags = choice / 16 % 2 != 0 ? TKW_ONCE_PER_ADVANCE : 0,
                                     .reserved = {choice == 60}}};
     self->trees[++self->tree_count] = tree;
     layer_call(self->driver, LAYER_CREATES, "start", tree, start, &call);
 }
 
 static void make_a_call(void *state) {
-    static const char *const names[] = {
-        [NAIVE_CANCEL] = "cancel", [NAIVE_PAUSE] = "pause", [NAIVE_RESUME] = "resume"};
+    static const char *const names[] = {[NAIVE_CANCEL] = "cancel",
+                                        [NAIVE_PAUSE] = "pause",
+                                        [NAIVE_RESUME] = "resume",
+                                        [NAIVE_FINISH] = "finish now"};
     action_driver *self = state;
     layer_driver *driver = self->driver;
-    const uint32_t choice = layer_draw(driver, 16);
+    const uint32_t choice = layer_draw(driver, 17);
     call_arguments call = {.self = self};
     if (choice < 4) {
         start_a_tree(self);
@@ -291,7 +322,10 @@ static void make_a_call(void *state) {
     } else {
         const uint32_t target = draw_target(self);
         call.action = self->steps[target].handle;
-        call.verb = choice < 11 ? NAIVE_CANCEL : choice < 13 ? NAIVE_PAUSE : NAIVE_RESUME;
+        call.verb = choice < 11   ? NAIVE_CANCEL
+                    : choice < 13 ? NAIVE_PAUSE
+                    : choice < 16 ? NAIVE_RESUME
+                                  : NAIVE_FINISH;
         layer_call(driver, LAYER_CHANGES, names[call.verb], target, change, &call);
     }
 }
@@ -305,6 +339,7 @@ static void *create(layer_driver *driver) {
     if (driver->model != NULL) {
         self->model = harness_calloc(1, sizeof *self->model);
         self->model->wheel = driver->model;
+        self->model->wheel->counts_the_wait = true;
         self->model->config = config;
     } else {
         self->actions = tkw_actions_create(driver->wheel, &config);
@@ -327,6 +362,7 @@ static void destroy(void *state) {
 }
 
 const layer_kind action_layer = {.directory = "tests/action_model",
+                                 .has_families = true,
                                  .create = create,
                                  .make_a_call = make_a_call,
                                  .observe = observe,

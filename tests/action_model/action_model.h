@@ -30,6 +30,8 @@ typedef struct {
     tkw_action_fn *call;
     tkw_routine_fn *routine;
     tkw_property_spec property; /* of one float; its `arg` serves every kind */
+    bool is_relative;
+    int32_t *integer; /* which it eases in place of the float */
     uint32_t child_count;
     tkw_action children[3];
 } action_recipe;
@@ -45,8 +47,13 @@ typedef struct naive_step {
     tkw_ticks wake, began; /* on its tree's clock, which stands still in a pause */
     tkw_ticks rounds;
     struct naive_step *branch; /* the one that a parallel is in the middle of */
-    bool has_progress;
-    float from, progress;
+    bool has_progress, has_read;
+    double from, progress;
+    double progress_made;    /* at a relative property's last write */
+    uint64_t skipped_rounds; /* of a relative property */
+    uint32_t skipping_calls;
+    struct naive_step
+        *counts_in; /* a routine that awaited it while their tree was being finished */
     tkw_routine routine;
     struct naive_step *watched;
     /* Of a started tree. */
@@ -55,7 +62,8 @@ typedef struct naive_step {
     tkw_ticks now, planned; /* its clock at its last call, and at its next */
     bool has_timer_moved;   /* so it may have been set for a tick that had closed */
     tkw_ticks deferral;     /* 1 if that was so: its work is due a tick before `planned` */
-    bool is_held, is_finished;
+    tkw_ticks horizon;      /* in a call: no value need be written before this */
+    bool is_held, is_finished, is_skipping;
 } naive_step;
 
 typedef struct action_model {
@@ -81,5 +89,10 @@ tkw_ticks action_model_on_timer(void *arg, const tkw_call *call);
 tkw_ticks action_model_begin_head(naive_step *step, tkw_ticks now); /* gives when it has work */
 tkw_ticks action_model_present(naive_step *tree);
 void action_model_wake_by(naive_step *tree, tkw_ticks wake);
+void action_model_before_finish(void *arg);
+
+/* action_model_values.c */
+bool action_model_poll_property(const naive_step *tree, naive_step *step); /* true: it is done */
+tkw_ticks action_model_skip_rounds(const naive_step *tree, naive_step *body, tkw_ticks rounds_left);
 
 #endif

@@ -113,6 +113,7 @@ tkw_status action_model_start(action_model *model, tkw_action action, const tkw_
         status = naive_set(model->wheel, &timer, &tree->timer);
     }
     if (status == TKW_OK) {
+        tree->timer->before_finish = action_model_before_finish;
         model->live_trees++;
     } else {
         action_model_free(tree);
@@ -198,17 +199,31 @@ static bool waits_for(naive_step *tree, const naive_step *other) {
     return tree == other;
 }
 
+static void count_calls_in(naive_step *step, naive_step *counter) {
+    step->counts_in = counter;
+    for (naive_step *child = step->first; child != NULL; child = child->next) {
+        count_calls_in(child, counter);
+    }
+}
+
 tkw_status action_model_await(naive_step *routine, tkw_action action) {
     naive_step *other = find(routine->model, action);
     const naive_step *own_tree = action_model_root(routine);
     if (other == NULL || other->timer == NULL || other == own_tree) {
-        return adopt(routine, action);
+        const tkw_status status = adopt(routine, action);
+        if (status == TKW_OK && own_tree->is_skipping) {
+            count_calls_in(other, routine->counts_in != NULL ? routine->counts_in : routine);
+        }
+        return status;
     }
     if (other->timer->ended != TKW_END_NONE) {
         return TKW_GONE;
     }
     if (waits_for(other, own_tree)) {
         return TKW_INVALID;
+    }
+    if (own_tree->is_skipping) {
+        return TKW_BUSY;
     }
     routine->watched = other;
     routine->wake = TKW_NEVER;

@@ -33,7 +33,7 @@ static void begin(naive_step *step, tkw_ticks now) {
     step->has_begun = true;
     step->began = now;
     step->wake = now + (step->recipe.kind == KIND_DELAY ? step->recipe.amount : 0);
-    step->rounds = 0;
+    step->rounds = step->skipping_calls = 0;
     step->routine = (tkw_routine){0};
     EACH_CHILD(step) {
         child->is_done = child->is_freed;
@@ -77,11 +77,10 @@ tkw_ticks action_model_present(naive_step *tree) {
 
 void action_model_wake_by(naive_step *tree, tkw_ticks wake) {
     naive_wheel *wheel = tree->model->wheel;
-    if (wake >= tree->planned - tree->deferral) {
+    if (tree->is_skipping || wake >= tree->planned - tree->deferral) {
         return;
     }
-    const int64_t sooner = (int64_t)(tree->planned - wake);
-    naive_retime(wheel, tree->timer, (tkw_ticks)(naive_remaining(wheel, tree->timer) - sooner));
+    naive_bring_forward(wheel, tree->timer, tree->planned - wake);
     tree->planned = wake;
     tree->has_timer_moved = true;
 }
@@ -91,13 +90,16 @@ void action_model_wake_by(naive_step *tree, tkw_ticks wake) {
 static outcome poll_step(naive_step *tree, naive_step *step);
 
 static bool is_halted(const naive_step *tree) {
-    return tree->timer->ended != TKW_END_NONE || naive_is_paused(tree->model->wheel, tree->timer);
+    return tree->timer->ended != TKW_END_NONE ||
+           (!tree->is_skipping && naive_is_paused(tree->model->wheel, tree->timer));
 }
 
 static tkw_action_event event_of(const naive_step *tree, tkw_end ended) {
     const action_model *model = tree->model;
-    return (tkw_action_event){
-        .action = {(uint64_t)(tree - model->steps)}, .tick = model->wheel->now, .ended = ended};
+    return (tkw_action_event){.action = {(uint64_t)(tree - model->steps)},
+                              .tick = model->wheel->now,
+                              .ended = ended,
+                              .flags = tree->is_skipping ? TKW_ACTION_SKIPPING : 0};
 }
 
 static bool may_run_again(const naive_step *step) {
@@ -119,44 +121,6 @@ static outcome poll_child(naive_step *tree, naive_step *child) {
     return GOES_ON;
 }
 
-static void write_value(const tkw_property_spec *property, float value) {
-    if (property->values != NULL) {
-        *property->values = value;
-    } else {
-        property->set(property->arg, &value);
-    }
-}
-
-/* Here `rounds` tells whether it has read its start value. */
-static outcome poll_property(const naive_step *tree, naive_step *step) {
-    const tkw_property_spec *property = &step->recipe.property;
-    if (step->rounds++ == 0) {
-        step->wake = property->ticks != 0 ? step->began + 1 : tree->now;
-        if (property->values != NULL) {
-            step->from = *property->values;
-        } else {
-            property->get(property->arg, &step->from);
-        }
-        return GOES_ON;
-    }
-    if (tree->now - step->began >= property->ticks) {
-        write_value(property, property->to[0]);
-        return DONE;
-    }
-    const float t = (float)((double)(tree->now - step->began) / (double)property->ticks);
-    if (!step->has_progress) {
-        step->has_progress = true;
-        step->progress = property->curve != NULL ? property->curve(property->arg, t)
-                                                 : tkw_easing_at(property->easing, t);
-        return GOES_ON;
-    }
-    step->has_progress = false;
-    step->wake = tree->now + 1;
-    const double way = ((double)property->to[0] - step->from) * step->progress;
-    write_value(property, (float)(step->from + way));
-    return WAITS;
-}
-
 static tkw_yield call_routine(const naive_step *tree, naive_step *step, tkw_end ended) {
     step->routine.event = event_of(tree, ended);
     const tkw_yield next = step->recipe.routine(step->recipe.property.arg, &step->routine);
@@ -164,8 +128,24 @@ static tkw_yield call_routine(const naive_step *tree, naive_step *step, tkw_end 
     return next;
 }
 
+static void make_last_call(const naive_step *tree, naive_step *step, tkw_end cause) {
+    if (step->rounds != 0) {
+        step->rounds = 0;
+        step->watched = NULL;
+        const tkw_yield next = call_routine(tree, step, cause);
+        if (next.kind == TKW_YIELD_ACTION) {
+            action_model_discard(tree->model, (tkw_action){next.value});
+        }
+    }
+}
+
 /* Here `rounds` tells whether it waits. */
 static outcome poll_routine(naive_step *tree, naive_step *step) {
+    naive_step *counter = step->counts_in != NULL ? step->counts_in : step;
+    if (tree->is_skipping && counter->skipping_calls++ >= TKW_ACTION_MAX_CHAIN) {
+        make_last_call(tree, step, TKW_END_CANCELLED);
+        return DONE;
+    }
     const tkw_yield next = call_routine(tree, step, TKW_END_NONE);
     step->rounds = next.kind != TKW_YIELD_DONE ? 1 : 0;
     if (next.kind == TKW_YIELD_DONE) {
@@ -214,11 +194,21 @@ static outcome poll_repeat(naive_step *tree, naive_step *step) {
         return DONE;
     }
     const outcome result = poll_child(tree, step->first);
-    step->rounds += result == GOES_ON ? 1 : 0;
-    if (result == GOES_ON && step->recipe.kind == KIND_FOREVER) {
-        step->began = step->first->wake = tree->now + (step->began == tree->now ? 1 : 0);
+    if (result != GOES_ON) {
+        return result;
     }
-    return result;
+    if (step->recipe.kind == KIND_REPEAT) {
+        step->rounds++;
+        step->rounds +=
+            action_model_skip_rounds(tree, step->first, step->recipe.amount - step->rounds);
+    } else if (tree->is_skipping) {
+        return DONE;
+    } else {
+        step->first->wake = tree->now + (step->began == tree->now ? 1 : 0);
+        action_model_skip_rounds(tree, step->first, TKW_NEVER);
+        step->began = step->first->wake;
+    }
+    return GOES_ON;
 }
 
 static outcome poll_once(naive_step *tree, naive_step *step) {
@@ -231,7 +221,7 @@ static outcome poll_once(naive_step *tree, naive_step *step) {
         step->recipe.call(step->recipe.property.arg, &event);
         return DONE;
     case KIND_PROPERTY:
-        return poll_property(tree, step);
+        return action_model_poll_property(tree, step) ? DONE : GOES_ON;
     case KIND_ROUTINE:
         if (child != NULL) {
             const outcome result = poll_child(tree, child);
@@ -284,12 +274,8 @@ static void tell_routines(const naive_step *tree, naive_step *step, tkw_end caus
     EACH_CHILD(step) {
         tell_routines(tree, child, cause);
     }
-    if (step->recipe.kind == KIND_ROUTINE && step->rounds != 0) {
-        step->watched = NULL;
-        const tkw_yield next = call_routine(tree, step, cause);
-        if (next.kind == TKW_YIELD_ACTION) {
-            action_model_discard(tree->model, (tkw_action){next.value});
-        }
+    if (step->recipe.kind == KIND_ROUTINE) {
+        make_last_call(tree, step, cause);
     }
 }
 
@@ -314,14 +300,41 @@ static void finish(naive_step *tree, tkw_end cause) {
     tree->spec.on_finish(tree->spec.arg, &event);
 }
 
+void action_model_before_finish(void *arg) {
+    naive_step *tree = arg;
+    action_model *model = tree->model;
+    const tkw_ticks present = action_model_present(tree);
+    tree->now = present < tree->planned ? present : tree->planned;
+    tree->is_skipping = true;
+    for (naive_step *step = model->steps; step <= model->steps + model->step_count; step++) {
+        if (step->watched != NULL && action_model_root(step) == tree) {
+            step->watched = NULL;
+            step->routine.status = TKW_BUSY;
+            step->wake = tree->now;
+        }
+    }
+}
+
+static tkw_ticks skip_to_the_end(naive_step *tree) {
+    tree->horizon = tree->now + TKW_MAX_TICK;
+    while (!tree->is_finished && poll_step(tree, tree) == WAITS) {
+        tree->now = due_of(tree);
+    }
+    return TKW_STOP;
+}
+
 tkw_ticks action_model_on_timer(void *arg, const tkw_call *call) {
     naive_step *tree = arg;
     if (call->ended != TKW_END_NONE) {
         finish(tree, call->ended);
         return TKW_STOP;
     }
+    if (tree->is_skipping) {
+        return skip_to_the_end(tree);
+    }
     count_deferral(tree);
     tree->now = tree->planned;
+    tree->horizon = tree->now + (tree->spec.flags != 0 ? naive_ticks_ahead(tree->model->wheel) : 0);
     tree->deferral = 0;
     const outcome result = tree->is_finished ? DONE : poll_step(tree, tree);
     tree->is_finished = result == DONE;

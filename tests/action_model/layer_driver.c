@@ -296,6 +296,7 @@ static void advance(layer_driver *driver, uint32_t ticks) {
         must(ticks == 1 ? tkw_tick(driver->wheel) : tkw_advance(driver->wheel, ticks));
         return;
     }
+    driver->model->horizon = driver->model->now + ticks;
     for (uint32_t i = 0; i < ticks; i++) {
         naive_tick_begin(driver->model);
         naive_tick_end(driver->model);
@@ -317,7 +318,7 @@ static void pass_time(layer_driver *driver) {
     } else if (driver->is_tick_open || choice == 5) {
         open_or_close_tick(driver);
     } else {
-        advance(driver, choice < 3 ? 1 : choice);
+        advance(driver, choice < 3 ? 1 : choice == 4 && layer_draw(driver, 4) == 3 ? 24 : choice);
     }
     driver->script->layer->observe(driver->state);
 }

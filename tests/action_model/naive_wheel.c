@@ -15,103 +15,107 @@ static tkw_ticks reachable(const naive_wheel *wheel, tkw_ticks due) {
 }
 
 tkw_ticks naive_present(const naive_wheel *wheel) {
-    const bool is_in_a_call = wheel->running != NULL && !wheel->by_worker;
+    const bool is_in_a_call = wheel->running != NULL && !wheel->by_worker && !wheel->is_finishing;
     return is_in_a_call ? wheel->now : later(wheel->now, wheel->clock);
 }
 
-/* The parts of a scope's tick that pass with each of the wheel's. */
 static int64_t speed_of(const naive_wheel *wheel, uint32_t scope) {
-    int64_t speed = NAIVE_PARTS;
-    for (; scope != 0; scope = wheel->scopes[scope].parent) {
-        speed = speed * wheel->scopes[scope].rate.numerator / wheel->scopes[scope].rate.denominator;
-    }
-    return speed;
+    const naive_scope *own = &wheel->scopes[scope];
+    return scope == 0 ? NAIVE_PARTS
+                      : speed_of(wheel, own->parent) * own->rate.numerator / own->rate.denominator;
 }
 
-static bool is_within(const naive_wheel *wheel, uint32_t scope, uint32_t ancestor) {
-    while (scope != 0 && scope != ancestor) {
-        scope = wheel->scopes[scope].parent;
-    }
-    return scope != 0;
+static bool is_held(const naive_wheel *wheel, uint32_t scope) {
+    const naive_scope *own = &wheel->scopes[scope];
+    return scope != 0 &&
+           (own->pauses != 0 || own->rate.numerator == 0 || is_held(wheel, own->parent));
 }
 
 bool naive_is_paused(const naive_wheel *wheel, const naive_timer *timer) {
-    bool is_paused = timer->is_paused || speed_of(wheel, timer->scope) == 0;
-    for (uint32_t scope = timer->scope; scope != 0; scope = wheel->scopes[scope].parent) {
-        is_paused |= wheel->scopes[scope].pauses != 0;
-    }
-    return is_paused;
+    return timer->is_paused || is_held(wheel, timer->scope);
 }
 
-static int64_t divide_up(int64_t number, int64_t by) {
-    return number / by + (number % by > 0 ? 1 : 0);
+/* ---- Under a rate, a timer counts in parts of its scope's ticks ---- */
+
+static bool has_rate(const naive_timer *timer) {
+    return timer->speed != NAIVE_PARTS || timer->overshoot != 0;
 }
 
-static int64_t parts_left(const naive_timer *timer, int64_t speed, tkw_ticks from) {
+static int64_t divide_down(int64_t number, int64_t divisor) {
+    return number / divisor - (number % divisor < 0 ? 1 : 0);
+}
+
+static int64_t parts_left(const naive_timer *timer, tkw_ticks from) {
     return (timer->is_frozen ? (int64_t)timer->ticks * NAIVE_PARTS
-                             : (int64_t)(timer->ticks - from) * speed) -
+                             : (int64_t)(timer->ticks - from) * timer->speed) -
            timer->overshoot;
 }
 
+/* Its time goes on passing up to `earliest`, before which it is not due. */
+static void schedule_parts(const naive_wheel *wheel, naive_timer *timer, int64_t parts,
+                           tkw_ticks from, tkw_ticks earliest) {
+    timer->is_frozen = naive_is_paused(wheel, timer);
+    const int64_t speed = timer->is_frozen ? NAIVE_PARTS : timer->speed;
+    const int64_t least = timer->is_frozen ? 0 : (int64_t)(earliest - from);
+    const int64_t needed = -divide_down(-parts, speed);
+    const int64_t ticks = needed > least ? needed : least;
+    timer->overshoot = ticks * speed - parts;
+    timer->ticks = timer->is_frozen ? (tkw_ticks)ticks : reachable(wheel, from + (tkw_ticks)ticks);
+}
+
+tkw_ticks naive_ticks_ahead(const naive_wheel *wheel) {
+    const int64_t ticks = (int64_t)(later(wheel->horizon, wheel->now) - wheel->now);
+    return (tkw_ticks)((ticks * wheel->running->speed + wheel->running->overshoot) / NAIVE_PARTS);
+}
+
 int64_t naive_remaining(const naive_wheel *wheel, const naive_timer *timer) {
-    return divide_up(parts_left(timer, speed_of(wheel, timer->scope), naive_present(wheel)),
-                     NAIVE_PARTS);
+    return divide_down(parts_left(timer, naive_present(wheel)), NAIVE_PARTS);
 }
 
-/* Takes the fewest ticks from `from` that cover `left`, but does not stop before `earliest`. */
-static void cover(naive_timer *timer, int64_t left, int64_t speed, tkw_ticks from,
-                  tkw_ticks earliest) {
-    const int64_t least = (int64_t)(earliest - from);
-    const int64_t ticks = divide_up(left, speed) > least ? divide_up(left, speed) : least;
-    timer->ticks = from + (tkw_ticks)ticks;
-    timer->overshoot = ticks * speed - left;
-    timer->is_frozen = false;
-}
-
-static void freeze(naive_timer *timer, int64_t left) {
-    cover(timer, left, NAIVE_PARTS, 0, 0);
-    timer->is_frozen = true;
-}
+/* ---- Changes ---- */
 
 static void schedule(naive_wheel *wheel, naive_timer *timer, tkw_ticks due, tkw_ticks present) {
-    const int64_t speed = speed_of(wheel, timer->scope);
-    int64_t left = (int64_t)(due - present) * NAIVE_PARTS;
-    if (speed != 0) {
-        cover(timer, left, speed, present, 0);
-        timer->was_deferred = reachable(wheel, timer->ticks) == timer->ticks + 1;
-        timer->ticks = reachable(wheel, timer->ticks);
-        left = parts_left(timer, speed, later(present, wheel->now));
-    }
-    if (naive_is_paused(wheel, timer)) {
-        freeze(timer, left);
+    timer->ticks = reachable(wheel, due);
+    timer->was_deferred = timer->ticks == due + 1;
+    timer->is_frozen = naive_is_paused(wheel, timer);
+    timer->ticks -= timer->is_frozen ? later(present, wheel->now) : 0;
+}
+
+static void schedule_with_rate(naive_wheel *wheel, naive_timer *timer, int64_t parts,
+                               tkw_ticks present) {
+    timer->was_deferred = false;
+    schedule_parts(wheel, timer, parts, present, wheel->counts_the_wait ? reachable(wheel, 0) : 0);
+}
+
+void naive_bring_forward(naive_wheel *wheel, naive_timer *timer, tkw_ticks ticks) {
+    const tkw_ticks present = naive_present(wheel);
+    const int64_t parts = parts_left(timer, present) - (int64_t)ticks * NAIVE_PARTS;
+    timer->is_chosen = false;
+    if (has_rate(timer)) {
+        schedule_with_rate(wheel, timer, parts, present);
+    } else {
+        schedule(wheel, timer, present + (tkw_ticks)(parts / NAIVE_PARTS), present);
     }
 }
 
-void naive_retime(naive_wheel *wheel, naive_timer *timer, tkw_ticks delay) {
-    schedule(wheel, timer, naive_present(wheel) + delay, naive_present(wheel));
-}
-
-/* After a change of pause or rate. Only a timer that a rate has touched keeps overdue time. */
-static void follow_change(naive_wheel *wheel, naive_timer *timer, int64_t old_speed,
-                          tkw_ticks present) {
+/* So that nothing is early, a timer slows down or stops from the tick before a clock's. */
+static void follow_scope(naive_wheel *wheel, naive_timer *timer, tkw_ticks present) {
     const int64_t speed = speed_of(wheel, timer->scope);
-    const bool stops = naive_is_paused(wheel, timer);
+    const bool freezes = naive_is_paused(wheel, timer);
     if (timer->place == 0 || timer->ended != TKW_END_NONE || timer == wheel->running ||
-        (timer->is_frozen == stops && (stops || speed == old_speed))) {
+        (timer->is_frozen == freezes && timer->speed == speed)) {
+        timer->speed = speed;
         return;
     }
-    const bool is_exact = speed != NAIVE_PARTS || speed != old_speed || timer->overshoot != 0;
-    const bool slows = !timer->is_frozen && (stops || speed < old_speed);
+    const bool slows = !timer->is_frozen && (freezes || speed < timer->speed);
     const tkw_ticks from = present > wheel->now ? present - (slows ? 1 : 0) : wheel->now;
-    const int64_t left = parts_left(timer, old_speed, from);
-    if (stops) {
-        freeze(timer, left > 0 || is_exact ? left : 0);
-    } else {
-        const tkw_ticks earliest = !timer->is_frozen && timer->ticks < from ? timer->ticks : from;
-        cover(timer, left, speed, from, is_exact ? reachable(wheel, earliest) : earliest);
-        timer->ticks = reachable(wheel, timer->ticks);
-    }
-    timer->is_chosen &= !stops && timer->ticks == wheel->now;
+    const tkw_ticks earliest = !timer->is_frozen && timer->ticks < from ? timer->ticks : from;
+    const int64_t parts = parts_left(timer, from);
+    const bool keeps_lateness = has_rate(timer) || speed != NAIVE_PARTS;
+    timer->speed = speed;
+    schedule_parts(wheel, timer, parts < 0 && !keeps_lateness ? 0 : parts, from,
+                   keeps_lateness ? reachable(wheel, earliest) : earliest);
+    timer->is_chosen &= !timer->is_frozen && timer->ticks == wheel->now;
 }
 
 static void end(naive_timer *timer, tkw_end cause) {
@@ -121,25 +125,54 @@ static void end(naive_timer *timer, tkw_end cause) {
     }
 }
 
+static bool is_open(const naive_wheel *wheel, uint32_t scope) {
+    return scope == 0 || wheel->scopes[scope].is_open;
+}
+
 static void apply_to_scope(naive_wheel *wheel, const naive_command *command) {
     naive_scope *scope = &wheel->scopes[command->target];
-    if (!scope->is_open) {
+    if (command->target == 0 || !is_open(wheel, command->target)) {
         return;
     }
-    int64_t old_speeds[NAIVE_MAX_RECORDS];
-    for (uint32_t i = 0; i <= wheel->scope_count; i++) {
-        old_speeds[i] = speed_of(wheel, i);
-        wheel->scopes[i].is_open &=
-            command->verb != NAIVE_CLOSE_SCOPE || !is_within(wheel, i, command->target);
+    scope->is_open = command->verb != NAIVE_CLOSE_SCOPE;
+    for (uint32_t i = 1; i <= wheel->scope_count; i++) {
+        wheel->scopes[i].is_open &= is_open(wheel, wheel->scopes[i].parent);
     }
     scope->pauses += command->verb == NAIVE_PAUSE_SCOPE ? 1 : 0;
     scope->pauses -= command->verb == NAIVE_RESUME_SCOPE && scope->pauses != 0 ? 1 : 0;
     scope->rate = command->verb == NAIVE_RATE_SCOPE ? command->rate : scope->rate;
     EACH_TIMER(wheel) {
-        if (timer->scope != 0 && !wheel->scopes[timer->scope].is_open) {
+        if (!is_open(wheel, timer->scope)) {
             end(timer, TKW_END_SCOPE_CLOSED);
         }
-        follow_change(wheel, timer, old_speeds[timer->scope], command->present);
+        follow_scope(wheel, timer, command->present);
+    }
+}
+
+static void apply_set(naive_wheel *wheel, naive_timer *timer, tkw_ticks present) {
+    const int64_t delay = (int64_t)(timer->ticks - present);
+    timer->place = ++wheel->last_place;
+    timer->speed = speed_of(wheel, timer->scope);
+    schedule(wheel, timer, timer->ticks, present);
+    if (!has_rate(timer)) {
+        return;
+    }
+    /* One that starts frozen has what it would have had left. */
+    int64_t parts = delay * NAIVE_PARTS;
+    if (timer->is_frozen && timer->speed != 0) {
+        const tkw_ticks due = present + (tkw_ticks)-divide_down(-parts, timer->speed);
+        const tkw_ticks waited = wheel->counts_the_wait ? 0 : reachable(wheel, due) - due;
+        parts += (int64_t)(present + waited - later(present, wheel->now)) * timer->speed;
+    }
+    schedule_with_rate(wheel, timer, parts, present);
+}
+
+static void ask_to_finish(naive_wheel *wheel, naive_timer *timer) {
+    if (timer->ended == TKW_END_NONE && !timer->is_asked_to_finish) {
+        harness_require(wheel->timer_count < NAIVE_MAX_RECORDS, "room for a notice");
+        timer->is_asked_to_finish = true;
+        wheel->timers[wheel->timer_count++] =
+            (naive_timer){.place = ++wheel->last_place, .ended = TKW_END_DONE, .finishes = timer};
     }
 }
 
@@ -148,17 +181,18 @@ static void apply(naive_wheel *wheel, const naive_command *command) {
     if (command->verb >= NAIVE_CLOSE_SCOPE) {
         apply_to_scope(wheel, command);
     } else if (command->verb == NAIVE_SET) {
-        timer->place = ++wheel->last_place;
-        schedule(wheel, timer, timer->ticks, command->present);
+        apply_set(wheel, timer, command->present);
     } else if (command->verb == NAIVE_CANCEL) {
         end(timer, TKW_END_CANCELLED);
+    } else if (timer->place != 0 && command->verb == NAIVE_FINISH) {
+        ask_to_finish(wheel, timer);
     } else if (timer->place != 0) {
         timer->is_paused = command->verb == NAIVE_PAUSE;
-        follow_change(wheel, timer, speed_of(wheel, timer->scope), command->present);
+        follow_scope(wheel, timer, command->present);
     }
 }
 
-static void route(naive_wheel *wheel, naive_command command) {
+static void send_command(naive_wheel *wheel, naive_command command) {
     command.present = naive_present(wheel);
     command.batch = wheel->batch;
     if (wheel->batch == 0) {
@@ -170,14 +204,14 @@ static void route(naive_wheel *wheel, naive_command command) {
 }
 
 static void apply_or_record(naive_wheel *wheel, naive_verb verb, uint32_t target) {
-    route(wheel, (naive_command){.verb = verb, .target = target});
+    send_command(wheel, (naive_command){.verb = verb, .target = target});
 }
 
 tkw_status naive_set(naive_wheel *wheel, const tkw_spec *spec, naive_timer **out) {
     if (spec->group >= NAIVE_GROUPS) {
         return TKW_RANGE;
     }
-    if (spec->scope.id != 0 && !wheel->scopes[spec->scope.id].is_open) {
+    if (!is_open(wheel, (uint32_t)spec->scope.id)) {
         return TKW_GONE;
     }
     harness_require(wheel->timer_count < NAIVE_MAX_RECORDS, "room for a timer");
@@ -221,18 +255,21 @@ void naive_change_scope(naive_wheel *wheel, naive_verb verb, uint32_t scope) {
 }
 
 void naive_set_rate(naive_wheel *wheel, uint32_t scope, tkw_rate rate) {
-    route(wheel, (naive_command){.verb = NAIVE_RATE_SCOPE, .target = scope, .rate = rate});
+    send_command(wheel, (naive_command){.verb = NAIVE_RATE_SCOPE, .target = scope, .rate = rate});
 }
 
 tkw_scope naive_open_scope(naive_wheel *wheel, const tkw_scope_spec *spec) {
-    if (spec->parent.id != 0 && !wheel->scopes[spec->parent.id].is_open) {
+    const uint32_t parent = (uint32_t)spec->parent.id;
+    if (!is_open(wheel, parent)) {
         return (tkw_scope){0};
     }
     harness_require(++wheel->scope_count < NAIVE_MAX_RECORDS, "room for a scope");
     wheel->scopes[wheel->scope_count] =
-        (naive_scope){.is_open = true, .parent = (uint32_t)spec->parent.id, .rate = spec->rate};
+        (naive_scope){.is_open = true, .parent = parent, .rate = spec->rate};
     return (tkw_scope){wheel->scope_count};
 }
+
+/* ---- Intakes and ticks ---- */
 
 void naive_submit(naive_wheel *wheel, uint32_t batch) {
     for (uint32_t i = 0; i < wheel->command_count; i++) {
@@ -275,32 +312,45 @@ static tkw_ticks call(const naive_wheel *wheel, naive_timer *timer) {
     return timer->fn(timer->arg, &(tkw_call){.tick = wheel->now, .ended = timer->ended});
 }
 
+static void fire(naive_wheel *wheel, naive_timer *timer) {
+    wheel->running = timer;
+    const tkw_ticks delay = call(wheel, timer);
+    wheel->running = NULL;
+    wheel->is_finishing = false;
+    if (delay == TKW_STOP || timer->ended != TKW_END_NONE) {
+        end(timer, TKW_END_DONE);
+        call(wheel, timer);
+    } else if (has_rate(timer)) {
+        const int64_t parts = (int64_t)delay * NAIVE_PARTS - timer->overshoot;
+        schedule_parts(wheel, timer, parts, wheel->now, wheel->now);
+        wheel->has_made_up |= !timer->is_frozen && timer->ticks == wheel->now;
+    } else {
+        schedule(wheel, timer, wheel->now + delay, wheel->now);
+    }
+}
+
 void naive_intake(naive_wheel *wheel) {
     apply_batches(wheel);
     EACH_TIMER(wheel) {
         timer->is_chosen = timer->ended != TKW_END_NONE && !timer->is_told && timer->place != 0;
     }
     for (naive_timer *timer; (timer = take_first_chosen(wheel)) != NULL;) {
-        call(wheel, timer);
-    }
-}
-
-static void fire(naive_wheel *wheel, naive_timer *timer) {
-    wheel->running = timer;
-    const tkw_ticks delay = call(wheel, timer);
-    wheel->running = NULL;
-    if (delay == TKW_STOP || timer->ended != TKW_END_NONE) {
-        end(timer, TKW_END_DONE);
-        call(wheel, timer);
-    } else {
-        schedule(wheel, timer, wheel->now + delay, wheel->now);
+        naive_timer *const finished = timer->finishes;
+        timer->is_told = true;
+        if (finished == NULL) {
+            call(wheel, timer);
+        } else if (finished->ended == TKW_END_NONE) {
+            finished->before_finish(finished->arg);
+            wheel->is_finishing = true;
+            fire(wheel, finished);
+        }
     }
 }
 
 /* NAIVE_GROUPS stands for the closing. */
 static void run_passes(naive_wheel *wheel, uint32_t group) {
     bool any_is_due = true;
-    for (uint32_t passes = 0; any_is_due; passes++) {
+    for (uint32_t passes = 0; any_is_due;) {
         naive_intake(wheel);
         any_is_due = false;
         EACH_TIMER(wheel) {
@@ -314,6 +364,8 @@ static void run_passes(naive_wheel *wheel, uint32_t group) {
         for (naive_timer *timer; (timer = take_first_chosen(wheel)) != NULL;) {
             fire(wheel, timer);
         }
+        passes += wheel->has_made_up ? 0 : 1;
+        wheel->has_made_up = false;
     }
 }
 

@@ -1,4 +1,6 @@
 /* Seeded random runs of actions, judged by the model. */
+#include <tickwheel/action.h>
+
 #include "action_model/action_driver.h"
 #include "action_model/layer_checks.h"
 #include "support/harness.h"
@@ -14,6 +16,10 @@ int main(void) {
         {"cancel", usual | ANSWER(RUNNING), LAYER_EVERY_ROUTE},
         {"pause", usual | ANSWER(BUSY), LAYER_EVERY_ROUTE},
         {"resume", usual | ANSWER(BUSY), LAYER_EVERY_ROUTE},
+        {"finish now", usual | ANSWER(BUSY), LAYER_EVERY_ROUTE},
+        {"skipping", LAYER_BIT(0) | LAYER_BIT(TKW_ACTION_SKIPPING), 0},
+        {"set rate", 0, LAYER_EVERY_ROUTE},
+        {"integer", 0, 0},
         {"append", usual | ANSWER(FULL) | ANSWER(BUSY) | ANSWER(NOT_OWNER), LAYER_EITHER_THREAD},
         {"alive", LAYER_BIT(false) | LAYER_BIT(true), LAYER_EITHER_THREAD},
         {"pause scope", 0, LAYER_EVERY_ROUTE},
@@ -22,7 +28,7 @@ int main(void) {
         {"finish", CAUSE(DONE) | cut_short, 0},
         {"routine", CAUSE(NONE) | cut_short, 0},
         {"awaited", CAUSE(DONE) | CAUSE(CANCELLED) | CAUSE(SCOPE_CLOSED), 0},
-        {"wait answered", usual | ANSWER(RANGE), 0},
+        {"wait answered", usual | ANSWER(RANGE) | ANSWER(BUSY), 0},
         {"new repeat", LAYER_BIT(0) | LAYER_BIT(3), 0},
         {"new parallel", LAYER_BIT(0) | LAYER_BIT(3), 0},
         {"new forever", 0, 0},

@@ -1,8 +1,8 @@
 # What actions and lenses add to the build.
 
-# Eased values have the same bits everywhere: see src/action/rounding.h.
+# Eased values have the same bits everywhere: see src/platform/rounding.h.
 CFLAGS_src/action/easing = -ffp-contract=off
-CFLAGS_src/action/property = -ffp-contract=off
+CFLAGS_src/action/value = -ffp-contract=off
 PINNED_TESTS += tests/action/test_easing
 
 # Each layer's driver and model under libFuzzer, in the build that fuzz.mk describes.

@@ -1,0 +1,70 @@
+/* The values that a property writes. All of the actions' floating-point arithmetic is behind this
+ * header, in value.c and easing.c, and has the same bits on every platform. */
+#ifndef TICKWHEEL_ACTION_VALUE_H
+#define TICKWHEEL_ACTION_VALUE_H
+
+#include <tickwheel/action.h>
+
+/* The three kinds of tkw_number_type, and then this. */
+#define VALUE_FLOATS (TKW_NUMBER_INT64 + 1)
+
+typedef union {
+    float floats[TKW_ACTION_MAX_COMPONENTS];
+    tkw_number number;
+} property_value;
+
+/* A value's way to its target, or by so much. */
+typedef struct {
+    uint8_t type;
+    uint8_t components;
+    uint8_t easing;
+    bool is_relative;
+    float floats_made; /* for relative floats: the progress at the last write */
+    property_value to;
+    /* Where it began. If it is relative, a real's moves with what others add, so that rounding does
+     * not add up, and an integer's is the value as it was last read. */
+    union {
+        float floats[TKW_ACTION_MAX_COMPONENTS];
+        struct {
+            tkw_number number;
+            double made; /* as `floats_made` */
+        };
+    } from;
+} value_path;
+
+/* A copy of a running ease of one float, which is not relative. */
+typedef struct {
+    float *value;
+    float from, to;
+    uint32_t elapsed;        /* at the next walk */
+    unsigned int ticks : 24; /* so a float holds them exactly */
+    unsigned int easing : 8;
+} short_ease;
+
+static inline bool value_is_integer(const value_path *path) {
+    return path->type == TKW_NUMBER_INT32 || path->type == TKW_NUMBER_INT64;
+}
+
+/* easing.c. tkw_easing_at with more digits, for a known easing and 0 < t < 1. */
+double tkwi_easing_at(tkw_easing easing, double t);
+
+/* Writes the value that it has so many calls before the next walk. */
+void tkwi_write_short_ease(const short_ease *ease, uint32_t calls_left);
+
+/* value.c */
+bool tkwi_value_target_is_in_range(const value_path *path);
+
+/* For 0 < elapsed < ticks: the fraction of the time for a user's curve, and of the way on a usual
+ * one. */
+float tkwi_value_fraction(tkw_ticks elapsed, tkw_ticks ticks);
+double tkwi_value_progress(const value_path *path, tkw_ticks elapsed, tkw_ticks ticks);
+
+/* Takes in the value as it was read: at the start, or if it is relative before each write. */
+void tkwi_value_note(value_path *path, const property_value *read);
+
+property_value tkwi_value_at(value_path *path, double progress);
+
+/* A relative one also adds the amounts of so many rounds that were skipped. */
+property_value tkwi_value_at_end(value_path *path, uint64_t skipped_rounds);
+
+#endif
