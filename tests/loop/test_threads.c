@@ -10,10 +10,10 @@ typedef struct {
     tkw_loop_timer timer;
     tkw_object object;
     uint32_t failures;
-} errand;
+} worker_job;
 
 static void *set_and_change(void *arg) {
-    errand *e = arg;
+    worker_job *e = arg;
     tkw_loop *loop = e->s->loop;
     e->timer = CUE(e->s, "A", .clock = TKW_FRAMES, .delay = 9, .object = e->object);
     const tkw_loop_timer b = CUE(e->s, "B", .delay = 1, .flags = TKW_NOTIFY_END);
@@ -28,7 +28,7 @@ static void *set_and_change(void *arg) {
 
 static void a_workers_calls_come_before_the_owners_later_ones(void **state) {
     scene *s = *state;
-    errand e = {.s = s, .object = tkw_object_open(s->loop, NULL)};
+    worker_job e = {.s = s, .object = tkw_object_open(s->loop, NULL)};
     harness_elsewhere(set_and_change, &e);
     assert_int_equal(e.failures, 0);
     assert_ok(tkw_loop_resume(s->loop, e.timer));
@@ -53,7 +53,7 @@ static void a_job_inside_a_frame_can_ask_for_it(void **state) {
 }
 
 static void *set_and_close(void *arg) {
-    errand *e = arg;
+    worker_job *e = arg;
     CUE(e->s, "A", .delay = 9, .object = e->object, .flags = TKW_NOTIFY_END);
     e->failures += tkw_object_close(e->s->loop, e->object) != TKW_OK;
     return NULL;
@@ -67,7 +67,7 @@ static void send_a_worker(void *arg, const tkw_loop_call *call) {
 /* From a notice, the close reaches the object's scopes before the set reaches the loop. */
 static void an_on_end_waits_for_a_set_that_came_before_the_close(void **state) {
     scene *s = *state;
-    errand e = {.s = s, .object = scene_open(s, "hero")};
+    worker_job e = {.s = s, .object = scene_open(s, "hero")};
     const tkw_loop_timer timer =
         TIMER(s->loop, .fn = send_a_worker, .arg = &e, .flags = TKW_NOTIFY_END);
     assert_ok(tkw_loop_cancel(s->loop, timer));
@@ -213,7 +213,8 @@ static void await_a_frame(tkw_loop *loop) {
 
 static void run_race(tkw_loop *loop, race *r, uint64_t seed) {
     tkw_object object;
-    while ((object = tkw_object_open(loop, &(tkw_object_spec){race_call, r, {0}})).id == 0) {
+    while ((object = tkw_object_open(loop, &(tkw_object_spec){.on_end = race_call, .arg = r})).id ==
+           0) {
         sched_yield();
     }
     const tkw_loop_spec spec = {.fn = race_call,
