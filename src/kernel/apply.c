@@ -209,11 +209,15 @@ static void begin_stage(stage *staged, tkwi_kernel *kernel) {
                    atomic_load_explicit(&kernel->credits_taken, memory_order_relaxed));
 }
 
-void tkwi_apply_plain_calls(tkwi_kernel *kernel) {
+void tkwi_apply_list(tkwi_kernel *kernel, tkwi_node *oldest) {
     stage staged;
     begin_stage(&staged, kernel);
-    stage_calls(&staged, tkwi_queue_take_in_order(&kernel->plain_calls));
+    stage_calls(&staged, oldest);
     apply_staged(&staged, 0);
+}
+
+void tkwi_apply_plain_calls(tkwi_kernel *kernel) {
+    tkwi_apply_list(kernel, tkwi_queue_take_in_order(&kernel->plain_calls));
 }
 
 static void apply_batches(tkwi_kernel *kernel, tkwi_node *submitted) {

@@ -5,6 +5,9 @@
 
 #include "kernel/kernel.h"
 
+/* Applies a list of calls that starts with the oldest. */
+void tkwi_apply_list(tkwi_kernel *kernel, tkwi_node *oldest);
+
 void tkwi_apply_plain_calls(tkwi_kernel *kernel);
 
 /* Comes before each of the owner's own calls. */

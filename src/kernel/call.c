@@ -1,10 +1,9 @@
 #include "kernel/call.h"
 
-#include "kernel/paced.h"
+#include "kernel/parallel.h"
 
 static tkw_ticks due_after_call(const tkwi_kernel *kernel, uint32_t index, uint64_t word,
-                                tkw_ticks returned) {
-    const tkwi_changes_in_call *const changes = &kernel->in_call;
+                                tkw_ticks returned, const tkwi_changes_in_call *changes) {
     if (returned > TKW_MAX_DELAY || tkwi_in_last_call(tkwi_timer_at(kernel, index))) {
         return TKW_NEVER;
     }
@@ -25,8 +24,15 @@ static tkw_ticks due_after_call(const tkwi_kernel *kernel, uint32_t index, uint6
     return due + changes->postponed;
 }
 
-tkw_ticks tkwi_due_after_call(const tkwi_kernel *kernel, uint64_t word, tkw_ticks returned) {
-    return due_after_call(kernel, kernel->running, word, returned);
+tkw_ticks tkwi_due_after_call(const tkwi_kernel *kernel, uint32_t index, uint64_t word,
+                              tkw_ticks returned) {
+    return due_after_call(kernel, index, word, returned, tkwi_changes_of(kernel, index));
+}
+
+uint64_t tkwi_missed_calls(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
+    const tkw_ticks period = tkwi_period_of(&kernel->claims.tables, index, word);
+    return period == 0 ? 0
+                       : (tkwi_own_horizon(kernel, index, word) - kernel->schedule.now) / period;
 }
 
 /* A repeat counts from the exact time at which the call was due, and a reset from its present. */
@@ -49,7 +55,7 @@ void tkwi_settle(tkwi_kernel *kernel, uint32_t index, tkw_ticks returned) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkwi_record *const record = tkwi_record_at(tables, index);
     const uint64_t word = tkwi_word_load(&record->word);
-    const tkw_ticks due = due_after_call(kernel, index, word, returned);
+    const tkw_ticks due = due_after_call(kernel, index, word, returned, &kernel->in_call);
     const tkwi_changes_in_call changes = kernel->in_call;
     kernel->in_call = (tkwi_changes_in_call){0};
     if (due == TKW_NEVER || !tkwi_release_call(record)) {
@@ -85,19 +91,7 @@ bool tkwi_prepare_call(tkwi_kernel *kernel, uint32_t index, tkw_call *call) {
         return false;
     }
     if ((word & TKWI_ONCE_PER_ADVANCE) != 0) {
-        const tkw_ticks period = tkwi_period_of(&kernel->claims.tables, index, word);
-        call->missed =
-            period == 0 ? 0
-                        : (tkwi_own_horizon(kernel, index, word) - kernel->schedule.now) / period;
+        call->missed = tkwi_missed_calls(kernel, index, word);
     }
     return true;
-}
-
-void tkwi_skip_call(tkwi_kernel *kernel, uint32_t index) {
-    const tkwi_record *const record = tkwi_timer_at(kernel, index);
-    const uint64_t word = tkwi_word_load(&record->word);
-    if (tkwi_is_in_pass(record, word)) {
-        (void)tkwi_end_contested_timer(kernel, tkwi_timer_key(&kernel->claims.tables, word, index),
-                                       TKW_END_SCOPE_CLOSED);
-    }
 }

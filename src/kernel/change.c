@@ -3,6 +3,7 @@
 #include "kernel/call.h"
 #include "kernel/layer.h"
 #include "kernel/paced.h"
+#include "kernel/parallel.h"
 
 static void file(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, tkw_ticks due) {
     tkwi_set_ticks(record, due);
@@ -59,7 +60,7 @@ static void move_due(tkwi_kernel *kernel, tkwi_record *record, uint32_t index, t
 }
 
 void tkwi_retime(tkwi_kernel *kernel, uint32_t index, tkw_ticks due, tkw_ticks present) {
-    TKWI_ASSERT(index != kernel->running);
+    TKWI_ASSERT(!tkwi_is_in_call(kernel, index, word_at(kernel, index)));
     tkwi_record *const record = tkwi_timer_at(kernel, index);
     if (is_paced(kernel, index)) {
         tkwi_span left = tkwi_time_left(kernel, index, pace_at(kernel, index), present);
@@ -142,7 +143,7 @@ static tkw_status change_armed(tkwi_kernel *kernel, uint64_t word, const tkwi_co
 
 /* Only noted here: tkwi_settle works out the result when the call returns. */
 static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_command *command) {
-    tkwi_changes_in_call *const changes = &kernel->in_call;
+    tkwi_changes_in_call *const changes = tkwi_change_in_call(kernel, command->timer);
     tkwi_record *const record = tkwi_timer_at(kernel, command->timer);
     const tkw_ticks now = kernel->schedule.now;
     if (command->verb == TKWI_RESET) {
@@ -158,7 +159,7 @@ static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_
         changes->reset_at = command->present;
         changes->postponed = 0;
     } else if (command->verb == TKWI_POSTPONE) {
-        const tkw_ticks due = tkwi_due_after_call(kernel, word, TKW_CONTINUE);
+        const tkw_ticks due = tkwi_due_after_call(kernel, command->timer, word, TKW_CONTINUE);
         const tkw_ticks remaining = due == TKW_NEVER ? changes->postponed : due - now;
         if (remaining + command->ticks > TKW_MAX_DELAY) {
             return TKW_RANGE;
@@ -167,12 +168,11 @@ static tkw_status change_running(tkwi_kernel *kernel, uint64_t word, const tkwi_
     } else {
         changes->paused = command->verb == TKWI_PAUSE;
     }
-    changes->any = true;
     return TKW_OK;
 }
 
 /* Neither moves the call that is due next. A call in progress is counted off when it returns. */
-static tkw_status change_repeats(tkwi_kernel *kernel, const tkwi_command *command) {
+static tkw_status change_repeats(tkwi_kernel *kernel, uint64_t word, const tkwi_command *command) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t index = command->timer;
     tkwi_record *const record = tkwi_record_at(tables, index);
@@ -181,7 +181,8 @@ static tkw_status change_repeats(tkwi_kernel *kernel, const tkwi_command *comman
                          tkwi_pack_period(tables, index, command->ticks));
         return TKW_OK;
     }
-    const uint64_t count = command->ticks + (command->ticks != 0 && index == kernel->running);
+    const uint64_t count =
+        command->ticks + (command->ticks != 0 && tkwi_is_in_call(kernel, index, word));
     if (count > UINT32_MAX) {
         return TKW_RANGE;
     }
@@ -206,11 +207,11 @@ tkw_status tkwi_change_timer(tkwi_kernel *kernel, const tkwi_command *command) {
         return TKW_OK;
     }
     if (command->verb >= TKWI_SET_PERIOD) {
-        return change_repeats(kernel, command);
+        return change_repeats(kernel, word, command);
     }
     if (command->verb == TKWI_POSTPONE && command->ticks == 0) {
         return TKW_OK;
     }
-    return command->timer == kernel->running ? change_running(kernel, word, command)
-                                             : change_armed(kernel, word, command);
+    return tkwi_is_in_call(kernel, command->timer, word) ? change_running(kernel, word, command)
+                                                         : change_armed(kernel, word, command);
 }

@@ -1,5 +1,7 @@
 #include "kernel/end.h"
 
+#include "kernel/parallel.h"
+
 TKWI_INLINE void dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     TKWI_ASSERT(tkwi_cause_of(word) != TKW_END_NONE);
     tkwi_record *const record = tkwi_timer_at(kernel, index);
@@ -16,10 +18,14 @@ TKWI_INLINE void dispose(tkwi_kernel *kernel, uint32_t index, uint64_t word) {
 TKWI_INLINE void reap(tkwi_kernel *kernel, uint32_t index) {
     const tkwi_record *const record = tkwi_timer_at(kernel, index);
     const uint64_t word = tkwi_word_load(&record->word);
-    if (tkwi_phase_of(word) == TKWI_ARMED && tkwi_cause_of(word) != TKW_END_NONE &&
-        index != kernel->running) {
+    if (tkwi_cause_of(word) == TKW_END_NONE || index == kernel->running) {
+        return;
+    }
+    if (TKWI_LIKELY(tkwi_phase_of(word) == TKWI_ARMED)) {
         tkwi_withdraw(kernel, record, index);
         dispose(kernel, index, word);
+    } else if (tkwi_phase_of(word) == TKWI_RUNNING && kernel->settling) {
+        tkwi_note_unsettled_end(kernel, index);
     }
 }
 

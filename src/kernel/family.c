@@ -2,6 +2,7 @@
 
 #include "kernel/change.h"
 #include "kernel/paced.h"
+#include "kernel/parallel.h"
 
 /* How a scope's time passes. */
 typedef struct {
@@ -14,8 +15,7 @@ static void change_running(tkwi_kernel *kernel, uint32_t index, flow before, flo
     const tkwi_span past_due = {0, tkwi_overshoot_of(kernel, index, word)};
     tkwi_set_overshoot(kernel, index, after.pace,
                        tkwi_span_convert(past_due, before.pace, after.pace).overshoot);
-    kernel->in_call.held = after.held;
-    kernel->in_call.any = true;
+    tkwi_change_in_call(kernel, index)->held = after.held;
 }
 
 /* A clock's tick is rounded up. So that nothing is early, a scope slows down from the tick before
@@ -57,7 +57,7 @@ static void change_members(tkwi_kernel *kernel, uint32_t scope_index, flow befor
             if (before.held != after.held) {
                 kernel->policy->hold(kernel, index, after.held);
             }
-        } else if (index == kernel->running) {
+        } else if (tkwi_is_in_call(kernel, index, tkwi_word_load(&record->word))) {
             change_running(kernel, index, before, after);
         } else if (!same_pace || (tkwi_word_load(&record->word) & TKWI_PACED) != 0) {
             change_pace(kernel, index, before, after, present);

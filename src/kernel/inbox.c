@@ -1,5 +1,7 @@
 #include "kernel/inbox.h"
 
+#include "kernel/parallel.h"
+
 /* Takes up to `most` of `max_commands`, and gives how many. There is a message for each. */
 static uint32_t take_credits(tkwi_kernel *kernel, uint32_t most) {
     uint32_t taken = atomic_load_explicit(&kernel->credits_taken, memory_order_relaxed);
@@ -38,7 +40,7 @@ static tkwi_message *take_message(tkwi_kernel *kernel) {
 }
 
 tkwi_command *tkwi_batch_add_array(tkwi_kernel *kernel, tkwi_message *batch) {
-    const uint32_t index = kernel->arrays.rows == NULL
+    const uint32_t index = kernel->arrays.rows == NULL || tkwi_is_call_batch(&batch->batch.handle)
                                ? 0
                                : take_index(kernel, &kernel->array_pool, &kernel->free_arrays);
     if (index == 0) {
@@ -58,7 +60,7 @@ static tkwi_batch_cache *borrow_cache(tkwi_kernel *kernel) {
     uint32_t next = (uint32_t)(hash * count >> 32);
     for (uint32_t tried = 0; tried < count; tried++, next = next + 1 < count ? next + 1 : 0) {
         tkwi_batch_cache *const cache = &kernel->batch_caches[next];
-        /* The exchange acquires from tkwi_batch_submit. */
+        /* The exchange acquires from tkwi_batch_return_cache. */
         if (atomic_load_explicit(&cache->borrowed, memory_order_relaxed) == 0 &&
             atomic_exchange_explicit(&cache->borrowed, 1, memory_order_acquire) == 0) {
             return cache;
@@ -67,23 +69,15 @@ static tkwi_batch_cache *borrow_cache(tkwi_kernel *kernel) {
     return NULL;
 }
 
-tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key) {
-    if (!take_credit(kernel, NULL)) {
-        (void)tkwi_refuse(kernel);
-        return NULL;
-    }
-    tkwi_message *const batch = take_message(kernel);
+void tkwi_batch_init(tkwi_kernel *kernel, tkwi_message *batch, uint64_t key) {
     atomic_init(&batch->batch.handle.owner, 0);
     batch->batch.handle.kernel = kernel;
     batch->batch.key = key;
     batch->batch.newest = NULL;
     batch->cache = borrow_cache(kernel);
-    return &batch->batch.handle;
 }
 
-void tkwi_batch_submit(tkw_wheel *handle) {
-    tkwi_kernel *const kernel = handle->kernel;
-    tkwi_message *const batch = tkwi_batch_of(handle);
+void tkwi_batch_return_cache(tkwi_kernel *kernel, const tkwi_message *batch) {
     tkwi_batch_cache *const cache = batch->cache;
     if (cache != NULL) {
         if (cache->credits != 0) {
@@ -93,6 +87,22 @@ void tkwi_batch_submit(tkw_wheel *handle) {
         /* Releases the cache to borrow_cache. */
         atomic_store_explicit(&cache->borrowed, 0, memory_order_release);
     }
+}
+
+tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key) {
+    if (!take_credit(kernel, NULL)) {
+        (void)tkwi_refuse(kernel);
+        return NULL;
+    }
+    tkwi_message *const batch = take_message(kernel);
+    tkwi_batch_init(kernel, batch, key);
+    return &batch->batch.handle;
+}
+
+void tkwi_batch_submit(tkw_wheel *handle) {
+    tkwi_kernel *const kernel = handle->kernel;
+    tkwi_message *const batch = tkwi_batch_of(handle);
+    tkwi_batch_return_cache(kernel, batch);
     handle->kernel = NULL;
     tkwi_queue_push(&kernel->batches, &batch->node);
     tkwi_wake_for(kernel, 0);
@@ -234,15 +244,28 @@ tkw_status tkwi_send_cancel(tkw_wheel *handle, uint64_t key, tkw_end cause) {
     return status;
 }
 
+static tkw_status record_close(tkw_wheel *handle, uint64_t scope_key) {
+    const tkw_status status =
+        tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_CLOSE, .key = scope_key}, 0);
+    if (status == TKW_OK && tkwi_is_call_batch(handle)) {
+        tkwi_call_batch *const batch =
+            TKWI_CONTAINER(tkwi_call_batch, message.batch.handle, handle);
+        batch->closes_scope |=
+            tkwi_scope_is_within(&handle->kernel->claims.tables, batch->scope_key, scope_key);
+    }
+    return status;
+}
+
 tkw_status tkwi_send_close(tkw_wheel *handle, uint64_t scope_key) {
     tkwi_kernel *const kernel = handle->kernel;
     const tkwi_tables *const tables = &kernel->claims.tables;
     if (tkwi_is_batch(handle) && tkwi_scope_is_open(tables, scope_key)) {
-        return tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_CLOSE, .key = scope_key}, 0);
+        return record_close(handle, scope_key);
     }
     const bool first =
         tkwi_scope_is_open(tables, scope_key) && tkwi_claim_close(&kernel->claims, scope_key);
-    const bool running = tkwi_stop_calls_in(&kernel->claims, scope_key);
+    bool running = tkwi_stop_calls_in(&kernel->claims, scope_key);
+    running |= tkwi_stop_parallel_calls_in(kernel, scope_key);
     /* As for a cancel, whoever lost the race marks the scope too, or the ancestor that closed. */
     const uint64_t closed = tkwi_nearest_closed(tables, scope_key);
     if (closed != 0) {

@@ -19,6 +19,30 @@ static inline tkwi_message *tkwi_batch_of(tkw_wheel *handle) {
     return TKWI_CONTAINER(tkwi_message, batch.handle, handle);
 }
 
+/* The batch of a parallel call, which lies on the stack and so takes no capacity. It records into
+ * nodes alone: most calls would use little of an array. */
+typedef struct {
+    tkwi_message message;
+    uint64_t scope_key; /* the call's, or 0 */
+    bool closes_scope;  /* it has recorded the close of that, or of an ancestor */
+} tkwi_call_batch;
+
+static inline bool tkwi_is_call_batch(const tkw_wheel *handle) {
+    const tkwi_table *const messages = &handle->kernel->messages;
+    return tkwi_is_batch(handle) &&
+           (uintptr_t)handle - (uintptr_t)messages->rows >= messages->bytes;
+}
+
+/* tkwi_read_present for a call on `handle`. A parallel call counts from its tick, as any other. */
+TKWI_INLINE bool tkwi_read_present_for(const tkwi_kernel *kernel, const tkw_wheel *handle,
+                                       tkw_ticks *present) {
+    if (TKWI_LIKELY(kernel->clock == NULL) || tkwi_is_call_batch(handle)) {
+        *present = tkwi_shared_now(kernel);
+        return true;
+    }
+    return tkwi_read_present(kernel, present);
+}
+
 /* A number from 1 to `messages.last_index` that no other open batch of the kernel has. */
 static inline uint32_t tkwi_batch_index(tkw_wheel *handle) {
     return tkwi_index_in(&handle->kernel->messages, tkwi_batch_of(handle), sizeof(tkwi_message));
@@ -46,6 +70,10 @@ TKWI_INLINE tkwi_command *tkwi_batch_next_command(tkwi_kernel *kernel, tkwi_mess
     tkwi_command_array *const array = tkwi_batch_open_array(kernel, batch);
     return array != NULL ? &array->commands[array->count++] : tkwi_batch_add_array(kernel, batch);
 }
+
+/* The first step of a batch's begin and of its submit, without its room or its queue. */
+void tkwi_batch_init(tkwi_kernel *kernel, tkwi_message *batch, uint64_t key);
+void tkwi_batch_return_cache(tkwi_kernel *kernel, const tkwi_message *batch);
 
 /* NULL, and counted as refused, if there is no room. */
 tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key);

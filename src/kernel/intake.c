@@ -4,6 +4,7 @@
 #include "kernel/end.h"
 #include "kernel/layer.h"
 #include "kernel/order.h"
+#include "kernel/parallel.h"
 #include "kernel/scope.h"
 
 /* Gives the layers' notices that come before this timer's, or with 0 all that are left. */
@@ -78,6 +79,7 @@ void tkwi_end_everything(tkwi_kernel *kernel) {
         }
     }
     tkwi_scopes_destroy_open(kernel);
+    tkwi_parallel_release(kernel);
 }
 
 /* The callbacks can set nothing, but they can still give a layer work. */

@@ -175,6 +175,7 @@ struct tkwi_kernel {
     uint64_t recent_calls; /* a decaying sum over passes */
     uint64_t most_rate;    /* that any scope has had, rounded up */
     bool made_up;          /* the pass has re-armed a hastened timer for the same tick */
+    bool settling;         /* a parallel pass's calls */
     uint32_t passes;       /* that the stage had made before the pass that a budget has stopped */
     uint32_t pass_size;    /* of a pass that may be made in parts, */
     uint32_t pass_left;    /* and how many of its items are still to come */

@@ -46,7 +46,7 @@ void tkwi_notice_remove(tkwi_kernel *kernel, tkwi_notice *notice) {
 void tkwi_call_from_notice(tkwi_kernel *kernel, uint32_t index) {
     TKWI_ASSERT(kernel->busy && kernel->running == 0);
     tkwi_record *const record = tkwi_timer_at(kernel, index);
-    tkw_call call = {.wheel = &kernel->handle, .user = kernel->user, .tick = kernel->schedule.now};
+    tkw_call call = tkwi_blank_call(kernel);
     tkwi_schedule_remove(&kernel->schedule, record);
     tkwi_set_overshoot(kernel, index, TKWI_FULL_PACE, 0);
     record->where = TKWI_IN_PASS;

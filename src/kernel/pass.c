@@ -2,6 +2,7 @@
 
 #include "kernel/call.h"
 #include "kernel/order.h"
+#include "kernel/parallel.h"
 
 #include <string.h>
 
@@ -12,9 +13,6 @@ enum {
     RECENT_PASSES = 16,
     MORE_THAN_CALLS = 24 /* prefetches, when the coming tick has more timers than this one */
 };
-
-/* An argument below this is taken for a number. Prefetching one would cost a page walk. */
-#define LOWEST_ADDRESS (UINT32_C(1) << 24)
 
 /* Fills `items` with what is due now, by place, and gives how many. */
 TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetching) {
@@ -50,24 +48,9 @@ TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetc
     return due;
 }
 
-static tkw_call blank_call(tkwi_kernel *kernel) {
-    return (tkw_call){.wheel = &kernel->handle, .user = kernel->user, .tick = kernel->schedule.now};
-}
-
 /* ---- A wheel that has outgrown the cache ----
  * A call's swap waits for every store before it. So the calls come in blocks that store to nothing
  * cold, and each call hides the cache misses of one that comes later. */
-
-/* The argument is read only from a timer that is still ARMED: the room of one that has ended may be
- * another thread's. */
-TKWI_INLINE void prefetch_arg(const tkwi_record *record) {
-    if (tkwi_phase_of(tkwi_word_load(&record->word)) == TKWI_ARMED &&
-        (uintptr_t)record->arg >= LOWEST_ADDRESS) {
-        /* An object is seldom aligned to a line, so its start may lie on two. */
-        tkwi_prefetch_to_read(record->arg);
-        tkwi_prefetch_to_read((const void *)((uintptr_t)record->arg + TKWI_CACHE_LINE / 2 - 1));
-    }
-}
 
 /* A later callback may have changed or ended a timer, and then it is no longer in the pass. */
 TKWI_INLINE void file_rearmed(tkwi_kernel *kernel, const uint32_t *index, const uint32_t *end) {
@@ -86,12 +69,12 @@ TKWI_INLINE void file_rearmed(tkwi_kernel *kernel, const uint32_t *index, const 
 /* `later` is as many indices to prefetch. */
 static TKWI_OUT_OF_LINE void call_block(tkwi_kernel *kernel, const uint64_t *item, size_t count,
                                         const uint32_t *later) {
-    tkw_call call = blank_call(kernel);
+    tkw_call call = tkwi_blank_call(kernel);
     uint32_t rearmed[BLOCK];
     uint32_t *rearmed_end = rearmed;
     for (const uint64_t *const end = item + count; item != end; item++) {
         tkwi_prefetch_record_early(tkwi_timer_at(kernel, *later++));
-        prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(item[ARGS_AHEAD])));
+        tkwi_prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(item[ARGS_AHEAD])));
         if (tkwi_call_timer(kernel, tkwi_item_index(*item), &call, true)) {
             *rearmed_end++ = tkwi_item_index(*item);
         }
@@ -137,7 +120,7 @@ TKWI_INLINE void call_from_memory(tkwi_kernel *kernel, const uint64_t *items, ui
     const uint32_t upcoming =
         count == left ? list_upcoming(kernel, tkwi_near_slot(schedule, coming, group), count) : 0;
     for (size_t i = 0; i < ARGS_AHEAD; i++) {
-        prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
+        tkwi_prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
     }
     for (uint32_t done = 0; done < count; done += BLOCK) {
         const uint32_t *later = kernel->upcoming + done;
@@ -163,7 +146,7 @@ static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t 
 /* ---- Whole passes, and parts ---- */
 
 TKWI_INLINE void call_from_cache(tkwi_kernel *kernel, const uint64_t *item, uint32_t count) {
-    tkw_call call = blank_call(kernel);
+    tkw_call call = tkwi_blank_call(kernel);
     for (const uint64_t *const end = item + count; item != end; item++) {
         (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
     }
@@ -187,27 +170,26 @@ bool tkwi_pass_begin(tkwi_kernel *kernel, uint32_t groups) {
 }
 
 static bool would_be_called(const tkwi_kernel *kernel, uint32_t index) {
-    const tkwi_record *const record = tkwi_timer_at(kernel, index);
-    const uint64_t word = tkwi_word_load(&record->word);
-    return tkwi_is_in_pass(record, word) &&
-           tkwi_live_word(&kernel->claims, tkwi_timer_key(&kernel->claims.tables, word, index)) !=
-               0;
+    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, index)->word);
+    const uint64_t key = tkwi_timer_key(&kernel->claims.tables, word, index);
+    return tkwi_awaits_call(kernel, index, word) && tkwi_live_word(&kernel->claims, key) != 0;
 }
 
 /* An item makes at most one call, so the budget is not checked for each. */
 bool tkwi_pass_go_on(tkwi_kernel *kernel, uint64_t call_limit) {
     for (uint32_t left; (left = kernel->pass_left) != 0;) {
         const uint64_t *const items = kernel->items + (kernel->pass_size - left);
-        const uint32_t count = (uint32_t)tkwi_min(tkwi_excess(call_limit, kernel->calls), left);
-        if (count == 0 && would_be_called(kernel, tkwi_item_index(*items))) {
-            return false;
-        }
+        uint32_t count = (uint32_t)tkwi_min(tkwi_excess(call_limit, kernel->calls), left);
         if (count == 0) {
-            tkwi_skip_call(kernel, tkwi_item_index(*items));
-            kernel->pass_left--;
-            continue;
-        }
-        if (kernel->items_end != kernel->items) {
+            if (would_be_called(kernel, tkwi_item_index(*items))) {
+                return false;
+            }
+            count = 1;
+            call_from_cache(kernel, items, count); /* which skips it */
+        } else if ((kernel->parallel_groups >> kernel->stage & 1) != 0) {
+            count = left;
+            tkwi_parallel_pass(kernel, items, count);
+        } else if (kernel->items_end != kernel->items) {
             call_from_memory(kernel, items, count, left,
                              kernel->stage < kernel->groups ? kernel->stage : 0);
         } else {

@@ -13,7 +13,7 @@ bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups);
 bool tkwi_pass_begin(tkwi_kernel *kernel, uint32_t groups);
 
 /* Makes the pass's calls until the wheel has made `call_limit` in all. False if it stopped just
- * before one more. */
+ * before one more. A parallel pass stops only before its first. */
 bool tkwi_pass_go_on(tkwi_kernel *kernel, uint64_t call_limit);
 
 /* Makes what is still due in those groups due on the next tick. */

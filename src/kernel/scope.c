@@ -3,6 +3,7 @@
 #include "kernel/apply.h"
 #include "kernel/end.h"
 #include "kernel/family.h"
+#include "kernel/parallel.h"
 
 TKWI_INLINE uint64_t open_scope(tkwi_kernel *kernel, tkw_fn *on_end, void *arg, uint32_t family,
                                 uint64_t flags) {
@@ -63,9 +64,10 @@ void tkwi_scope_finish(tkwi_kernel *kernel, uint32_t scope_index) {
     tkwi_scope *const scope = tkwi_scope_at(tables, scope_index);
     const uint64_t word = tkwi_word_load(&scope->word);
     TKWI_ASSERT(tkwi_scope_state_of(word) >= TKWI_SCOPE_EMPTIED);
-    /* While a call is in progress, a later close must still find its way up from the call's scope.
-     */
-    if ((word & TKWI_HAS_ON_END) == 0 && ((word & TKWI_HAS_FAMILY) == 0 || !kernel->busy)) {
+    /* While a call is in progress, a later close must still find its way up from the call's scope,
+     * and to a parallel call's gate. */
+    if ((word & TKWI_HAS_ON_END) == 0 && ((word & TKWI_HAS_FAMILY) == 0 || !kernel->busy) &&
+        !kernel->settling) {
         free_scope(kernel, scope_index, word);
         return;
     }
@@ -92,7 +94,7 @@ static void leave_empty(tkwi_kernel *kernel, uint32_t scope_index, uint64_t word
 static void end_member(tkwi_kernel *kernel, uint32_t index) {
     tkwi_record *const record = tkwi_timer_at(kernel, index);
     uint64_t word = tkwi_word_load(&record->word);
-    if ((word & TKWI_NOTIFY) == 0 && index != kernel->running) {
+    if ((word & (TKWI_NOTIFY | TKWI_PHASE_MASK)) == TKWI_ARMED && index != kernel->running) {
         tkwi_withdraw(kernel, record, index);
         tkwi_free_timer(kernel, record, index, word);
         return;
@@ -164,6 +166,9 @@ void tkwi_scope_empty(tkwi_kernel *kernel, uint32_t scope_index) {
 static bool has_call_in_progress(const tkwi_kernel *kernel, uint64_t scope_key) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t running = kernel->running;
+    if (TKWI_UNLIKELY(kernel->settling) && tkwi_stop_parallel_calls_in(kernel, scope_key)) {
+        return true;
+    }
     if (running == 0) {
         return tkwi_in_scope_call(&kernel->claims, scope_key);
     }

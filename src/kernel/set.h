@@ -115,7 +115,7 @@ TKWI_INLINE tkw_status tkwi_set_begin_as(tkwi_kernel *kernel, tkw_wheel *handle,
     tkw_ticks due;
     if (ready) {
         present = kernel->schedule.now;
-    } else if (TKWI_UNLIKELY(!tkwi_read_present(kernel, &present))) {
+    } else if (TKWI_UNLIKELY(!tkwi_read_present_for(kernel, handle, &present))) {
         return TKW_RANGE;
     }
     if (TKWI_UNLIKELY(!tkwi_first_due(spec, present, &due))) {

@@ -7,7 +7,7 @@ tkw_wheel *tkw_batch_begin(tkw_wheel *wheel, uint64_t key) {
 }
 
 tkw_status tkw_batch_submit(tkw_wheel *batch) {
-    if (tkwi_kernel_of(batch) == NULL || !tkwi_is_batch(batch)) {
+    if (tkwi_kernel_of(batch) == NULL || !tkwi_is_batch(batch) || tkwi_is_call_batch(batch)) {
         return TKW_INVALID;
     }
     tkwi_batch_submit(batch);

@@ -14,7 +14,7 @@ static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw
     }
     tkwi_command command = {
         .verb = (uint16_t)verb, .key = tkwi_key_of_timer(kernel, timer), .ticks = ticks};
-    if (!tkwi_read_present(kernel, &command.present) || ticks > TKW_MAX_DELAY) {
+    if (!tkwi_read_present_for(kernel, wheel, &command.present) || ticks > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
     /* Only these two can need the owner sooner. */

@@ -3,6 +3,7 @@
 #include "kernel/call.h"
 #include "kernel/counters.h"
 #include "kernel/layer.h"
+#include "kernel/parallel.h"
 
 _Static_assert(TKW_LAYER_NONE == TKWI_BY_USER && TKW_LAYER_ACTION == TKWI_BY_ACTION &&
                    TKW_LAYER_LENS == TKWI_BY_LENS,
@@ -21,12 +22,12 @@ static tkw_scope scope_handle(const tkwi_tables *tables, uint64_t scope_key) {
 static tkw_ticks remaining_of(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     const tkwi_record *const record = tkwi_timer_at(kernel, index);
     int64_t ticks;
-    if (index != kernel->running) {
+    if (!tkwi_is_in_call(kernel, index, word)) {
         ticks = tkwi_ticks_left(kernel, record, tkwi_is_frozen(record) ? 0 : tkwi_present(kernel));
     } else {
-        const tkw_ticks due = tkwi_due_after_call(kernel, word, TKW_CONTINUE);
+        const tkw_ticks due = tkwi_due_after_call(kernel, index, word, TKW_CONTINUE);
         const uint64_t overshoot =
-            kernel->in_call.reset ? 0 : tkwi_overshoot_of(kernel, index, word);
+            tkwi_changes_of(kernel, index)->reset ? 0 : tkwi_overshoot_of(kernel, index, word);
         ticks = due == TKW_NEVER ? 0
                                  : (int64_t)(due - kernel->schedule.now -
                                              overshoot / tkwi_timer_pace(kernel, index, word).unit);
@@ -37,14 +38,15 @@ static tkw_ticks remaining_of(const tkwi_kernel *kernel, uint32_t index, uint64_
 static tkw_info describe(const tkwi_kernel *kernel, uint32_t index, uint64_t word) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     const tkwi_record *const record = tkwi_record_at(tables, index);
-    const bool running = index == kernel->running;
-    const bool own_pause = running ? kernel->in_call.paused : record->where == TKWI_PAUSED;
+    const bool running = tkwi_is_in_call(kernel, index, word);
+    const tkwi_changes_in_call *const changes = tkwi_changes_of(kernel, index);
+    const bool own_pause = running ? changes->paused : record->where == TKWI_PAUSED;
     const bool by_user = tkwi_setter_of(word) == TKWI_BY_USER;
     return (tkw_info){
         .remaining = remaining_of(kernel, index, word),
         .period = tkwi_period_of(tables, index, word),
         .calls_left = tkwi_unpack_count(&tables->extras[index], record->timing),
-        .paused = own_pause || (running ? kernel->in_call.held : tkwi_is_frozen(record)),
+        .paused = own_pause || (running ? changes->held : tkwi_is_frozen(record)),
         .arg = record->arg,
         .fn = by_user ? record->fn : NULL,
         .scope =
@@ -228,7 +230,9 @@ tkw_status tkw_get_stats(tkw_wheel *wheel, tkw_stats *stats) {
     tkwi_kernel *const kernel = wheel->kernel;
     tkwi_catch_up_fully(kernel);
     const uint64_t running = tkwi_word_load(&tkwi_timer_at(kernel, kernel->running)->word);
-    *stats = (tkw_stats){.pending = kernel->pending - (tkwi_cause_of(running) != TKW_END_NONE),
+    const uint32_t ended_in_calls = (tkwi_cause_of(running) != TKW_END_NONE ? 1u : 0u) +
+                                    (kernel->settling ? tkwi_parallel_of(kernel)->ended : 0);
+    *stats = (tkw_stats){.pending = kernel->pending - ended_in_calls,
                          .calls = kernel->calls,
                          .refused = tkwi_refusals(kernel),
                          .carried_over = kernel->carried_over,

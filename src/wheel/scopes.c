@@ -1,6 +1,7 @@
 /* Opening, closing, pausing and pacing scopes. */
 #include "base/reserved.h"
 #include "kernel/family.h"
+#include "kernel/inbox.h"
 #include "kernel/route.h"
 #include "kernel/scope.h"
 
@@ -38,8 +39,9 @@ static tkw_status change(tkw_wheel *wheel, tkw_scope scope, tkwi_verb verb, tkw_
     }
     tkwi_command command = {
         .verb = (uint16_t)verb, .key = tkwi_key_of_scope(kernel, scope), .ticks = ticks};
-    return tkwi_read_present(kernel, &command.present) ? tkwi_route_scope_change(wheel, &command)
-                                                       : TKW_RANGE;
+    return tkwi_read_present_for(kernel, wheel, &command.present)
+               ? tkwi_route_scope_change(wheel, &command)
+               : TKW_RANGE;
 }
 
 tkw_status tkw_scope_pause(tkw_wheel *wheel, tkw_scope scope) {

@@ -1,5 +1,6 @@
 /* Moving time on. */
 #include "kernel/apply.h"
+#include "kernel/parallel.h"
 #include "kernel/tick.h"
 
 TKWI_INLINE tkw_status check_start(const tkw_wheel *wheel, tkw_ticks ticks) {
@@ -87,6 +88,34 @@ tkw_status tkw_sync(tkw_wheel *wheel) {
     }
     tkwi_sync(wheel->kernel);
     return TKW_OK;
+}
+
+/* A loop's callbacks and frames count for each of its wheels. */
+static bool in_callback_or_tick(const tkwi_kernel *first) {
+    const tkwi_kernel *kernel = first;
+    do {
+        if (tkwi_in_callback(kernel) || tkwi_tick_is_open(kernel)) {
+            return true;
+        }
+        kernel = kernel->next_in_object;
+    } while (kernel != NULL && kernel != first);
+    return false;
+}
+
+tkw_status tkw_set_parallel(tkw_wheel *wheel, uint32_t group, tkw_parallel_for_fn *parallel_for,
+                            void *arg) {
+    const tkw_status status = tkwi_check_owner(wheel);
+    if (status != TKW_OK) {
+        return status;
+    }
+    tkwi_kernel *const kernel = wheel->kernel;
+    if (in_callback_or_tick(kernel)) {
+        return TKW_BUSY;
+    }
+    if (group >= kernel->groups) {
+        return TKW_RANGE;
+    }
+    return tkwi_parallel_set(kernel, group, parallel_for, arg) ? TKW_OK : TKW_FULL;
 }
 
 tkw_status tkw_set_horizon(tkw_wheel *wheel, tkw_ticks tick) {

@@ -4,6 +4,7 @@
 #include "kernel/inbox.h"
 #include "kernel/members.h"
 #include "kernel/paced.h"
+#include "kernel/parallel.h"
 
 #define REQUIRE(condition)                                                                         \
     do {                                                                                           \
@@ -102,16 +103,19 @@ static const char *check_applied(const tkwi_kernel *kernel, uint32_t index, uint
     const bool in_gate =
         (atomic_load(&kernel->claims.gate) & ~TKWI_GATE_DISTURBED) ==
         (tkwi_timer_key(tables, word, index) << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
-    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) + in_gate == (index == kernel->running));
-    if (index == kernel->running) {
+    const bool in_call =
+        kernel->settling ? tkwi_is_in_call(kernel, index, word) : index == kernel->running;
+    REQUIRE((tkwi_phase_of(word) == TKWI_RUNNING) + in_gate == in_call);
+    if (in_call) {
         REQUIRE(record->where == TKWI_IN_PASS);
         REQUIRE(!is_member(tables, index, word) ||
-                kernel->in_call.held == tkwi_scope_holds(tables, index, word));
+                tkwi_changes_of(kernel, index)->held == tkwi_scope_holds(tables, index, word));
         return NULL;
     }
     REQUIRE((word & TKWI_SCOPED) == 0 || is_member(tables, index, word));
     REQUIRE(record->where <= TKWI_PAUSED);
-    REQUIRE(record->where != TKWI_IN_PASS || (kernel->busy && tkwi_tick_is_open(kernel)));
+    REQUIRE(record->where != TKWI_IN_PASS ||
+            ((kernel->busy || tkwi_is_stopped(kernel)) && tkwi_tick_is_open(kernel)));
     CHECK(check_pace(kernel, index, word));
     REQUIRE(record->where == TKWI_PAUSED ||
             (record->where == TKWI_HELD) == tkwi_scope_holds(tables, index, word));
