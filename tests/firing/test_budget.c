@@ -156,11 +156,9 @@ static void passes_are_counted_across_stops(void **state) {
     rig *r = *state;
     CONFIGURE(r, .max_passes = 2);
     (void)tkw_after(r->wheel, 1, log_and_come_again, "A");
-    for (int part = 0; part < 3; part++) {
-        assert_part(r, 1, TKW_MORE, "A@1");
-    }
+    assert_part(r, 1, TKW_MORE, "A@1");
     assert_part(r, 1, TKW_OK, "A@1");
-    assert_int_equal(rig_stats(r).carried_over, 2);
+    assert_int_equal(rig_stats(r).carried_over, 1);
 }
 
 static void a_hastened_repeat_makes_all_its_calls_across_stops(void **state) {

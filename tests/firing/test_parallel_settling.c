@@ -176,11 +176,9 @@ static void children_opened_in_a_pass_end_in_set_order(void **state) {
     const tkw_scope parent = rig_open(r, "P");
     job closer = {.name = "closer", .steps = {STEP(CLOSE_SCOPE, .scope = parent)}};
     child_opener openers[] = {{parent, "a"}, {parent, "b"}, {parent, "c"}, {parent, "d"}};
+    SET_JOB(r, &closer, .delay = 1);
     for (size_t i = 0; i < COUNT_OF(openers); i++) {
         (void)tkw_after(r->wheel, 1, open_child, &openers[i]);
-        if (i == 0) {
-            SET_JOB(r, &closer, .delay = 1);
-        }
     }
     assert_log_at(r, 1,
                   "closer:done@1 ~a:closed@1 ~b:closed@1 ~c:closed@1 ~d:closed@1 ~P:closed@1");
