@@ -4,6 +4,7 @@
 #include "zone/run.h"
 
 #define PINNED_CHECKSUM UINT64_C(0xb270d36698eecfea)
+#define PINNED_THINKING_CHECKSUM UINT64_C(0x644ad507ff70dcd0)
 
 static const zone_options small_zone = {
     .entities = 3000, .threads = 1, .ticks = 400, .seed = 7, .engine = &zone_wheel_engine};
@@ -37,6 +38,23 @@ static void the_wheel_gives_the_pinned_checksum(void **state) {
 static void the_list_gives_the_pinned_checksum(void **state) {
     (void)state;
     check_pinned(&zone_list_engine);
+}
+
+/* The list thinks on one thread, so this also compares a parallel group with a serial one. */
+static void thinking_gives_one_checksum_at_every_thread_count(void **state) {
+    (void)state;
+    static const uint32_t thread_counts[] = {1, 2, 8, 64};
+    zone_options options = small_zone;
+    options.entities = 1000;
+    options.ticks = 200;
+    options.think_period = 5;
+    for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
+        options.threads = thread_counts[i];
+        assert_int_equal(run(options).checksum, PINNED_THINKING_CHECKSUM);
+    }
+    options.threads = 1;
+    options.engine = &zone_list_engine;
+    assert_int_equal(run(options).checksum, PINNED_THINKING_CHECKSUM);
 }
 
 static void the_engines_agree_on_tiny_zones_and_other_seeds(void **state) {
@@ -101,6 +119,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_wheel_gives_the_pinned_checksum),
         cmocka_unit_test(the_list_gives_the_pinned_checksum),
+        cmocka_unit_test(thinking_gives_one_checksum_at_every_thread_count),
         cmocka_unit_test(the_engines_agree_on_tiny_zones_and_other_seeds),
         cmocka_unit_test(another_seed_gives_another_checksum),
         cmocka_unit_test(a_wrong_order_changes_the_game),

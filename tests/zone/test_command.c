@@ -92,6 +92,7 @@ static void a_bad_option_gets_one_line_that_names_it(void **state) {
         {"--ticks 2.5", "--ticks"},
         {"--ticks 1\n2", "--ticks"},
         {"--seed 18446744073709551616", "--seed"},
+        {"--think 0", "--think"},
         {"--seed +1", "--seed"},
         {"--engine heap", "--engine"},
         {"--engine", "--engine"},
@@ -111,8 +112,8 @@ static void a_bad_option_gets_one_line_that_names_it(void **state) {
 
 static void help_lists_every_option(void **state) {
     (void)state;
-    static const char *const options[] = {"--entities", "--threads", "--ticks",  "--seed",
-                                          "--engine",   "--help",    "--version"};
+    static const char *const options[] = {"--entities", "--threads", "--ticks", "--seed",
+                                          "--think",    "--engine",  "--help",  "--version"};
     const outcome result = run("--help");
     assert_int_equal(result.status, 0);
     for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -154,6 +155,7 @@ static void only_the_zones_own_options_change_the_checksum(void **state) {
     const uint64_t checksum = checksum_of(SMALL);
     assert_int_equal(checksum_of(SMALL " --threads 5"), checksum);
     assert_int_equal(checksum_of(SMALL " --engine=list"), checksum);
+    assert_int_not_equal(checksum_of(SMALL " --think 4"), checksum);
     assert_int_not_equal(checksum_of(SMALL " --seed 0"), checksum);
     assert_int_not_equal(checksum_of(SMALL " --ticks 120"), checksum);
     assert_int_not_equal(checksum_of(SMALL " --entities 600"), checksum);

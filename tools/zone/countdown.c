@@ -82,6 +82,7 @@ tkw_timer countdown_prepare(countdown *list, const tkw_spec *spec) {
     record->remaining = (uint32_t)(spec->delay != 0 ? spec->delay : spec->period);
     record->period = (uint32_t)spec->period;
     record->calls_left = spec->count;
+    record->group = spec->group;
     record->scope = spec->scope;
     record->fn = spec->fn;
     record->arg = spec->arg;

@@ -1,6 +1,6 @@
 /* The naive way to keep timers: one list in set order, every entry of which is counted down on
  * every tick. It is for one thread at a time, and has what the zone needs and no more: delays of
- * at least 1, periods, counts and scopes. */
+ * at least 1, periods, counts, groups and scopes. */
 #ifndef TICKWHEEL_ZONE_COUNTDOWN_H
 #define TICKWHEEL_ZONE_COUNTDOWN_H
 
@@ -14,6 +14,7 @@ typedef struct {
     uint32_t remaining;
     uint32_t period;
     uint32_t calls_left;
+    uint32_t group;
     tkw_scope scope;
     tkw_fn *fn;
     void *arg;

@@ -9,6 +9,8 @@ typedef struct {
     const char *name;
     tkw_wheel *(*create)(const tkw_config *config);
     tkw_status (*destroy)(tkw_wheel *wheel);
+    tkw_status (*set_parallel)(tkw_wheel *wheel, uint32_t group, tkw_parallel_for_fn *parallel_for,
+                               void *arg);
     tkw_wheel *(*batch_begin)(tkw_wheel *wheel, uint64_t key);
     tkw_status (*batch_submit)(tkw_wheel *batch);
     tkw_status (*set)(tkw_wheel *wheel, const tkw_spec *spec, tkw_timer *out);

@@ -41,6 +41,7 @@ struct shared_list {
     countdown list;
     port *submitted; /* by descending key, since most arrive in ascending order */
     void *user;
+    uint32_t groups;
     tkw_ticks now;
     uint64_t calls;
 };
@@ -138,8 +139,10 @@ static tkw_wheel *list_create(const tkw_config *config) {
     if (shared == NULL) {
         return NULL;
     }
-    *shared = (shared_list){
-        .direct.shared = shared, .mutex = PTHREAD_MUTEX_INITIALIZER, .user = config->user};
+    *shared = (shared_list){.direct.shared = shared,
+                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .user = config->user,
+                            .groups = config->groups};
     if (!countdown_init(&shared->list, config->max_timers, config->max_scopes)) {
         free(shared);
         errno = ENOMEM;
@@ -155,6 +158,14 @@ static tkw_status list_destroy(tkw_wheel *wheel) {
     pthread_mutex_destroy(&shared->mutex);
     free(shared);
     return TKW_OK;
+}
+
+/* The list makes every call on the main thread, which gives the same outcome. */
+static tkw_status list_set_parallel(tkw_wheel *wheel, uint32_t group,
+                                    tkw_parallel_for_fn *parallel_for, void *arg) {
+    (void)parallel_for;
+    (void)arg;
+    return group < port_of(wheel)->shared->groups ? TKW_OK : TKW_RANGE;
 }
 
 static tkw_wheel *list_batch_begin(tkw_wheel *wheel, uint64_t key) {
@@ -220,20 +231,28 @@ static tkw_status list_scope_resume(tkw_wheel *wheel, tkw_scope scope) {
     return issue(wheel, RESUME_SCOPE, scope.id, 0);
 }
 
-static tkw_status list_tick(tkw_wheel *wheel) {
-    (void)list_sync(wheel);
-    shared_list *shared = lock(wheel);
-    tkw_call call = {.wheel = wheel, .user = shared->user, .tick = ++shared->now};
-    const uint32_t due = countdown_step(&shared->list);
+static void call_group(tkw_wheel *wheel, uint32_t group, uint32_t due) {
+    shared_list *shared = port_of(wheel)->shared;
+    tkw_call call = {.wheel = wheel, .user = shared->user, .tick = shared->now};
     for (uint32_t i = 0; i < due; i++) {
         call.timer = shared->list.due[i];
         const countdown_timer *timer = countdown_still_due(&shared->list, call.timer);
-        if (timer != NULL) {
+        if (timer != NULL && timer->group == group) {
             unlock(shared); /* a callback may call the list */
             (void)timer->fn(timer->arg, &call);
             lock(wheel)->calls++;
             countdown_called(&shared->list, call.timer);
         }
+    }
+}
+
+static tkw_status list_tick(tkw_wheel *wheel) {
+    (void)list_sync(wheel);
+    shared_list *shared = lock(wheel);
+    shared->now++;
+    const uint32_t due = countdown_step(&shared->list);
+    for (uint32_t group = 0; group < shared->groups; group++) {
+        call_group(wheel, group, due);
     }
     unlock(shared);
     return TKW_OK;
@@ -250,6 +269,7 @@ const zone_engine zone_list_engine = {
     .name = "list",
     .create = list_create,
     .destroy = list_destroy,
+    .set_parallel = list_set_parallel,
     .batch_begin = list_batch_begin,
     .batch_submit = list_batch_submit,
     .set = list_set,

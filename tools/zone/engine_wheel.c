@@ -4,6 +4,7 @@ const zone_engine zone_wheel_engine = {
     .name = "wheel",
     .create = tkw_create,
     .destroy = tkw_destroy,
+    .set_parallel = tkw_set_parallel,
     .batch_begin = tkw_batch_begin,
     .batch_submit = tkw_batch_submit,
     .set = tkw_set,

@@ -14,7 +14,9 @@ enum {
     POISON_DAMAGE = 6,
     POISON_HITS = 5,
     IDLE_TICKS = 240,
-    SPAWN_SPREAD = 240
+    SPAWN_SPREAD = 240,
+    THINKING_GROUP = 1,
+    PLANS_WEIGHED = 64
 };
 
 /* What a living entity does on a turn, by a roll below ODDS. Higher rolls do nothing. */
@@ -49,6 +51,7 @@ struct zone_entity {
     uint8_t health;
     uint8_t poison_hits_left;
     bool cooling_down;
+    uint8_t mood; /* what it last thought */
 };
 
 /* One job's batch, and its share of the totals. */
@@ -82,7 +85,8 @@ static uint32_t index_of(const zone_game *game, const zone_entity *entity) {
 
 static zone_game *witness(const tkw_call *call, const zone_entity *entity, event what) {
     zone_game *game = call->user;
-    const uint64_t who = (uint64_t)index_of(game, entity) << 16 | (uint64_t)entity->health << 8;
+    const uint64_t who = (uint64_t)index_of(game, entity) << 16 | (uint64_t)entity->health << 8 |
+                         (uint64_t)entity->mood << 56;
     game->checksum = mix(mix(game->checksum + call->tick) + (who | (uint64_t)what));
     return game;
 }
@@ -143,6 +147,8 @@ static void set(job *work, const tkw_spec *spec, tkw_timer *out) {
     work->timers_set++;
 }
 
+static tkw_ticks on_thought(void *arg, const tkw_call *call);
+
 static void spawn(job *work, zone_entity *entity, uint32_t luck) {
     const tkw_scope scope = work->engine->scope_open(work->batch, NULL);
     check(work->game, scope.id != 0 ? TKW_OK : TKW_FULL);
@@ -150,6 +156,17 @@ static void spawn(job *work, zone_entity *entity, uint32_t luck) {
     const tkw_ticks patience = IDLE_TICKS / 4 + luck % SPAWN_SPREAD;
     set(work, &(tkw_spec){.fn = on_idle_timeout, .arg = entity, .delay = patience, .scope = scope},
         &entity->idle);
+    const uint32_t period = work->game->think_period;
+    if (period != 0) {
+        set(work,
+            &(tkw_spec){.fn = on_thought,
+                        .arg = entity,
+                        .delay = 1 + luck / SPAWN_SPREAD % period,
+                        .period = period,
+                        .group = THINKING_GROUP,
+                        .scope = scope},
+            NULL);
+    }
 }
 
 static void bury(job *work, zone_entity *entity, uint32_t luck) {
@@ -249,6 +266,35 @@ void zone_game_play(void *arg, uint32_t first, uint32_t end) {
     atomic_fetch_add_explicit(&game->deaths, work.deaths, memory_order_relaxed);
 }
 
+/* ---- Thinking, in a parallel group ---- */
+
+/* An entity weighs plans, and may act on the best. Its call's batch takes the place of a job's. */
+static tkw_ticks on_thought(void *arg, const tkw_call *call) {
+    zone_entity *entity = arg;
+    zone_game *game = call->user;
+    uint64_t plan = mix(game->seed + call->tick) + index_of(game, entity);
+    uint64_t best = 0;
+    for (uint32_t i = 0; i < PLANS_WEIGHED; i++) {
+        plan = mix(plan + entity->mood + entity->health);
+        best = plan > best ? plan : best;
+    }
+    entity->mood = (uint8_t)best;
+    job work = {.game = game, .engine = game->engine, .batch = call->wheel};
+    if (entity->health != 0 && entity->mood < ATTACK_BELOW) {
+        attack(&work, entity, (uint32_t)(best >> 8));
+    } else if (entity->health != 0 && entity->mood < MOVE_BELOW) {
+        move(&work, entity);
+    }
+    if (work.timers_set != 0) {
+        atomic_fetch_add_explicit(&game->timers_set, work.timers_set, memory_order_relaxed);
+    }
+    return TKW_CONTINUE;
+}
+
+static void run_on_pool(void *pool, tkw_range_fn *run, void *pass, uint32_t count) {
+    zone_pool_run(pool, count, run, pass);
+}
+
 /* ---- Setting up ---- */
 
 bool zone_game_init(zone_game *game, uint32_t entities, uint64_t seed) {
@@ -269,15 +315,25 @@ bool zone_game_init(zone_game *game, uint32_t entities, uint64_t seed) {
     return true;
 }
 
-bool zone_game_start(zone_game *game, const zone_engine *engine) {
+bool zone_game_start(zone_game *game, const zone_engine *engine, uint32_t think_period,
+                     zone_pool *pool) {
     game->engine = engine;
+    game->think_period = think_period;
+    const uint32_t timers =
+        game->entity_count * (ZONE_TIMERS_AN_ENTITY + (think_period != 0 ? 1u : 0u));
     /* On one turn an entity queues at most two commands, and may begin a batch. */
     game->wheel = engine->create(&(tkw_config){
-        .max_timers = game->entity_count * ZONE_TIMERS_AN_ENTITY,
+        .max_timers = timers < TKW_MAX_CAPACITY ? timers : TKW_MAX_CAPACITY,
         .max_scopes = game->entity_count,
         .max_commands = game->entity_count * 3,
+        .groups = think_period != 0 ? THINKING_GROUP + 1 : 1,
         .user = game,
     });
+    if (game->wheel != NULL && think_period != 0 &&
+        engine->set_parallel(game->wheel, THINKING_GROUP, run_on_pool, pool) != TKW_OK) {
+        errno = ENOMEM;
+        return false;
+    }
     return game->wheel != NULL;
 }
 

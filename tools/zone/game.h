@@ -1,13 +1,15 @@
 /* The zone's rules. Jobs and ticks take turns: a job touches only its own range of entities, and a
- * callback may touch any. */
+ * callback may touch any. Thoughts run in parallel, and touch only their own entity. */
 #ifndef TICKWHEEL_ZONE_GAME_H
 #define TICKWHEEL_ZONE_GAME_H
 
 #include "engine.h"
+#include "pool.h"
 
 #include <stdatomic.h>
 
-/* The most that one entity needs: an idle timeout, a cooldown, a poison, a stun, a respawn. */
+/* The most that one entity needs: an idle timeout, a cooldown, a poison, a stun, and either a
+ * respawn or its thinking. One that thinks has both for a moment, as it is buried. */
 #define ZONE_TIMERS_AN_ENTITY 5
 #define ZONE_MAX_ENTITIES 50000000
 
@@ -19,6 +21,7 @@ typedef struct {
     zone_entity *entities;
     uint8_t *lives; /* apart from the entities, since every job reads every one */
     uint32_t entity_count;
+    uint32_t think_period; /* 0: entities do not think */
     uint64_t seed;
     uint64_t deck; /* the callbacks' random numbers */
     tkw_ticks now;
@@ -31,8 +34,10 @@ typedef struct {
 /* Allocates the entities and touches their memory. False with errno. */
 bool zone_game_init(zone_game *game, uint32_t entities, uint64_t seed);
 
-/* Gives the game its timers. False with errno. */
-bool zone_game_start(zone_game *game, const zone_engine *engine);
+/* Gives the game its timers. With a `think_period`, entities think on the pool. False with errno.
+ */
+bool zone_game_start(zone_game *game, const zone_engine *engine, uint32_t think_period,
+                     zone_pool *pool);
 
 void zone_game_free(zone_game *game);
 

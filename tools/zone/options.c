@@ -96,6 +96,9 @@ static bool read_option(const option *given, zone_options *out) {
     if (is_named(given, "--ticks")) {
         return read_count(given, MAX_TICKS, &out->ticks);
     }
+    if (is_named(given, "--think")) {
+        return read_count(given, MAX_TICKS, &out->think_period);
+    }
     if (is_named(given, "--seed")) {
         return read_number(given, 0, UINT64_MAX, &out->seed);
     }
@@ -144,12 +147,13 @@ void zone_options_print_help(FILE *out) {
             "  --threads N    worker threads, up to %d (default: one a processor)\n"
             "  --ticks N      ticks to run, up to %d (default %d)\n"
             "  --seed N       any 64-bit number (default %d)\n"
+            "  --think N      each entity also thinks every N ticks, on the worker threads\n"
             "  --engine NAME  wheel (default), or list: a naive countdown list behind a mutex\n"
             "  --help         show this help\n"
             "  --version      show the version\n"
             "\n"
-            "The checksum covers the order of every call. It depends on --entities, --ticks and\n"
-            "--seed, and not on --threads or --engine.\n"
+            "The checksum covers the order of every call. It depends on --entities, --ticks,\n"
+            "--seed and --think, and not on --threads or --engine.\n"
             "Exit status: 0, 1 if the run fails, 2 for a bad option.\n",
             ZONE_MAX_ENTITIES, DEFAULT_ENTITIES, MAX_THREADS, MAX_TICKS, DEFAULT_TICKS,
             DEFAULT_SEED);

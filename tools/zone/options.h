@@ -12,6 +12,7 @@ typedef struct {
     uint32_t entities;
     uint32_t threads;
     uint32_t ticks;
+    uint32_t think_period; /* 0: entities do not think */
     uint64_t seed;
     const zone_engine *engine;
 } zone_options;

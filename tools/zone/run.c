@@ -77,7 +77,7 @@ static bool measure(const zone_options *options, zone_game *game, zone_pool *poo
                     uint64_t *tick_times, zone_result *result) {
     memset(tick_times, 0xff, options->ticks * sizeof *tick_times); /* resident before we look */
     const uint64_t resident_before = machine_resident_bytes();
-    if (!zone_game_start(game, options->engine)) {
+    if (!zone_game_start(game, options->engine, options->think_period, pool)) {
         return fail("cannot make room for the timers", strerror(errno));
     }
     const tkw_status status = play(game, pool, options->ticks, terminal, tick_times, result);
