@@ -188,8 +188,9 @@ static void objects_refuse_and_recover(void **state) {
         last = scope;
     }
     for (int round = 0; round < 5; round++) {
-        assert_int_equal(tkw_object_open(s->loop, &(tkw_object_spec){scene_log_call, "X", {0}}).id,
-                         0);
+        assert_int_equal(
+            tkw_object_open(s->loop, &(tkw_object_spec){.on_end = scene_log_call, .arg = "X"}).id,
+            0);
         assert_plays(s, 1, 0, "");
     }
     assert_ok(tkw_scope_close(wheel, last));
