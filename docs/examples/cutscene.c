@@ -19,7 +19,9 @@ typedef struct {
 } scene;
 
 static void say(void *line, const tkw_action_event *event) {
-    printf("  %4" PRIu64 "  %s\n", event->tick, (const char *)line);
+    if ((event->flags & TKW_ACTION_SKIPPING) == 0) {
+        printf("  %4" PRIu64 "  %s\n", event->tick, (const char *)line);
+    }
 }
 
 static tkw_action walk_to(tkw_actions *a, float *position, float x, float y, tkw_ticks ticks) {
@@ -69,7 +71,7 @@ static void give_back_control(void *arg, const tkw_action_event *event) {
     s->has_black_bars = false;
     s->ended = event->ended;
     s->ended_on = event->tick;
-    say(event->ended == TKW_END_DONE ? "(the end)" : "(skipped)", event);
+    printf("  %4" PRIu64 "  (the end)\n", event->tick);
 }
 
 typedef struct {
@@ -98,7 +100,7 @@ static scene play(player viewer) {
         } else if (frame == viewer.closes_menu) {
             tkw_action_resume(a, cutscene);
         } else if (frame == viewer.skips) {
-            tkw_action_cancel(a, cutscene);
+            tkw_action_finish(a, cutscene);
         }
     }
     tkw_actions_destroy(a);
@@ -116,9 +118,8 @@ int main(void) {
     const scene paused =
         play((player){.title = "Paused from 100 to 600:", .opens_menu = 100, .closes_menu = 600});
     const scene skipped = play((player){.title = "Skipped at 150:", .skips = 150});
-    if (!is_played_out(whole, 360) || !is_played_out(paused, 860) ||
-        skipped.ended != TKW_END_CANCELLED || skipped.gate != 0 || skipped.is_guard_talking ||
-        skipped.has_black_bars) {
+    if (!is_played_out(whole, 360) || !is_played_out(paused, 860) || !is_played_out(skipped, 150) ||
+        skipped.is_guard_talking) {
         fputs("cutscene: a scene went wrong\n", stderr);
         return EXIT_FAILURE;
     }

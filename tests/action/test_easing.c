@@ -112,9 +112,6 @@ static uint64_t mix(uint64_t checksum, float value) {
 
 static void curves_and_eased_values_have_the_same_bits_everywhere(void **state) {
     (void)state;
-    if (FLT_EVAL_METHOD == 2) {
-        skip(); /* the x87, which the manual leaves out */
-    }
     tkw_wheel *wheel = tkw_create(&(tkw_config){.max_timers = 4});
     tkw_actions *actions = tkw_actions_create(wheel, &(tkw_actions_config){.max_actions = 1});
     uint64_t checksum = 0;
@@ -133,12 +130,50 @@ static void curves_and_eased_values_have_the_same_bits_everywhere(void **state) 
     assert_int_equal(checksum, UINT64_C(0xdf0df9b53fba4b6f));
 }
 
+static uint64_t mix_wide(uint64_t checksum, const void *number) {
+    uint64_t bits = 0;
+    memcpy(&bits, number, sizeof bits);
+    checksum = (checksum ^ bits) * UINT64_C(0x100000001b3);
+    return checksum ^ checksum >> 32;
+}
+
+static void doubles_integers_and_relative_eases_have_the_same_bits_everywhere(void **state) {
+    (void)state;
+    tkw_wheel *wheel = tkw_create(&(tkw_config){.max_timers = 4});
+    tkw_actions *a = tkw_actions_create(wheel, &(tkw_actions_config){.max_actions = 1});
+    uint64_t checksum = 0;
+    for (uint32_t i = 0; i < CURVES; i++) {
+        const tkw_easing easing = (tkw_easing)i;
+        double reals[2] = {-0x1.34a449ba5e354p+10, 0x1.999999999999ap-4};
+        int64_t integers[2] = {INT64_MIN / 3, 7};
+        float single = 0x1.333334p-2F;
+        const tkw_action all = TKW_PARALLEL(
+            a, tkw_action_ease_double(a, &reals[0], 0x1.0624dd2f1a9fcp-10, 251, easing),
+            tkw_action_ease_int64(a, &integers[0], INT64_MAX / 7 * 6, 251, easing),
+            tkw_action_relative(a, tkw_action_ease_double(a, &reals[1], 77, 251, easing)),
+            tkw_action_relative(a, tkw_action_ease_double(a, &reals[1], -3, 97, easing)),
+            tkw_action_relative(a, tkw_action_ease(a, &single, 77, 251, easing)),
+            tkw_action_relative(a, tkw_action_ease(a, &single, -3, 97, easing)),
+            tkw_action_relative(a, tkw_action_ease_int64(a, &integers[1], -999983, 251, easing)));
+        assert_ok(tkw_action_start(a, all, NULL));
+        for (uint32_t tick = 1; tick <= 251; tick++) {
+            assert_ok(tkw_tick(wheel));
+            checksum = mix_wide(mix_wide(mix(checksum, single), &reals[0]), &reals[1]);
+            checksum = mix_wide(mix_wide(checksum, &integers[0]), &integers[1]);
+        }
+    }
+    assert_ok(tkw_actions_destroy(a));
+    assert_ok(tkw_destroy(wheel));
+    assert_int_equal(checksum, UINT64_C(0x2c22c4bd5885bf08));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_curve_follows_its_usual_formula),
         cmocka_unit_test(only_back_and_elastic_overshoot_and_by_the_usual_amounts),
         cmocka_unit_test(curves_are_flat_past_their_ends_and_bad_input_gives_nan),
         cmocka_unit_test(curves_and_eased_values_have_the_same_bits_everywhere),
+        cmocka_unit_test(doubles_integers_and_relative_eases_have_the_same_bits_everywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
