@@ -11,6 +11,7 @@ _Static_assert(TKW_MEMORY_ALIGNMENT == TKWI_CACHE_LINE, "arrays start on cache l
 
 enum {
     GUARD = 256,
+    PACKED_ALIGNMENT = 16,
     LARGEST_ON_HEAP = 16 * 1024
 };
 
@@ -31,11 +32,18 @@ static void lift_guards(unsigned char *base, uint64_t end) {
     }
 }
 
-static void *take(tkwi_arena *arena, uint64_t bytes, uint64_t spare_bytes) {
-    const uint64_t start = arena->used;
-    const uint64_t end = start + bytes + spare_bytes;
-    arena->used = (end + TKWI_CACHE_LINE - 1) / TKWI_CACHE_LINE * TKWI_CACHE_LINE;
+static uint64_t aligned_up(uint64_t offset, uint64_t alignment) {
+    return (offset + alignment - 1) / alignment * alignment;
+}
+
+static void *take(tkwi_arena *arena, uint64_t count, uint64_t spares, size_t size) {
+    const bool packed = arena->packed && size % TKWI_CACHE_LINE != 0;
+    const uint64_t start = aligned_up(arena->used, packed ? PACKED_ALIGNMENT : TKWI_CACHE_LINE);
+    const uint64_t bytes = count * size;
+    const uint64_t end = start + bytes + spares * size;
+    arena->used = end;
     if (TKWI_GUARD_ARRAYS) {
+        arena->used = aligned_up(end, TKWI_CACHE_LINE);
         add_guard(arena, end);
     }
     if (arena->base == NULL) {
@@ -48,11 +56,11 @@ static void *take(tkwi_arena *arena, uint64_t bytes, uint64_t spare_bytes) {
 }
 
 void *tkwi_arena_take(tkwi_arena *arena, uint64_t count, size_t size) {
-    return take(arena, count * size, 0);
+    return take(arena, count, 0, size);
 }
 
 void *tkwi_arena_take_table(tkwi_arena *arena, uint64_t count, uint64_t spares, size_t size) {
-    void *const table = take(arena, count * size, spares * size);
+    void *const table = take(arena, count, spares, size);
     if (table != NULL && arena->huge_pages) {
         tkwi_memory_expect_random_access(table, (size_t)(count * size));
     }
@@ -62,7 +70,8 @@ void *tkwi_arena_take_table(tkwi_arena *arena, uint64_t count, uint64_t spares, 
 size_t tkwi_arena_measure(tkwi_layout_fn *layout, const void *config) {
     tkwi_arena arena = {0};
     layout(&arena, config);
-    return (size_t)arena.used == arena.used ? (size_t)arena.used : 0;
+    const uint64_t size = aligned_up(arena.used, TKWI_CACHE_LINE);
+    return (size_t)size == size ? (size_t)size : 0;
 }
 
 static bool is_aligned(const void *start) {

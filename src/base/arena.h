@@ -14,6 +14,7 @@ typedef struct {
     uint64_t last_guard; /* under ASan: where the newest guard ends, or 0 */
     bool prefault;
     bool huge_pages;
+    bool packed; /* for a tiny object: see tkwi_arena_take */
 } tkwi_arena;
 
 /* Where a block came from, to give it back. */
@@ -60,7 +61,8 @@ static inline tkwi_block tkwi_block_source(tkwi_block block) {
 /* By value, because the object that holds it is in the block. */
 void tkwi_block_release(tkwi_block block);
 
-/* An array that starts on a cache line. */
+/* An array that starts on a cache line. In a packed arena it does only if its elements fill whole
+ * lines, and is otherwise aligned for any type. */
 void *tkwi_arena_take(tkwi_arena *arena, uint64_t count, size_t size);
 
 /* The same for one that is visited at random. `spares` more follow, and are not prefaulted. */

@@ -67,9 +67,6 @@ static void change_members(tkwi_kernel *kernel, uint32_t scope_index, flow befor
             tkwi_start_clock(kernel, index, present);
         }
     }
-    if (kernel->policy != NULL && before.held != after.held) {
-        kernel->policy->hold_scope(kernel, scope_index, after.held);
-    }
 }
 
 tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *family) {
@@ -177,17 +174,23 @@ void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index) {
     }
 }
 
-static tkw_status change_rate(tkwi_kernel *kernel, tkwi_family *family,
-                              const tkwi_command *command) {
+tkwi_family *tkwi_family_for(tkwi_kernel *kernel, uint64_t scope_key) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_family *const family = tkwi_family_of(tables, tkwi_scope_by_key(tables, scope_key));
+    const uint32_t taken = family == NULL ? tkwi_family_take(kernel) : 0;
+    return taken != 0 ? adopt_row(kernel, tkwi_scope_index(tables, scope_key), taken) : family;
+}
+
+static tkw_status change_rate(tkwi_kernel *kernel, bool has_family, const tkwi_command *command) {
     const uint32_t numerator = (uint32_t)(command->ticks >> 32);
     const uint32_t denominator = (uint32_t)command->ticks;
-    if (family == NULL) {
-        const uint32_t family_index = numerator != denominator ? tkwi_family_take(kernel) : 0;
-        if (family_index == 0) {
-            return numerator != denominator ? tkwi_refuse(kernel) : TKW_OK;
-        }
-        family =
-            adopt_row(kernel, tkwi_scope_index(&kernel->claims.tables, command->key), family_index);
+    if (!has_family && numerator == denominator) {
+        return TKW_OK;
+    }
+    tkwi_family *const family = tkwi_family_for(kernel, command->key);
+    if (family == NULL ||
+        (kernel->policy != NULL && !kernel->policy->change_scope(kernel, command))) {
+        return tkwi_refuse(kernel);
     }
     family->rate = tkwi_lowest_terms((tkw_rate){numerator, denominator});
     refresh_tree(kernel, family, command->present);
@@ -202,6 +205,9 @@ static tkw_status change_pauses(tkwi_kernel *kernel, tkwi_scope *scope, tkwi_fam
         return pausing ? TKW_RANGE : TKW_INVALID;
     }
     const uint32_t after = pausing ? before + 1 : before - 1;
+    if (kernel->policy != NULL && (before == 0 || after == 0)) {
+        (void)kernel->policy->change_scope(kernel, command);
+    }
     if (family != NULL) {
         family->pauses = after;
         refresh_tree(kernel, family, command->present);
@@ -224,7 +230,7 @@ tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command) {
     tkwi_scope *const scope = tkwi_scope_by_key(tables, command->key);
     tkwi_family *const family = tkwi_family_of(tables, scope);
     if (command->verb == TKWI_SCOPE_RATE) {
-        return change_rate(kernel, family, command);
+        return change_rate(kernel, family != NULL, command);
     }
     if (command->verb == TKWI_SCOPE_GO_LAST) {
         tkwi_list *const siblings = &tkwi_parent_family(tables, family)->children;

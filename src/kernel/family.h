@@ -15,6 +15,9 @@ tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *fa
 /* Any thread. A row for a scope with no pause, no relatives and rate 1; 0 if there is none. */
 uint32_t tkwi_family_take(tkwi_kernel *kernel);
 
+/* An open scope's family, which it is given if it has none. NULL if there is no room. */
+tkwi_family *tkwi_family_for(tkwi_kernel *kernel, uint64_t scope_key);
+
 /* Puts a scope that was opened with a family among its parent's children, or closes it if the
  * parent has ended. */
 void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index);

@@ -17,18 +17,31 @@ static void give_layer_notices(tkwi_kernel *kernel, uint32_t before) {
     }
 }
 
+/* A callback in another kernel's pass may sync this one, so shared `items` are not free. The end of
+ * the visit's list is: a visit has no more timers than those whose notices are not still to come.
+ */
+static uint64_t *room_for_notices(const tkwi_kernel *kernel) {
+    uint64_t *room = kernel->notice_items_end;
+    for (uint32_t index = kernel->first_notice; room != NULL && index != 0;
+         index = tkwi_timer_at(kernel, index)->where) {
+        room--;
+    }
+    return room != NULL ? room : kernel->items;
+}
+
 /* Those that these raise wait for the next intake. */
 static void give_notices(tkwi_kernel *kernel) {
+    uint64_t *const items = room_for_notices(kernel);
     uint32_t count = 0;
     for (uint32_t index = kernel->first_notice; index != 0;
          index = tkwi_timer_at(kernel, index)->where) {
-        kernel->items[count++] = index;
+        items[count++] = index;
     }
     kernel->first_notice = 0;
     kernel->notices_before = kernel->next_place;
-    tkwi_sort_by_place(kernel, kernel->items, count);
+    tkwi_sort_by_place(kernel, items, count);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t index = tkwi_item_index(kernel->items[i]);
+        const uint32_t index = tkwi_item_index(items[i]);
         give_layer_notices(kernel, index);
         tkwi_give_notice(kernel, index, tkwi_word_load(&tkwi_timer_at(kernel, index)->word));
     }

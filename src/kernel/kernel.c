@@ -95,6 +95,9 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
     tkwi_table_shape table =
         generations_for(shape, rows, shape->compact ? 4 : 10, TKWI_PERIOD_SHIFT + 1);
     table.row_size = sizeof(tkwi_record);
+    if (shape->compact && rows < TKWI_TINY_SCHEDULE) {
+        table.spares /= 2; /* they would be a fifth of its rows */
+    }
     lay_out_batch_caches(kernel, arena);
     tkwi_table_init(&tables->timers, arena, table);
     tables->long_period = ~tables->timers.generation_mask >> TKWI_PERIOD_SHIFT << TKWI_PERIOD_SHIFT;
@@ -173,8 +176,8 @@ static void lay_out_inbox(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ker
 static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_kernel_shape *shape,
                            uint32_t timers) {
     const uint32_t look_ahead = timers > TKWI_FITS_IN_CACHE ? TKWI_LARGEST_CHUNK : 0;
-    kernel->items = tkwi_arena_take(arena, (uint64_t)timers + look_ahead, sizeof(uint64_t));
     if (!shape->compact) {
+        kernel->items = tkwi_arena_take(arena, (uint64_t)timers + look_ahead, sizeof(uint64_t));
         kernel->scratch =
             tkwi_arena_take(arena, (uint64_t)timers + TKWI_LARGEST_CHUNK, sizeof(uint64_t));
     }
@@ -182,6 +185,9 @@ static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
         return;
     }
     kernel->visit_items = tkwi_arena_take(arena, timers, sizeof(uint64_t));
+    if (shape->compact && kernel->visit_items != NULL) {
+        kernel->notice_items_end = kernel->visit_items + timers;
+    }
     if (timers > TKWI_FITS_IN_CACHE) {
         kernel->upcoming =
             tkwi_arena_take(arena, TKWI_MOST_UPCOMING + 4 * TKWI_LARGEST_CHUNK, sizeof(uint32_t));

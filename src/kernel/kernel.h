@@ -30,8 +30,9 @@ typedef struct {
     void (*remove)(tkwi_kernel *kernel, uint32_t index);
     /* Its scope has its first pause, or its last resume. */
     void (*hold)(tkwi_kernel *kernel, uint32_t index, bool held);
-    /* The same for the scope itself, after its timers. */
-    void (*hold_scope)(tkwi_kernel *kernel, uint32_t scope_index, bool held);
+    /* A scope is about to have its own first pause, last resume or new rate. False refuses a rate
+     * for lack of room. */
+    bool (*change_scope)(tkwi_kernel *kernel, const tkwi_command *command);
     /* Its scope's rate, or an ancestor's, has changed. A speed of 0 also holds it. */
     void (*change_pace)(tkwi_kernel *kernel, uint32_t index, tkwi_pace before, tkwi_pace after);
     /* A command from TKWI_FIRST_POLICY_VERB on, for a live timer that is applied. */
@@ -47,7 +48,8 @@ typedef struct {
     const tkwi_policy *policy; /* or NULL */
     bool exact;                /* no slack in the capacities, at the cost of the caches */
     /* For one of several in an object. It trades a little speed for room, with scopes of half the
-     * size, and the caller gives it a `scratch` of tkwi_scratch_size. */
+     * size. The caller gives it `scratch` and `items` of tkwi_scratch_size each,
+     * which the object's kernels may share, since their passes never nest. */
     bool compact;
     uint32_t spares; /* for tests of retirement; 0: what the generations call for */
 } tkwi_kernel_shape;
@@ -188,7 +190,8 @@ struct tkwi_kernel {
     tkwi_index_cache free_arrays;
     uint64_t *items; /* of the pass, or the notices, in progress */
     uint64_t *visit_items;
-    const uint64_t *seen_item; /* and the end of the pass's, for tkwi_coming_arg */
+    uint64_t *notice_items_end; /* where a compact wheel lists its notices instead: see intake.c */
+    const uint64_t *seen_item;  /* and the end of the pass's, for tkwi_coming_arg */
     const uint64_t *items_end;
     void *scratch;      /* as large as `items`, and never in use across a callback */
     uint32_t *upcoming; /* a coming tick's timers, to prefetch */

@@ -1,5 +1,7 @@
 #include "kernel/order.h"
 
+#include "kernel/members.h"
+
 enum {
     PREFETCH_AHEAD = 24,
     FEW = 32,
@@ -56,6 +58,27 @@ void tkwi_sort_by_place(tkwi_kernel *kernel, uint64_t *items, uint32_t count) {
             tkwi_place_item(tkwi_timer_at(kernel, index), index, kernel->next_place, &shared_bits);
     }
     tkwi_sort_place_items(kernel, items, count, shared_bits);
+}
+
+uint32_t tkwi_list_timers(tkwi_kernel *kernel, uint64_t scope_key, uint64_t *keys) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    uint32_t count = 0;
+    if (scope_key != 0) {
+        tkwi_member_walk walk = tkwi_walk_members(kernel, tkwi_scope_by_key(tables, scope_key));
+        for (uint32_t index; (index = tkwi_next_member(kernel, &walk)) != 0;) {
+            keys[count++] = index;
+        }
+    }
+    for (uint32_t index = 1; scope_key == 0 && count < kernel->pending; index++) {
+        if (tkwi_is_applied(tkwi_word_load(&tkwi_timer_at(kernel, index)->word))) {
+            keys[count++] = index;
+        }
+    }
+    tkwi_sort_by_place(kernel, keys, count);
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = tkwi_table_key_at(&tables->timers, tkwi_item_index(keys[i]));
+    }
+    return count;
 }
 
 static uint32_t digit_at(const tkwi_kernel *kernel, uint32_t index, uint32_t shift) {

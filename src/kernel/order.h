@@ -19,6 +19,10 @@ TKWI_INLINE uint64_t tkwi_take_place(tkwi_kernel *kernel) {
 /* Sorts items by their records' places, in O(count). It uses the scratch. */
 void tkwi_sort_by_place(tkwi_kernel *kernel, uint64_t *items, uint32_t count);
 
+/* Fills `keys` with those of a scope's applied timers, or with 0 the kernel's, in set order, and
+ * gives how many. They stay good to ask about, whatever ends or is set afterwards. */
+uint32_t tkwi_list_timers(tkwi_kernel *kernel, uint64_t scope_key, uint64_t *keys);
+
 /* The sort in two steps, for a caller that visits the records anyway. An item's key is its place
  * less `next_place`. Those are small negative numbers, so the high bits that they all have, which
  * `*shared_bits` collects from UINT64_MAX on, need no sorting. */

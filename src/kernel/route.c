@@ -63,9 +63,16 @@ static void queue_link(tkwi_kernel *kernel, tkwi_family *family, uint64_t parent
     }
 }
 
+static uint64_t prepare_scope(const tkwi_preparation *preparation, uint64_t key) {
+    if (preparation != NULL && key != 0) {
+        preparation->run(preparation->arg, key);
+    }
+    return key;
+}
+
 /* Gives the scope's key, or 0 if there is no room. */
 static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
-                            tkw_rate rate) {
+                            tkw_rate rate, const tkwi_preparation *preparation) {
     tkwi_kernel *const kernel = handle->kernel;
     tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t index = take_families(handle, parent_key, rate);
@@ -74,7 +81,8 @@ static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64
         return 0;
     }
     tkwi_family *const family = tkwi_family_at(tables, index);
-    const uint64_t key = tkwi_scope_open_family(kernel, on_end, arg, index);
+    const uint64_t key =
+        prepare_scope(preparation, tkwi_scope_open_family(kernel, on_end, arg, index));
     if (key == 0) {
         if (family->children.first != 0) {
             tkwi_table_give(&tables->families, family->children.first);
@@ -90,10 +98,15 @@ static uint64_t open_linked(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64
 
 uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
                          tkw_rate rate) {
+    return tkwi_route_open_prepared(handle, on_end, arg, parent_key, rate, NULL);
+}
+
+uint64_t tkwi_route_open_prepared(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                                  tkw_rate rate, const tkwi_preparation *preparation) {
     tkwi_kernel *const kernel = handle->kernel;
     const tkwi_tables *const tables = &kernel->claims.tables;
     if (parent_key == 0 && rate.numerator == rate.denominator) {
-        return tkwi_scope_open(kernel, on_end, arg);
+        return prepare_scope(preparation, tkwi_scope_open(kernel, on_end, arg));
     }
     if (parent_key != 0 && !tkwi_scope_is_open(tables, parent_key)) {
         return 0;
@@ -107,7 +120,7 @@ uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t 
         (void)tkwi_refuse(kernel);
         return 0;
     }
-    const uint64_t key = open_linked(handle, on_end, arg, parent_key, rate);
+    const uint64_t key = open_linked(handle, on_end, arg, parent_key, rate, preparation);
     if (key == 0) {
         if (needs_command) {
             tkwi_return_credits(kernel, 1);

@@ -13,6 +13,16 @@ tkw_status tkwi_route_change(tkw_wheel *handle, tkwi_command *command, tkw_ticks
 uint64_t tkwi_route_open(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
                          tkw_rate rate);
 
+/* What a layer does for a new scope before the owner can pause or end it with its parent. */
+typedef struct {
+    void (*run)(void *arg, uint64_t scope_key);
+    void *arg;
+} tkwi_preparation;
+
+/* The same, with a preparation or NULL. */
+uint64_t tkwi_route_open_prepared(tkw_wheel *handle, tkw_fn *on_end, void *arg, uint64_t parent_key,
+                                  tkw_rate rate, const tkwi_preparation *preparation);
+
 /* For a scope's pause, resume or change of rate. */
 tkw_status tkwi_route_scope_change(tkw_wheel *handle, const tkwi_command *command);
 

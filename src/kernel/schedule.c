@@ -6,7 +6,8 @@ enum {
     FEWEST_NEAR_BITS = 5,
     FEWEST_COMPACT_NEAR_BITS = 3,
     MOST_COMPACT_NEAR_BITS = 9,
-    MOST_NEAR_BITS = 12
+    MOST_NEAR_BITS = 12,
+    TINY_FAR_LEVELS = 2
 };
 
 static tkw_ticks span_start(tkw_ticks tick, uint32_t shift) {
@@ -37,7 +38,9 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     schedule->group_bits = tkwi_log2(shape.groups);
     schedule->all_groups = (UINT32_C(1) << shape.groups) - 1;
     /* A few slots for each timer, so that the memory follows the capacity. */
-    const uint32_t slot_bits = tkwi_log2(shape.most) + (shape.most < 256 ? 0 : 2);
+    const bool is_tiny = shape.compact && shape.most < TKWI_TINY_SCHEDULE;
+    const uint32_t slot_bits = is_tiny ? tkwi_highest_bit(shape.most / 2 + 1)
+                                       : tkwi_log2(shape.most) + (shape.most < 256 ? 0 : 2);
     schedule->near_bits = tkwi_clamp(tkwi_excess(slot_bits, schedule->group_bits),
                                      shape.compact ? FEWEST_COMPACT_NEAR_BITS : FEWEST_NEAR_BITS,
                                      shape.compact ? MOST_COMPACT_NEAR_BITS : MOST_NEAR_BITS);
@@ -45,7 +48,9 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     schedule->slots_per_tick = UINT32_C(1) << schedule->group_bits;
     schedule->near_mask = schedule->first_far_slot - 1;
     schedule->far_levels = shape.far_levels;
-    while (shape.far_levels == 0 && tkwi_schedule_reach(schedule) < TKWI_SCHEDULE_REACH) {
+    while (shape.far_levels == 0 &&
+           (is_tiny ? schedule->far_levels < TINY_FAR_LEVELS
+                    : tkwi_schedule_reach(schedule) < TKWI_SCHEDULE_REACH)) {
         schedule->far_levels++;
     }
     tkwi_buckets_init(
@@ -60,13 +65,15 @@ void tkwi_schedule_init(tkwi_schedule *schedule, tkwi_arena *arena, tkwi_schedul
     tkwi_schedule_skip_to(schedule, shape.start);
 }
 
+/* One that is beyond the last level waits at its end, as if it had been put off. */
 static uint32_t distant_slot(const tkwi_schedule *schedule, tkw_ticks due) {
     uint32_t level = 1;
-    while (due >= end_of_next_span(schedule->now, far_shift(schedule, level + 1))) {
-        level++;
+    tkw_ticks end = end_of_next_span(schedule->now, far_shift(schedule, 2));
+    while (due >= end && level + 1 < schedule->far_levels) {
+        end = end_of_next_span(schedule->now, far_shift(schedule, ++level + 1));
     }
     TKWI_ASSERT(level < schedule->far_levels);
-    return far_slot(schedule, level, due);
+    return far_slot(schedule, level, tkwi_min(due, end - 1));
 }
 
 /* Relaxed: the group never changes. The word may lie on another line, so it is read only if

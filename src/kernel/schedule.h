@@ -17,6 +17,10 @@
 /* No timer may be due this many ticks ahead. */
 #define TKWI_SCHEDULE_REACH (UINT64_C(1) << (64 - TKWI_DUE_SHIFT))
 
+/* A compact schedule for fewer timers than this has fewer levels. Filing those few again from the
+ * end of the last costs less than the other levels' room. */
+#define TKWI_TINY_SCHEDULE 256
+
 typedef struct {
     tkw_ticks now;
     tkw_ticks near_end;     /* the first tick that the near level does not hold */
@@ -42,7 +46,7 @@ typedef struct {
     uint32_t groups;
     tkw_ticks start;
     bool compact;        /* a shorter near level, and dense slots */
-    uint32_t far_levels; /* 0: enough for TKWI_SCHEDULE_REACH */
+    uint32_t far_levels; /* 0: enough for TKWI_SCHEDULE_REACH, unless it is tiny */
 } tkwi_schedule_shape;
 
 /* Several schedules may share the records, each of which is in at most one. */

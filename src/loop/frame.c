@@ -126,6 +126,9 @@ TKWI_INLINE bool next_step(tkwi_loop *loop) {
         }
     }
     (void)tkwi_loop_intake(loop); /* calls made before the step are applied before it */
+    if (steps->now == steps->frame_end) {
+        return false; /* one of those callbacks has stopped the steps */
+    }
     open_tick(steps);
     return true;
 }
@@ -154,6 +157,7 @@ TKWI_INLINE void leave_frame(tkwi_loop *loop) {
     if (!tkwi_list_is_empty(&loop->skipping)) {
         tkwi_loop_end_skips(loop);
     }
+    tkwi_counters_show(loop->kernel);
 }
 
 static void close_frame(tkwi_loop *loop) {

@@ -1,7 +1,7 @@
-/* What a frame's seconds make of each clock: the pause, the time scale and the cap on steps. */
+/* What a frame's seconds make of each clock: the caps, the pause, the time scale, and steps that
+ * are owed or dropped. */
 #include <math.h>
 
-#include "kernel/counters.h"
 #include "loop/state.h"
 
 static bool is_scale(double scale) {
@@ -26,6 +26,15 @@ tkw_status tkw_loop_set_scale(tkw_loop *front, double scale) {
         return TKW_RANGE;
     }
     atomic_store_explicit(&loop->scale, scale, memory_order_relaxed);
+    return TKW_OK;
+}
+
+tkw_status tkw_loop_discard_hitch(tkw_loop *front) {
+    tkwi_loop *loop = tkwi_loop_of(front);
+    if (loop == NULL) {
+        return TKW_INVALID;
+    }
+    atomic_store_explicit(&loop->discards_next_frame, true, memory_order_relaxed);
     return TKW_OK;
 }
 
@@ -108,13 +117,97 @@ tkw_status tkw_loop_set_max_steps(tkw_loop *front, uint32_t max_steps) {
     return status;
 }
 
-static double seconds_of(uint64_t ns) {
-    return (double)ns / TKWI_NS_PER_SECOND;
-}
-
 static void extend(tkwi_loop_clock *clock, uint64_t by) {
     clock->frame_end = clock->now + by;
     atomic_store_explicit(&clock->origin, clock->frame_end, memory_order_relaxed);
+}
+
+/* ---- Steps that are left out ---- */
+
+static void drop_time(tkwi_loop *loop, uint64_t ns) {
+    const double seconds = tkwi_seconds_of(ns);
+    loop->info.dropped += seconds;
+    loop->info.total_dropped += seconds;
+    atomic_store_explicit(&loop->shown.dropped, loop->info.total_dropped, memory_order_relaxed);
+}
+
+/* Gives the game time between the old debt and the new, so that its rounding never adds up. */
+static uint64_t set_owed(tkwi_loop *loop, uint64_t steps) {
+    const uint64_t before = tkwi_stepper_ns(&loop->stepper, loop->info.owed_steps);
+    const uint64_t after = tkwi_stepper_ns(&loop->stepper, steps);
+    loop->info.owed_steps = steps;
+    atomic_store_explicit(&loop->shown.owed_steps, steps, memory_order_relaxed);
+    return tkwi_max(before, after) - tkwi_min(before, after);
+}
+
+/* A game that waits for a step shows the last one in full. */
+static void find_fraction(tkwi_loop *loop) {
+    loop->info.fraction = loop->info.owed_steps != 0 ? 1 : tkwi_stepper_fraction(&loop->stepper);
+}
+
+/* Game time is at the frame's end already, and timers count from there. So it does not go back
+ * with the steps, but waits for them in the frames that follow. */
+tkw_status tkw_loop_stop_steps(tkw_loop *front, tkw_steps_left left) {
+    const tkw_status status =
+        (unsigned)left <= TKW_DROP_STEPS ? tkwi_loop_enter(front) : TKW_INVALID;
+    if (status != TKW_OK || tkwi_loop_of(front)->kernel->dying) {
+        return status;
+    }
+    tkwi_loop *const loop = tkwi_loop_of(front);
+    tkwi_loop_clock *const steps = &loop->clocks[TKW_STEPS];
+    const uint64_t unrun = steps->frame_end - steps->now;
+    extend(steps, 0);
+    steps->wheel->horizon = steps->now;
+    loop->info.frame_steps -= unrun;
+    loop->game_lead += set_owed(loop, loop->info.owed_steps + unrun);
+    const uint64_t most_owed = left == TKW_OWE_STEPS ? tkwi_loop_most_owed(loop) : 0;
+    if (loop->info.owed_steps > most_owed) {
+        drop_time(loop, set_owed(loop, most_owed));
+    }
+    find_fraction(loop);
+    return TKW_OK;
+}
+
+/* Adds the owed steps that the frame has room for. Gives its game time, which is `game_ns` with
+ * theirs, less the lead. */
+static TKWI_OUT_OF_LINE uint64_t make_up_steps(tkwi_loop *loop, uint64_t game_ns) {
+    tkw_loop_info *const info = &loop->info;
+    if (!info->paused && info->scale != 0) {
+        const uint64_t room =
+            loop->max_steps != TKW_NO_STEP_CAP ? loop->max_steps - info->frame_steps : UINT64_MAX;
+        const uint64_t made_up = tkwi_min(info->owed_steps, room);
+        info->frame_steps += made_up;
+        game_ns += set_owed(loop, info->owed_steps - made_up);
+    }
+    const uint64_t waited = tkwi_min(game_ns, loop->game_lead);
+    loop->game_lead -= waited;
+    return game_ns - waited;
+}
+
+/* ---- A frame's times ---- */
+
+/* What a frame counts for, after a hitch, the smoothing and the cap. */
+static double seconds_that_count(tkwi_loop *loop, double elapsed) {
+    double counted = elapsed;
+    if (loop->smoothing != 0 ||
+        atomic_load_explicit(&loop->discards_next_frame, memory_order_relaxed)) {
+        if (atomic_exchange_explicit(&loop->discards_next_frame, false, memory_order_relaxed)) {
+            counted = 0;
+        } else if (elapsed != 0 && !tkwi_stepper_is_one(&loop->stepper, elapsed)) {
+            elapsed = tkwi_smooth(&loop->smoother, elapsed, loop->stepper.length, loop->smoothing);
+            counted = elapsed;
+        }
+    }
+    if (loop->max_elapsed != 0 && counted > loop->max_elapsed) {
+        counted = loop->max_elapsed;
+    }
+    loop->info.discarded = elapsed - counted;
+    if (counted != elapsed) {
+        const double so_far = atomic_load_explicit(&loop->shown.discarded, memory_order_relaxed);
+        atomic_store_explicit(&loop->shown.discarded, so_far + loop->info.discarded,
+                              memory_order_relaxed);
+    }
+    return counted;
 }
 
 void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
@@ -122,42 +215,29 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
     info->scale = scale_in_force(loop);
     info->paused = atomic_load_explicit(&loop->paused, memory_order_relaxed) ||
                    tkw_lens_any(loop->pause_lenses);
+    info->real_elapsed = seconds_that_count(loop, elapsed);
 
-    const double scaled = info->paused ? 0 : elapsed * info->scale;
-    const uint64_t scaled_ns =
+    const double scaled = info->paused ? 0 : info->real_elapsed * info->scale;
+    uint64_t game_ns =
         tkwi_stepper_fit(&loop->stepper, scaled, tkwi_whole_ns(scaled, &loop->game_residue));
-    const uint64_t owed = tkwi_stepper_add(&loop->stepper, scaled_ns);
-    const bool capped = loop->max_steps != TKW_NO_STEP_CAP && owed > loop->max_steps;
-    info->frame_steps = capped ? loop->max_steps : owed;
-    /* Whole steps go, from game time too, so that it stays in line with the steps. */
-    const uint64_t dropped_ns =
-        capped ? tkwi_stepper_ns(&loop->stepper, owed - info->frame_steps) : 0;
+    info->frame_steps = tkwi_stepper_add(&loop->stepper, game_ns);
+    info->dropped = 0;
+    if (loop->max_steps != TKW_NO_STEP_CAP && info->frame_steps > loop->max_steps) {
+        /* Whole steps go, from game time too, so that it stays in line with the steps. */
+        const uint64_t dropped_ns =
+            tkwi_stepper_ns(&loop->stepper, info->frame_steps - loop->max_steps);
+        info->frame_steps = loop->max_steps;
+        game_ns -= dropped_ns;
+        drop_time(loop, dropped_ns);
+    }
+    if (TKWI_UNLIKELY((info->owed_steps | loop->game_lead) != 0)) {
+        game_ns = make_up_steps(loop, game_ns);
+    }
 
-    extend(&loop->clocks[TKW_GAME_TIME], scaled_ns - dropped_ns);
-    extend(&loop->clocks[TKW_REAL_TIME], tkwi_whole_ns(elapsed, &loop->real_residue));
+    extend(&loop->clocks[TKW_GAME_TIME], game_ns);
+    extend(&loop->clocks[TKW_REAL_TIME], tkwi_whole_ns(info->real_elapsed, &loop->real_residue));
     extend(&loop->clocks[TKW_STEPS], info->frame_steps);
     extend(&loop->clocks[TKW_FRAMES], 1);
-
-    info->fraction = tkwi_stepper_fraction(&loop->stepper);
-    info->real_elapsed = elapsed;
-    info->game_elapsed = seconds_of(scaled_ns - dropped_ns);
-    info->dropped = seconds_of(dropped_ns);
-    info->total_dropped += info->dropped;
-}
-
-tkw_status tkw_loop_get_info(tkw_loop *front, tkw_loop_info *info) {
-    const tkw_status status = info != NULL ? tkwi_loop_enter(front) : TKW_INVALID;
-    if (status == TKW_OK) {
-        const tkwi_loop *loop = tkwi_loop_of(front);
-        const tkwi_loop_clock *clocks = loop->clocks;
-        *info = loop->info;
-        info->refused = tkwi_refusals(loop->kernel);
-        info->key_collisions = loop->kernel->key_collisions;
-        info->pending = loop->kernel->pending;
-        info->steps = clocks[TKW_STEPS].now;
-        info->frames = clocks[TKW_FRAMES].now;
-        info->real_time = seconds_of(clocks[TKW_REAL_TIME].now);
-        info->game_time = seconds_of(clocks[TKW_GAME_TIME].now);
-    }
-    return status;
+    find_fraction(loop);
+    info->game_elapsed = tkwi_seconds_of(game_ns);
 }

@@ -11,6 +11,7 @@
 
 #define DEFAULT_STEP_SECONDS 0.032
 #define DEFAULT_CAPACITY TKWI_DEFAULT_CAPACITY(UINT32_C(1) << 18)
+#define MOST_DEFAULT_LINKED 4096
 #define MOST_EXTRA_COMMANDS 1024
 #define FAR_LEVELS 2 /* of a clock's schedule: 36 minutes of time, in a large loop */
 
@@ -41,10 +42,19 @@ static bool complete(tkw_loop_config *config) {
            choose(&config->max_commands, DEFAULT_CAPACITY, limit) &&
            choose(&config->max_tickables, DEFAULT_CAPACITY, limit) &&
            choose(&config->max_dependencies, DEFAULT_CAPACITY, limit) &&
-           config->max_lenses <= limit;
+           choose(&config->max_linked_objects,
+                  (uint32_t)tkwi_min(config->max_objects, MOST_DEFAULT_LINKED), limit) &&
+           config->max_lenses <= limit && config->reserved_half == 0 && config->max_elapsed >= 0 &&
+           config->max_elapsed <= TKW_LOOP_MAX_ELAPSED && config->smoothing >= 0 &&
+           config->smoothing <= TKWI_MOST_SMOOTHING;
 }
 
 /* ---- The layout ---- */
+
+/* A server may have thousands of these, and room matters more than the last of their speed. */
+static bool is_tiny(const tkw_loop_config *config) {
+    return config->max_timers < TKWI_TINY_SCHEDULE;
+}
 
 /* So that a delay on a time wheel does not count the part of the frame that it has yet to run. */
 static tkw_ticks read_time(void *arg) {
@@ -64,7 +74,8 @@ static void tell_end(tkwi_kernel *kernel, tkw_fn *fn, void *arg, tkw_timer timer
 static const tkwi_policy policy = {.admit = tkwi_loop_admit,
                                    .remove = tkwi_loop_remove,
                                    .hold = tkwi_loop_follow_object,
-                                   .hold_scope = tkwi_object_hold,
+                                   .change_pace = tkwi_loop_change_pace,
+                                   .change_scope = tkwi_object_change,
                                    .apply = tkwi_loop_apply,
                                    .scope_emptied = tkwi_object_emptied,
                                    .tell_end = tell_end};
@@ -75,11 +86,11 @@ static tkwi_kernel_shape shape_for(const tkw_loop_config *config) {
     (void)tkwi_kernel_shape_for(&(tkw_config){.max_timers = config->max_timers,
                                               .max_scopes = config->max_objects,
                                               .max_commands = config->max_commands,
+                                              .max_linked_scopes = config->max_linked_objects,
                                               .groups = config->groups,
                                               .user = config->user},
                                 &shape);
     shape.compact = true;
-    shape.config.max_linked_scopes = 0;
     return shape;
 }
 
@@ -123,7 +134,7 @@ static void lay_out_clock(tkwi_loop *loop, tkwi_arena *arena, const tkw_loop_con
                               .most = config->max_timers,
                               .groups = config->groups,
                               .compact = true,
-                              .far_levels = FAR_LEVELS});
+                              .far_levels = is_tiny(config) ? 1 : FAR_LEVELS});
 }
 
 static void lay_out_lenses(tkwi_loop *loop, tkwi_arena *arena, uint32_t max_lenses) {
@@ -135,14 +146,19 @@ static void lay_out_lenses(tkwi_loop *loop, tkwi_arena *arena, uint32_t max_lens
     loop->scale_lenses = tkwi_lens_set_lay_out(arena, wheel, &config);
 }
 
-/* One scratch serves every part: they have one owner, and none uses it across a callback. */
+/* One scratch serves every part: they have one owner, and none uses it across a callback. One list
+ * serves every pass, since none runs inside another. */
 static void lay_out_scratch(const tkwi_loop *loop, tkwi_arena *arena) {
-    const uint64_t size = tkwi_max(
-        tkwi_max(tkwi_scratch_size(loop->kernel), tkwi_scratch_size(loop->clocks[TKW_STEPS].wheel)),
-        tkwi_max(tkwi_objects_scratch_size(loop), tkwi_tickables_scratch_size(&loop->tickables)));
+    const uint64_t for_timers =
+        tkwi_max(tkwi_scratch_size(loop->kernel), tkwi_scratch_size(loop->clocks[TKW_STEPS].wheel));
+    const uint64_t size =
+        tkwi_max(for_timers, tkwi_max(tkwi_objects_scratch_size(loop),
+                                      tkwi_tickables_scratch_size(&loop->tickables)));
     loop->kernel->scratch = tkwi_arena_take(arena, size, 1);
+    loop->kernel->items = tkwi_arena_take(arena, for_timers, 1);
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         loop->clocks[i].wheel->scratch = loop->kernel->scratch;
+        loop->clocks[i].wheel->items = loop->kernel->items;
     }
 }
 
@@ -153,6 +169,7 @@ static void lay_out(tkwi_arena *arena, const void *config_arg) {
         tkwi_kernel wheels[TKWI_LOOP_CLOCKS];
         tkwi_loop loop;
     } stand_ins = {0};
+    arena->packed = is_tiny(config);
     tkwi_loop *const placed = tkwi_arena_take(arena, 1, sizeof(tkwi_loop));
     tkwi_loop *const loop = placed != NULL ? placed : &stand_ins.loop;
     lay_out_kernel(loop, arena, config, &stand_ins.kernel);
@@ -200,6 +217,8 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
     loop->block = block;
     join_kernels(loop);
     loop->max_steps = chosen.max_steps;
+    loop->max_elapsed = chosen.max_elapsed;
+    loop->smoothing = chosen.smoothing;
     loop->stepper = tkwi_stepper_of(step_length_of(&chosen));
     loop->info.step_length = loop->stepper.length;
     loop->info.step_rate = tkwi_stepper_rate(&loop->stepper);

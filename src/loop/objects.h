@@ -1,5 +1,8 @@
 /* An object is a scope of the loop's kernel, and one more on each clock's wheel.
  *
+ * Each of the five has the object's rate and pause, and its parent's scope for a parent. So a close
+ * from any thread stops a descendant's calls on every wheel at once.
+ *
  * Closing any of the five closes the rest. The kernel ends the object's timers, and the object
  * then waits in the loop's list until an intake has let the wheels give their notices. */
 #ifndef TICKWHEEL_LOOP_OBJECTS_H
@@ -16,9 +19,25 @@ struct tkwi_object {
     uint32_t first_tickable; /* the owner's */
 };
 
+/* False while another thread is still opening it, and for good if that fails. */
+static inline bool tkwi_object_is_complete(const tkwi_object *object) {
+    /* Acquires from open_wheels_scopes. */
+    return atomic_load_explicit(&object->scopes[TKWI_LOOP_CLOCKS - 1], memory_order_acquire) != 0;
+}
+
 /* These two are the policy's: see tkwi_policy. */
-void tkwi_object_hold(tkwi_kernel *kernel, uint32_t index, bool held);
+bool tkwi_object_change(tkwi_kernel *kernel, const tkwi_command *command);
 void tkwi_object_emptied(tkwi_kernel *kernel, uint32_t index);
+
+/* With this for no on_end, every object keeps its room until after its timers' notices. */
+tkw_loop_fn tkwi_object_no_on_end;
+
+/* The on_end of an object's scope on a wheel. Its argument is the object. */
+tkw_fn tkwi_object_close_with_scope;
+
+/* The key of the object that has a wheel's open scope, or else the nearest of its ancestors. 0 for
+ * none, or for the key 0. */
+uint64_t tkwi_object_around(const tkwi_kernel *wheel, uint64_t scope_key);
 
 /* Queues the on_ends of a list of closed objects whose scopes on the wheels have ended. */
 void tkwi_objects_finish(tkwi_loop *loop, uint32_t first);

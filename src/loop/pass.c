@@ -126,7 +126,9 @@ static uint32_t take_due(const tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t
 static TKWI_OUT_OF_LINE uint64_t skip_missed(const tkwi_loop_clock *clock, tkwi_loop_timer *timer) {
     const uint64_t next = timer->periods;
     /* An estimate from below saves walking through them all. */
-    const double passed = (double)(clock->frame_end - timer->due) / timer->period;
+    const double passed = tkwi_loop_is_rebased(timer)
+                              ? tkwi_loop_rebased_periods_due(clock, timer)
+                              : (double)(clock->frame_end - timer->due) / timer->period;
     timer->periods += passed > 2 ? (uint64_t)passed - 2 : 0;
     while (tkwi_loop_due(clock, timer, timer->periods) <= clock->frame_end) {
         timer->periods++;
@@ -179,6 +181,7 @@ TKWI_INLINE void call_timer(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t gr
         (word & TKWI_ONCE_PER_ADVANCE) != 0 && timer->period > 0 ? skip_missed(clock, timer) : 0;
     call->timer.id = tkwi_timer_handle(&kernel->claims.tables, word, index).id;
     loop->was_reset = false;
+    kernel->calls++;
     kernel->running = index;
     (tkwi_loop_callback){.stored = record->fn}.fn(record->arg, call);
     kernel->running = 0;

@@ -4,13 +4,6 @@
 
 #include "kernel/order.h"
 
-/* Why a timer's time stands still. */
-typedef enum {
-    BY_ITSELF = 1,
-    BY_OBJECT = 2,
-    FOR_FRAME = 4
-} hold_reason;
-
 static tkw_loop_clock clock_of(const tkwi_loop_timer *timer) {
     return tkwi_loop_clock_in(tkwi_loop_kind_of(timer));
 }
@@ -21,8 +14,7 @@ static tkwi_links skipping_links(const tkwi_loop *loop) {
 
 /* ---- Filing ---- */
 
-/* Takes a timer out of its slot or its pass. */
-static void unfile(tkwi_loop *loop, uint32_t index) {
+void tkwi_loop_unfile(tkwi_loop *loop, uint32_t index) {
     tkwi_record *const record = tkwi_timer_at(loop->kernel, index);
     tkwi_loop_clock *const clock = &loop->clocks[clock_of(&loop->timers[index])];
     if (record->where == TKWI_IN_HEAP) {
@@ -52,6 +44,14 @@ void tkwi_loop_start(tkwi_loop *loop, uint32_t index) {
     tkwi_loop_file(clock, record, index, timer->due, timer->group);
 }
 
+/* A timer that starts anew is TKWI_KIND_REBASED only if its object has a rate. */
+static void look_up_rate(const tkwi_loop *loop, uint32_t index) {
+    tkwi_loop_timer *const timer = &loop->timers[index];
+    const tkwi_pace pace = tkwi_loop_pace_of(loop, index);
+    tkwi_loop_set_kind(timer, (tkwi_loop_kind_of(timer) & ~(uint32_t)TKWI_KIND_REBASED) |
+                                  (pace.speed != pace.unit ? TKWI_KIND_REBASED : 0));
+}
+
 /* Counts the timer's calls from its `origin` and `first` anew. */
 static void restart(tkwi_loop *loop, uint32_t index) {
     tkwi_loop_timer *const timer = &loop->timers[index];
@@ -69,8 +69,10 @@ static void restart(tkwi_loop *loop, uint32_t index) {
 uint64_t tkwi_loop_time_left(const tkwi_loop *loop, uint32_t index) {
     const tkwi_loop_timer *const timer = &loop->timers[index];
     const tkwi_loop_clock *const clock = &loop->clocks[clock_of(timer)];
-    return tkwi_excess(tkwi_loop_due(clock, timer, timer->periods),
-                       timer->holds != 0 ? timer->held_at : clock->now);
+    const uint64_t from = timer->holds != 0 ? timer->held_at : clock->now;
+    return tkwi_loop_is_rebased(timer)
+               ? tkwi_loop_rebased_left(clock, timer, from)
+               : tkwi_excess(tkwi_loop_due(clock, timer, timer->periods), from);
 }
 
 /* ---- Holding ---- */
@@ -81,21 +83,21 @@ static uint64_t counted_from(const tkwi_loop_clock *clock, const tkwi_loop_timer
     return tkwi_min(timer->held_at, tkwi_max(timer->counts_from, frame_start));
 }
 
-static void hold(tkwi_loop *loop, uint32_t index, hold_reason reason) {
+static void hold(tkwi_loop *loop, uint32_t index, tkwi_hold reason) {
     tkwi_loop_timer *const timer = &loop->timers[index];
     const tkwi_loop_clock *const clock = &loop->clocks[clock_of(timer)];
     if (timer->holds == 0) {
-        unfile(loop, index);
+        tkwi_loop_unfile(loop, index);
         timer->held_at = tkwi_max(timer->counts_from, clock->now);
     }
-    if (reason == FOR_FRAME && (timer->holds & FOR_FRAME) == 0) {
+    if (reason == TKWI_HELD_FOR_FRAME && (timer->holds & TKWI_HELD_FOR_FRAME) == 0) {
         timer->held_at = counted_from(clock, timer);
         tkwi_list_append(&loop->skipping, skipping_links(loop), index);
     }
     timer->holds |= (uint8_t)reason;
 }
 
-static void release(tkwi_loop *loop, uint32_t index, hold_reason reason) {
+static void release(tkwi_loop *loop, uint32_t index, tkwi_hold reason) {
     tkwi_loop_timer *const timer = &loop->timers[index];
     const bool was_the_last = timer->holds == reason;
     timer->holds &= (uint8_t)~reason;
@@ -111,7 +113,7 @@ static void release(tkwi_loop *loop, uint32_t index, hold_reason reason) {
 void tkwi_loop_end_skips(tkwi_loop *loop) {
     for (uint32_t index;
          (index = tkwi_list_take_first(&loop->skipping, skipping_links(loop))) != 0;) {
-        release(loop, index, FOR_FRAME);
+        release(loop, index, TKWI_HELD_FOR_FRAME);
     }
 }
 
@@ -120,23 +122,27 @@ void tkwi_loop_end_skips(tkwi_loop *loop) {
 void tkwi_loop_admit(tkwi_kernel *kernel, uint32_t index, bool object_is_paused) {
     tkwi_loop *const loop = tkwi_loop_over(kernel);
     tkwi_record *const record = tkwi_timer_at(kernel, index);
-    const bool paused = (tkwi_word_load(&record->word) & TKWI_STARTS_PAUSED) != 0;
+    const uint64_t word = tkwi_word_load(&record->word);
+    const bool paused = (word & TKWI_STARTS_PAUSED) != 0;
+    if ((word & TKWI_SCOPED) != 0) {
+        look_up_rate(loop, index);
+    }
     record->where = TKWI_PAUSED;
-    loop->timers[index].holds =
-        (uint8_t)((paused ? BY_ITSELF : 0) | (object_is_paused ? BY_OBJECT : 0));
+    loop->timers[index].holds = (uint8_t)((paused ? TKWI_HELD_BY_ITSELF : 0) |
+                                          (object_is_paused ? TKWI_HELD_BY_OBJECT : 0));
     restart(loop, index);
 }
 
 void tkwi_loop_remove(tkwi_kernel *kernel, uint32_t index) {
     tkwi_loop *const loop = tkwi_loop_over(kernel);
-    unfile(loop, index);
-    if ((loop->timers[index].holds & FOR_FRAME) != 0) {
+    tkwi_loop_unfile(loop, index);
+    if ((loop->timers[index].holds & TKWI_HELD_FOR_FRAME) != 0) {
         tkwi_list_remove(&loop->skipping, skipping_links(loop), index);
     }
 }
 
 void tkwi_loop_follow_object(tkwi_kernel *kernel, uint32_t index, bool held) {
-    (held ? hold : release)(tkwi_loop_over(kernel), index, BY_OBJECT);
+    (held ? hold : release)(tkwi_loop_over(kernel), index, TKWI_HELD_BY_OBJECT);
 }
 
 static tkw_status reset(tkwi_loop *loop, const tkwi_command *command) {
@@ -148,10 +154,13 @@ static tkw_status reset(tkwi_loop *loop, const tkwi_command *command) {
         }
         loop->was_reset = true;
     }
-    unfile(loop, index);
+    tkwi_loop_unfile(loop, index);
     tkwi_set_place(record, tkwi_take_place(loop->kernel));
     loop->timers[index].origin = command->present;
     memcpy(&loop->timers[index].first, &command->ticks, sizeof(double));
+    if (tkwi_loop_is_rebased(&loop->timers[index])) {
+        look_up_rate(loop, index);
+    }
     restart(loop, index);
     return TKW_OK;
 }
@@ -161,10 +170,15 @@ tkw_status tkwi_loop_apply(tkwi_kernel *kernel, const tkwi_command *command) {
     if (command->verb == TKWI_LOOP_RESET) {
         return reset(loop, command);
     }
-    if (command->verb == TKWI_LOOP_RESUME) {
-        release(loop, command->timer, BY_ITSELF);
+    if (command->verb == TKWI_LOOP_SET_PERIOD) {
+        double period;
+        memcpy(&period, &command->ticks, sizeof period);
+        tkwi_loop_change_period(loop, command->timer, period);
+    } else if (command->verb == TKWI_LOOP_RESUME) {
+        release(loop, command->timer, TKWI_HELD_BY_ITSELF);
     } else {
-        hold(loop, command->timer, command->verb == TKWI_LOOP_SKIP ? FOR_FRAME : BY_ITSELF);
+        hold(loop, command->timer,
+             command->verb == TKWI_LOOP_SKIP ? TKWI_HELD_FOR_FRAME : TKWI_HELD_BY_ITSELF);
     }
     return TKW_OK;
 }

@@ -5,9 +5,11 @@
 #include "base/heap.h"
 #include "loop/state.h"
 
-/* A reset's `ticks` are the bits of its delay, and its `present` is what that counts from. */
+/* A reset's `ticks` are the bits of its delay, and its `present` is what that counts from. A new
+ * period travels likewise. */
 enum {
     TKWI_LOOP_RESET = TKWI_FIRST_POLICY_VERB,
+    TKWI_LOOP_SET_PERIOD,
     TKWI_LOOP_PAUSE,
     TKWI_LOOP_RESUME,
     TKWI_LOOP_SKIP
@@ -16,14 +18,23 @@ enum {
 /* A timer's kind fixes the meaning of its delays. It is its clock, and these. */
 enum {
     TKWI_KIND_IN_SECONDS = TKWI_LOOP_CLOCKS,
-    TKWI_KIND_COUNTS_THIS_FRAME = 2 * TKWI_LOOP_CLOCKS
+    TKWI_KIND_COUNTS_THIS_FRAME = 2 * TKWI_LOOP_CLOCKS,
+    TKWI_KIND_REBASED = 4 * TKWI_LOOP_CLOCKS /* it has a rate, or has been changed: see rebase.c */
 };
+
+/* Why a timer's time stands still. */
+typedef enum {
+    TKWI_HELD_BY_ITSELF = 1,
+    TKWI_HELD_BY_OBJECT = 2,
+    TKWI_HELD_FOR_FRAME = 4
+} tkwi_hold;
 
 /* A record's `where`, for a timer in one of its clock's `heaps`. A held timer's is TKWI_PAUSED. */
 #define TKWI_IN_HEAP (TKWI_PAUSED + 1)
 
-/* Call n, from 0, is due `first + n * period` after `origin`. The setter writes those, `kind` and
- * `group`, and then all is the owner's. The record has the callback, count and place. */
+/* Call n, from 0, is due `first + n * period` of its object's time after `origin`. The setter
+ * writes those, `kind` and `group`, and then all is the owner's. The record has the callback, count
+ * and place. */
 struct tkwi_loop_timer {
     uint64_t origin;
     double first;
@@ -50,15 +61,45 @@ static inline uint32_t tkwi_loop_kind_of(const tkwi_loop_timer *timer) {
     return atomic_load_explicit(&timer->kind, memory_order_relaxed);
 }
 
+static inline void tkwi_loop_set_kind(tkwi_loop_timer *timer, uint32_t kind) {
+    atomic_store_explicit(&timer->kind, (uint8_t)kind, memory_order_relaxed);
+}
+
 static inline tkw_loop_clock tkwi_loop_clock_in(uint32_t kind) {
     return (tkw_loop_clock)(kind % TKWI_LOOP_CLOCKS);
 }
+
+static inline bool tkwi_loop_is_rebased(const tkwi_loop_timer *timer) {
+    return TKWI_UNLIKELY((tkwi_loop_kind_of(timer) & TKWI_KIND_REBASED) != 0);
+}
+
+/* How many of the clock's own units one of the caller's makes. */
+static inline double tkwi_loop_unit_of(const tkwi_loop *loop, uint32_t kind) {
+    if (tkwi_loop_is_time(tkwi_loop_clock_in(kind))) {
+        return TKWI_NS_PER_SECOND;
+    }
+    return (kind & TKWI_KIND_IN_SECONDS) != 0 ? tkwi_stepper_rate(&loop->stepper) : 1;
+}
+
+/* The pace of a live timer's object. */
+tkwi_pace tkwi_loop_pace_of(const tkwi_loop *loop, uint32_t index);
+
+/* For a TKWI_KIND_REBASED timer: when a call is due, the own time from `from` to its next, and
+ * about how many of its periods pass between that call and the frame's end. */
+uint64_t tkwi_loop_rebased_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
+                               uint64_t periods);
+uint64_t tkwi_loop_rebased_left(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
+                                uint64_t from);
+double tkwi_loop_rebased_periods_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer);
 
 /* Each call is rounded from its exact offset, so rounding never adds up. Steps and frames round
  * up, past the noise of writing a decimal in binary. Time is due in the nanosecond in which it
  * falls, so that a period as long as the frames meets every one of them. */
 TKWI_INLINE uint64_t tkwi_loop_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
                                    uint64_t periods) {
+    if (tkwi_loop_is_rebased(timer)) {
+        return tkwi_loop_rebased_due(clock, timer, periods);
+    }
     const double repeats = (double)(int64_t)periods * timer->period; /* by itself: no fused add */
     const double offset = timer->first + repeats;
     const bool is_time = clock->shift != 0;
@@ -97,6 +138,12 @@ TKWI_INLINE tkwi_heap_rows tkwi_loop_heap_rows(const tkwi_loop *loop) {
                             loop};
 }
 
+/* Takes a timer out of its slot or its pass. */
+void tkwi_loop_unfile(tkwi_loop *loop, uint32_t index);
+
+/* Leaves the next call where it is. */
+void tkwi_loop_change_period(tkwi_loop *loop, uint32_t index, double period);
+
 /* Files a timer that was set, reset or released, for the next pass at the soonest. It leaves one
  * that is held or running. */
 void tkwi_loop_start(tkwi_loop *loop, uint32_t index);
@@ -108,13 +155,14 @@ bool tkwi_loop_pass(tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t group);
 /* Releases the timers that were held for the frame that has ended. */
 void tkwi_loop_end_skips(tkwi_loop *loop);
 
-/* The time from now to a timer's next call. */
+/* The own time from now to a timer's next call. */
 uint64_t tkwi_loop_time_left(const tkwi_loop *loop, uint32_t index);
 
 /* These are the policy's: see tkwi_policy. */
 void tkwi_loop_admit(tkwi_kernel *kernel, uint32_t index, bool object_is_paused);
 void tkwi_loop_remove(tkwi_kernel *kernel, uint32_t index);
 void tkwi_loop_follow_object(tkwi_kernel *kernel, uint32_t index, bool held);
+void tkwi_loop_change_pace(tkwi_kernel *kernel, uint32_t index, tkwi_pace before, tkwi_pace after);
 tkw_status tkwi_loop_apply(tkwi_kernel *kernel, const tkwi_command *command);
 
 #endif

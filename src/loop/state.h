@@ -14,6 +14,7 @@
 #include "base/list.h"
 #include "base/ranking.h"
 #include "kernel/apply.h"
+#include "loop/smoother.h"
 #include "loop/stepper.h"
 
 #define TKWI_LOOP_CLOCKS 4
@@ -55,6 +56,7 @@ typedef struct {
     uint32_t touched_dependencies;
     uint32_t free_dependency;
     uint32_t next_in_round;
+    _Atomic(uint32_t) count; /* relaxed: other threads only show it */
     uint64_t last_serial;
     tkwi_list rounds[TKW_MAX_GROUPS]; /* each group's tickables, in calling order */
     bool unsorted[TKW_MAX_GROUPS];
@@ -69,22 +71,34 @@ struct tkwi_loop {
     tkw_lens_set *pause_lenses;
     tkw_lens_set *scale_lenses;
     uint32_t max_open_batches;
+    double max_elapsed; /* 0: none */
+    double smoothing;   /* likewise */
     tkwi_block block;
 
     /* Written by every thread. All are relaxed: they guard nothing. */
     _Atomic(bool) paused;
+    _Atomic(bool) discards_next_frame;
     _Atomic(double) scale;
     _Atomic(uint32_t) open_batches;
     _Atomic(uint32_t) closes; /* of objects, so far; it wraps */
+
+    /* Written by the owner, for tkw_loop_get_counters. Likewise relaxed. */
+    struct {
+        _Atomic(uint64_t) owed_steps;
+        _Atomic(double) dropped;
+        _Atomic(double) discarded;
+    } shown;
 
     tkwi_loop_clock clocks[TKWI_LOOP_CLOCKS];
 
     /* The owner's, but for the stepper's length, which never changes. */
     tkwi_stepper stepper;
+    tkwi_smoother smoother;
     double real_residue;
     double game_residue;
+    uint64_t game_lead; /* game time that has passed for steps that a stop then left out */
     uint32_t max_steps;
-    tkw_loop_info info;    /* the fields that a frame's beginning fixes */
+    tkw_loop_info info;    /* the fields that a frame's beginning fixes, or a stop */
     tkwi_list skipping;    /* timers that are held for this frame */
     bool was_reset;        /* the running timer, in its call */
     uint32_t first_closed; /* objects whose scopes on the wheels may not have ended yet */
@@ -140,6 +154,19 @@ static inline tkw_status tkwi_loop_check_idle(tkw_loop *front) {
                    tkwi_in_callback(clocks[TKW_FRAMES].wheel)
                ? TKW_BUSY
                : TKW_OK;
+}
+
+/* A pace as a factor. */
+static inline double tkwi_loop_rate(tkwi_pace pace) {
+    const double speed = (double)pace.speed;
+    const double unit = (double)pace.unit;
+    return speed / unit;
+}
+
+/* The steps in TKW_LOOP_MAX_ELAPSED. No more are owed, so that no frame outruns its wheels. */
+static inline uint64_t tkwi_loop_most_owed(const tkwi_loop *loop) {
+    const double steps = TKW_LOOP_MAX_ELAPSED / loop->stepper.length;
+    return (uint64_t)steps;
 }
 
 /* Fixes a new frame's end on each clock, and `info`: see game_time.c. */

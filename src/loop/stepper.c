@@ -43,7 +43,7 @@ static uint64_t ns_until(const tkwi_stepper *stepper, uint64_t steps) {
 }
 
 uint64_t tkwi_stepper_fit(const tkwi_stepper *stepper, double seconds, uint64_t ns) {
-    if (seconds != stepper->asked && seconds != stepper->length) {
+    if (!tkwi_stepper_is_one(stepper, seconds)) {
         return ns;
     }
     const uint64_t least = ns_until(stepper, 1);

@@ -2,6 +2,7 @@
 #ifndef TICKWHEEL_LOOP_STEPPER_H
 #define TICKWHEEL_LOOP_STEPPER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TKWI_NS_PER_SECOND 1e9
@@ -30,6 +31,15 @@ uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps);
 
 double tkwi_stepper_rate(const tkwi_stepper *stepper);
 double tkwi_stepper_fraction(const tkwi_stepper *stepper);
+
+static inline double tkwi_seconds_of(uint64_t ns) {
+    return (double)ns / TKWI_NS_PER_SECOND;
+}
+
+/* Whether a frame of so many seconds is meant as one step. */
+static inline bool tkwi_stepper_is_one(const tkwi_stepper *stepper, double seconds) {
+    return seconds == stepper->asked || seconds == stepper->length;
+}
 
 /* Seconds as whole nanoseconds. What rounding leaves goes into `*residue`, and into the next. */
 uint64_t tkwi_whole_ns(double seconds, double *residue);

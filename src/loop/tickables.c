@@ -35,17 +35,23 @@ void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index) {
     }
     tkwi_dependencies_drop(all, index);
     tkwi_table_give(&all->table, index);
+    (void)atomic_fetch_sub_explicit(&all->count, 1, memory_order_relaxed);
 }
 
 /* ---- Rounds ---- */
 
 /* Claims the call in the tickable's object, so that a close answers TKW_RUNNING meanwhile. */
-static void call_in_object(const tkwi_loop *loop, const tkwi_tickable *tickable,
-                           tkw_tickable_fn *fn, double value) {
+static void call_in_object(const tkwi_loop *loop, const tkwi_tickable *tickable, tkwi_round round,
+                           double value) {
     tkwi_claims *const claims = &loop->kernel->claims;
-    if (!tkwi_scope_is_held(&claims->tables, tkwi_scope_at(&claims->tables, tickable->object)) &&
+    const tkwi_scope *const scope = tkwi_scope_at(&claims->tables, tickable->object);
+    if (!tkwi_scope_is_held(&claims->tables, scope) &&
         tkwi_claim_scope_call(claims, key_of_object(loop, tickable))) {
-        fn(tickable->arg, value);
+        const tkwi_family *const family = tkwi_family_of(&claims->tables, scope);
+        if (family != NULL && round != TKWI_INTERPOLATE) {
+            value *= tkwi_loop_rate(tkwi_family_pace(family));
+        }
+        tickable->callbacks[round](tickable->arg, value);
         tkwi_clear_gate(claims);
     }
 }
@@ -66,7 +72,7 @@ void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, doubl
             continue;
         }
         if (tickable->object != 0) {
-            call_in_object(loop, tickable, fn, value);
+            call_in_object(loop, tickable, round, value);
         } else {
             fn(tickable->arg, value);
         }
@@ -108,6 +114,7 @@ static tkw_status add(tkwi_loop *loop, const tkw_tickable_spec *spec, tkw_tickab
     if (tickable->object != 0) {
         tkwi_bag_add(&loop->objects[tickable->object].first_tickable, object_links(all), index);
     }
+    (void)atomic_fetch_add_explicit(&all->count, 1, memory_order_relaxed);
     out->id = tkwi_table_handle(&all->table, key);
     return TKW_OK;
 }

@@ -12,14 +12,6 @@
 #define MIN_PERIOD_SECONDS 1e-6
 #define MIN_PERIOD_COUNTED 1e-3
 
-/* How many of the clock's own units one of the caller's makes. */
-static double unit_of(const tkwi_loop *loop, uint32_t kind) {
-    if (tkwi_loop_is_time(tkwi_loop_clock_in(kind))) {
-        return TKWI_NS_PER_SECOND;
-    }
-    return (kind & TKWI_KIND_IN_SECONDS) != 0 ? tkwi_stepper_rate(&loop->stepper) : 1;
-}
-
 static uint64_t origin_of(const tkwi_loop *loop, uint32_t kind) {
     const tkwi_loop_clock *const clock = &loop->clocks[tkwi_loop_clock_in(kind)];
     const bool from_start = (kind & TKWI_KIND_COUNTS_THIS_FRAME) != 0;
@@ -29,6 +21,11 @@ static uint64_t origin_of(const tkwi_loop *loop, uint32_t kind) {
 
 static bool is_sane(double time) {
     return time >= 0 && time <= TKW_LOOP_MAX_DELAY;
+}
+
+static bool is_long_enough(double period, bool in_seconds) {
+    const double shortest = in_seconds ? MIN_PERIOD_SECONDS : MIN_PERIOD_COUNTED;
+    return period == 0 || period >= shortest;
 }
 
 static tkw_status check_spec(const tkwi_loop *loop, const tkw_loop_spec *spec) {
@@ -42,9 +39,8 @@ static tkw_status check_spec(const tkwi_loop *loop, const tkw_loop_spec *spec) {
         ((spec->flags & TKW_START_NOW) != 0 && spec->delay != 0)) {
         return TKW_INVALID;
     }
-    const double min_period = in_seconds ? MIN_PERIOD_SECONDS : MIN_PERIOD_COUNTED;
     if (!is_sane(spec->delay) || !is_sane(spec->period) ||
-        (spec->period != 0 && spec->period < min_period) || spec->group >= loop->kernel->groups) {
+        !is_long_enough(spec->period, in_seconds) || spec->group >= loop->kernel->groups) {
         return TKW_RANGE;
     }
     return TKW_OK;
@@ -54,9 +50,9 @@ static void describe(const tkwi_loop *loop, tkwi_loop_timer *timer, const tkw_lo
     const uint32_t kind =
         (uint32_t)spec->clock | ((spec->flags & TKW_IN_SECONDS) != 0 ? TKWI_KIND_IN_SECONDS : 0) |
         ((spec->flags & TKW_COUNT_THIS_FRAME) != 0 ? TKWI_KIND_COUNTS_THIS_FRAME : 0);
-    const double unit = unit_of(loop, kind);
+    const double unit = tkwi_loop_unit_of(loop, kind);
     const bool waits_a_period = spec->delay == 0 && (spec->flags & TKW_START_NOW) == 0;
-    atomic_store_explicit(&timer->kind, (uint8_t)kind, memory_order_relaxed);
+    tkwi_loop_set_kind(timer, kind);
     timer->group = (uint8_t)spec->group;
     timer->origin = origin_of(loop, kind);
     timer->first = (waits_a_period ? spec->period : spec->delay) * unit;
@@ -126,10 +122,33 @@ tkw_status tkw_loop_reset(tkw_loop *front, tkw_loop_timer timer, double delay) {
         return TKW_RANGE;
     }
     const uint32_t kind = tkwi_loop_kind_of(&loop->timers[index_of(loop, timer)]);
-    const double first = delay * unit_of(loop, kind);
+    const double first = delay * tkwi_loop_unit_of(loop, kind);
     tkwi_command command = {.verb = TKWI_LOOP_RESET, .present = origin_of(loop, kind)};
     memcpy(&command.ticks, &first, sizeof first);
     return change(front, timer, command);
+}
+
+tkw_status tkw_loop_set_period(tkw_loop *front, tkw_loop_timer timer, double period) {
+    const tkwi_loop *const loop = tkwi_loop_of(front);
+    if (loop == NULL) {
+        return TKW_INVALID;
+    }
+    if (!is_sane(period)) {
+        return TKW_RANGE;
+    }
+    const uint32_t kind = tkwi_loop_kind_of(&loop->timers[index_of(loop, timer)]);
+    if (!is_long_enough(period, tkwi_loop_is_time(tkwi_loop_clock_in(kind)) ||
+                                    (kind & TKWI_KIND_IN_SECONDS) != 0)) {
+        return tkw_loop_alive(front, timer) ? TKW_RANGE : TKW_GONE;
+    }
+    const double in_units = period * tkwi_loop_unit_of(loop, kind);
+    tkwi_command command = {.verb = TKWI_LOOP_SET_PERIOD};
+    memcpy(&command.ticks, &in_units, sizeof in_units);
+    return change(front, timer, command);
+}
+
+tkw_status tkw_loop_set_count(tkw_loop *front, tkw_loop_timer timer, uint32_t count) {
+    return change(front, timer, (tkwi_command){.verb = TKWI_SET_COUNT, .ticks = count});
 }
 
 tkw_status tkw_loop_pause(tkw_loop *front, tkw_loop_timer timer) {
@@ -142,20 +161,4 @@ tkw_status tkw_loop_resume(tkw_loop *front, tkw_loop_timer timer) {
 
 tkw_status tkw_loop_skip_frame(tkw_loop *front, tkw_loop_timer timer) {
     return change(front, timer, (tkwi_command){.verb = TKWI_LOOP_SKIP});
-}
-
-tkw_status tkw_loop_remaining(tkw_loop *front, tkw_loop_timer timer, double *remaining) {
-    const tkw_status status = remaining != NULL ? tkwi_loop_enter(front) : TKW_INVALID;
-    if (status != TKW_OK) {
-        return status;
-    }
-    const tkwi_loop *const loop = tkwi_loop_of(front);
-    const uint64_t word = tkwi_live_word(&loop->kernel->claims, key_of(loop, timer));
-    if (!tkwi_is_applied(word)) {
-        return word == 0 ? TKW_GONE : TKW_BUSY;
-    }
-    const uint32_t index = index_of(loop, timer);
-    *remaining = (double)tkwi_loop_time_left(loop, index) /
-                 unit_of(loop, tkwi_loop_kind_of(&loop->timers[index]));
-    return TKW_OK;
 }

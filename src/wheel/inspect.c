@@ -79,34 +79,9 @@ tkw_status tkw_query(tkw_wheel *wheel, tkw_timer timer, tkw_info *info) {
     return TKW_OK;
 }
 
-static uint32_t list_scope(tkwi_kernel *kernel, uint64_t scope_key) {
-    uint32_t count = 0;
-    tkwi_member_walk walk =
-        tkwi_walk_members(kernel, tkwi_scope_by_key(&kernel->claims.tables, scope_key));
-    for (uint32_t index; (index = tkwi_next_member(kernel, &walk)) != 0;) {
-        kernel->visit_items[count++] = index;
-    }
-    return count;
-}
-
-static uint32_t list_wheel(tkwi_kernel *kernel) {
-    uint32_t count = 0;
-    for (uint32_t index = 1; count < kernel->pending; index++) {
-        if (tkwi_is_applied(tkwi_word_load(&tkwi_timer_at(kernel, index)->word))) {
-            kernel->visit_items[count++] = index;
-        }
-    }
-    return count;
-}
-
 static void visit_listed(tkwi_kernel *kernel, uint32_t count, tkw_visit_fn *visit, void *arg) {
     const tkwi_tables *const tables = &kernel->claims.tables;
-    uint64_t *const items = kernel->visit_items;
-    tkwi_sort_by_place(kernel, items, count);
-    /* Keys, because the visitor may end a timer and set another in its room. */
-    for (uint32_t i = 0; i < count; i++) {
-        items[i] = tkwi_table_key_at(&tables->timers, tkwi_item_index(items[i]));
-    }
+    const uint64_t *const items = kernel->visit_items;
     for (uint32_t i = 0; i < count; i++) {
         tkwi_catch_up(kernel);
         const uint32_t index = tkwi_timer_index(tables, items[i]);
@@ -142,8 +117,9 @@ tkw_status tkw_visit(tkw_wheel *wheel, tkw_scope scope, tkw_visit_fn *visit, voi
     const bool was_busy = kernel->busy;
     kernel->busy = true;
     kernel->visiting = true;
-    visit_listed(kernel, scope.id != 0 ? list_scope(kernel, scope_key) : list_wheel(kernel), visit,
-                 arg);
+    visit_listed(kernel,
+                 tkwi_list_timers(kernel, scope.id != 0 ? scope_key : 0, kernel->visit_items),
+                 visit, arg);
     kernel->visiting = false;
     kernel->busy = was_busy;
     return TKW_OK;

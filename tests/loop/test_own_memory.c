@@ -18,7 +18,8 @@ static tkw_loop_config small_config(uint32_t groups) {
                              .max_commands = SMALL,
                              .max_tickables = SMALL,
                              .max_dependencies = SMALL,
-                             .max_lenses = SMALL};
+                             .max_lenses = SMALL,
+                             .max_linked_objects = SMALL};
 }
 
 static void *create_loop(void *arg, const tkw_memory *memory) {

@@ -264,8 +264,21 @@ static void timers_keep_their_times_while_the_clock_crawls_through_a_millisecond
     assert_int_equal(calls, 100);
 }
 
+/* A tiny loop's schedules have few levels, so these wait at the end of the last, again and again.
+ */
+static void a_tiny_loops_distant_timers_are_on_time(void **state) {
+    scene *s = *state;
+    NEW_SCENE(s, .step_length = 1, .groups = 8, .max_steps = TKW_NO_STEP_CAP, .max_timers = 4);
+    (void)set_plain(tkw_loop_wheel(s->loop, TKW_STEPS), "steps", 3000001, (tkw_scope){0});
+    (void)set_plain(tkw_loop_wheel(s->loop, TKW_REAL_TIME), "real", 3000002000, (tkw_scope){0});
+    CUE(s, "loop", .delay = 3000002.5);
+    assert_plays(s, 3, 1e6, "");
+    assert_plays(s, 3, 1, "steps@4 steps:done@4 real@5 real:done@5 loop@6");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        IN_SCENE(a_tiny_loops_distant_timers_are_on_time),
         IN_SCENE(a_batch_has_one_batch_of_each_wheel_with_its_key),
         IN_SCENE(an_on_end_waits_for_a_wheels_set_in_the_batch_that_closes),
         IN_SCENE(a_plain_timer_that_is_cancelled_in_a_steps_closing_is_told_in_that_step),

@@ -17,6 +17,7 @@ typedef struct {
     uint8_t reaction;
     uint32_t calls;
     bool closed;
+    uint32_t ancestors;
 } driven;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     bool small; /* the capacities are */
     /* Nothing shows when a closed object's parts end, or the order of one intake's notices. */
     bool plain_endings;
+    bool has_controls;
     driven things[NAME_COUNT];
     uint32_t names;
     bool batch_open[BATCH_SLOTS], lens_held[LENS_SLOTS];
@@ -143,21 +145,45 @@ static uint32_t pick(const driver *d, loop_op_kind maker, uint8_t byte, uint32_t
 static void choose_names(const driver *d, loop_op *op, const uint8_t *line, uint32_t self) {
     const loop_op_kind kind = op->kind;
     if (makes_a_thing(kind)) {
-        const bool bound = (kind == OP_SET || kind == OP_TICKABLE_ADD) && line[BYTE_NAME] % 2 == 1;
+        const bool bound = d->has_controls ? kind != OP_WHEEL_SET && line[BYTE_NAME] % 4 != 0
+                                           : (kind == OP_SET || kind == OP_TICKABLE_ADD) &&
+                                                 line[BYTE_NAME] % 2 == 1;
         op->name = d->names + 1;
         op->other = bound ? pick(d, OP_OBJECT_OPEN, line[BYTE_OTHER], self) : NAME_NULL;
+        if (kind == OP_OBJECT_OPEN && d->things[op->other].ancestors == MOST_DEPTH - 1) {
+            op->other = d->things[op->other].spec.other;
+        }
     } else if (kind <= OP_SKIP || kind == OP_ALIVE || kind == OP_REMAINING) {
         op->name = pick(d, OP_SET, line[BYTE_NAME], self);
-    } else if (kind <= OP_OBJECT_RESUME || kind == OP_OBJECT_ALIVE) {
+    } else if (kind <= OP_OBJECT_RESUME || kind == OP_OBJECT_ALIVE ||
+               (kind == OP_VISIT && line[BYTE_OTHER] % 2 == 0)) {
         op->name = pick(d, OP_OBJECT_OPEN, line[BYTE_NAME], self);
     } else if (kind >= OP_TICKABLE_REMOVE && kind <= OP_TICKABLE_ORDER) {
         op->name = pick(d, OP_TICKABLE_ADD, line[BYTE_NAME], self);
         op->other = kind == OP_TICKABLE_ORDER ? pick(d, OP_TICKABLE_ADD, line[BYTE_OTHER], 0) : 0;
     }
-    if (kind == OP_RESET) {
-        const loop_op *spec = &d->things[op->name].spec;
+}
+
+/* Times that depend on what the call is about. In parts of a rate, the longest would overflow the
+ * model's numbers. */
+static void choose_times(const driver *d, loop_op *op, const uint8_t *line) {
+    const loop_op *spec = &d->things[op->name].spec;
+    if (op->kind == OP_RESET) {
         op->time = loop_script_delay(line, spec->clock, spec->flags);
+    } else if (op->kind == OP_SET_PERIOD) {
+        op->period = loop_script_period(line, spec->clock, spec->flags);
     }
+    if (d->has_controls) {
+        op->time = op->time == 1000000000 * UNIT ? 20000 * UNIT : op->time;
+        op->period = op->period == 1000000000 * UNIT ? 20000 * UNIT : op->period;
+    }
+}
+
+static bool is_closed_or_orphan(const driver *d, uint32_t object) {
+    while (object != NAME_NULL && !d->things[object].closed) {
+        object = d->things[object].spec.other;
+    }
+    return object != NAME_NULL;
 }
 
 static bool has_on_end(const driver *d, uint32_t object) {
@@ -193,9 +219,10 @@ static bool has_one_outcome(const driver *d, const loop_op *op) {
  * reset is dropped by a later end, and a frame's first interpolate comes before its batches. */
 static bool suits_every_route(const driver *d, const loop_op *op) {
     const bool ends = op->kind == OP_CANCEL || op->kind == OP_OBJECT_CLOSE;
-    return !(op->kind <= OP_OBJECT_RESUME && d->just_begun) && !(ends && d->reset) &&
-           !(op->kind == OP_TICKABLE_ORDER && d->closed) &&
-           !(makes_a_thing(op->kind) && d->things[op->other].closed);
+    const bool opens_a_child = op->kind == OP_OBJECT_OPEN && op->other != NAME_NULL;
+    return !((op->kind <= OP_OBJECT_RESUME || opens_a_child) && d->just_begun) &&
+           !(ends && d->reset) && !(op->kind == OP_TICKABLE_ORDER && d->closed) &&
+           !(makes_a_thing(op->kind) && is_closed_or_orphan(d, op->other));
 }
 
 static bool suits_steps(const driver *d, loop_op_kind kind) {
@@ -203,7 +230,7 @@ static bool suits_steps(const driver *d, loop_op_kind kind) {
         return makes_a_thing(kind) || kind == OP_TICKABLE_ORDER;
     }
     return kind != OP_SKIP && kind != OP_HOLD && kind != OP_SET_PAUSED && kind != OP_SET_SCALE &&
-           kind != OP_SET_MAX_STEPS;
+           kind != OP_SET_MAX_STEPS && kind != OP_DISCARD && kind != OP_COUNTERS;
 }
 
 /* Fits the call to the kind of run. False if it has no place there. */
@@ -226,7 +253,10 @@ static bool adapt(const driver *d, loop_op *op) {
 
 static void note_success(driver *d, const loop_op *op, const uint8_t *line) {
     if (makes_a_thing(op->kind)) {
-        d->things[++d->names] = (driven){.spec = *op, .reaction = line[BYTE_REACTION]};
+        d->things[++d->names] =
+            (driven){.spec = *op,
+                     .reaction = line[BYTE_REACTION],
+                     .ancestors = op->other != NAME_NULL ? d->things[op->other].ancestors + 1 : 0};
     } else if (op->kind == OP_OBJECT_CLOSE && has_on_end(d, op->name)) {
         d->awaited += !d->things[op->name].closed;
         d->awaited_alone = d->awaited > 0 && may_be_a_workers(d, op);
@@ -245,6 +275,7 @@ static void run_line(driver *d, size_t number, uint32_t self) {
     const uint8_t *const line = d->script->bytes + number * LOOP_LINE_BYTES;
     loop_op op = loop_script_op(d->script, line, on_steps(d));
     choose_names(d, &op, line, self);
+    choose_times(d, &op, line);
     if (!adapt(d, &op)) {
         return;
     }
@@ -307,6 +338,10 @@ static void run_frames(driver *d) {
         (void)perform(d, (loop_op){.kind = OP_FRAME, .time = length});
         time += length;
     }
+    while (perform(d, (loop_op){.kind = OP_INFO}) == TKW_OK &&
+           d->trace.events[d->trace.length - 1].answer.info.owed_steps != 0) {
+        (void)perform(d, (loop_op){.kind = OP_FRAME});
+    }
 }
 
 static bool is_unordered(const driver *d, const loop_callback *callback) {
@@ -348,7 +383,9 @@ loop_trace loop_drive(const loop_script *script, loop_run_kind kind, const loop_
         settings->steps = 1;
         settings->span_ns = 20000000;
         settings->max_steps = TKW_NO_STEP_CAP;
+        settings->max_elapsed = settings->smoothing = 0;
     }
+    d.has_controls = settings->has_controls;
     d.small = settings->max_timers < NAME_COUNT;
     d.loop = subject->create(&setup);
     for (size_t line = 1; line < script->lines && !(on_steps(&d) && line > SETUP_LINES); line++) {

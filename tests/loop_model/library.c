@@ -103,6 +103,8 @@ static tkw_status set_timer(real_loop *real, tkw_loop *loop, const loop_op *op) 
 static tkw_status open_object(real_loop *real, tkw_loop *loop, const loop_op *op) {
     const tkw_object_spec spec = {.on_end = has(op, EVENT_ON_END) ? on_end : NULL,
                                   .arg = &real->names[op->name],
+                                  .parent = {real->names[op->other].handle},
+                                  .rate = op->rate,
                                   .reserved = {op->flaw == FLAW_RESERVED}};
     real->names[op->name].handle = tkw_object_open(loop, &spec).id;
     return real->names[op->name].handle != 0 ? TKW_OK : TKW_FULL;
@@ -133,6 +135,53 @@ static tkw_status set_on_wheel(real_loop *real, tkw_loop *loop, const loop_op *o
     return tkw_set(tkw_loop_wheel(loop, (tkw_loop_clock)op->clock), &spec, NULL);
 }
 
+typedef struct {
+    const real_loop *real;
+    loop_answer *answer;
+} visit;
+
+static uint32_t name_of(const real_loop *real, uint64_t handle) {
+    uint32_t name = 0;
+    while (real->names[name].handle != handle) {
+        harness_require(++name < NAME_COUNT, "a handle that the loop has given");
+    }
+    return name;
+}
+
+static bool add_timer(void *arg, tkw_loop_timer timer, const tkw_loop_timer_info *info) {
+    const visit *v = arg;
+    const named *self = info->arg;
+    harness_require(timer.id != 0 ? info->fn == on_timer && timer.id == self->handle
+                                  : info->fn == NULL && info->wheel_fn == on_wheel_timer,
+                    "a timer's callback and handle in a visit");
+    loop_answer_add_timer(v->answer, (uint32_t)(self - v->real->names),
+                          name_of(v->real, info->object.id), info);
+    return true;
+}
+
+static bool add_object(void *arg, tkw_object object, const tkw_object_info *info) {
+    const visit *v = arg;
+    const uint32_t name = name_of(v->real, object.id);
+    harness_require(info->on_end != NULL
+                        ? info->on_end == on_end && info->arg == &v->real->names[name]
+                        : info->arg == NULL,
+                    "an object's on_end in a visit");
+    loop_answer_add_object(v->answer, name, name_of(v->real, info->parent.id), info);
+    return true;
+}
+
+static tkw_status get_counters(const tkw_loop *loop, loop_answer *answer) {
+    tkw_loop_counters counters = {0};
+    const tkw_status status = tkw_loop_get_counters(loop, &counters);
+    answer->info = (tkw_loop_info){.frames = counters.frames,
+                                   .steps = counters.steps,
+                                   .owed_steps = counters.owed_steps,
+                                   .real_time = counters.real_time,
+                                   .game_time = counters.game_time,
+                                   .total_dropped = counters.dropped};
+    return status;
+}
+
 static tkw_status destroy(real_loop *real, tkw_loop *loop) {
     real->destroying = true;
     const tkw_status status = tkw_loop_destroy(loop);
@@ -157,6 +206,22 @@ static tkw_status call_here(real_loop *real, const loop_op *op, loop_answer *ans
         return tkw_loop_pause(loop, timer);
     case OP_RESUME:
         return tkw_loop_resume(loop, timer);
+    case OP_SET_PERIOD:
+        return tkw_loop_set_period(loop, timer, number_of(op->period));
+    case OP_SET_COUNT:
+        return tkw_loop_set_count(loop, timer, op->number);
+    case OP_OBJECT_RATE:
+        return tkw_object_set_rate(loop, object, op->rate);
+    case OP_DISCARD:
+        return tkw_loop_discard_hitch(loop);
+    case OP_COUNTERS:
+        return get_counters(loop, answer);
+    case OP_VISIT:
+        return tkw_loop_visit(loop, object, add_timer, &(visit){real, answer});
+    case OP_VISIT_OBJECTS:
+        return tkw_loop_visit_objects(loop, add_object, &(visit){real, answer});
+    case OP_STOP_STEPS:
+        return tkw_loop_stop_steps(loop, (tkw_steps_left)op->number);
     case OP_SKIP:
         return tkw_loop_skip_frame(loop, timer);
     case OP_OBJECT_CLOSE:
@@ -263,6 +328,9 @@ static void *create(const loop_setup *setup) {
                                            .max_commands = 4096, /* more than a run makes */
                                            .max_tickables = settings->max_tickables,
                                            .max_dependencies = settings->max_dependencies,
+                                           .max_linked_objects = 2 * NAME_COUNT,
+                                           .max_elapsed = number_of(settings->max_elapsed),
+                                           .smoothing = number_of(settings->smoothing),
                                            .user = real});
     harness_require(real->fronts[0] != NULL, "a loop");
     for (uint32_t name = 0; name < NAME_COUNT; name++) {

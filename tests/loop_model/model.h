@@ -30,10 +30,14 @@ typedef struct {
     loop_op spec;
     tkw_end ended;
     uint64_t place; /* in the set order; for an object, in the order of closing */
-    /* A timer's. Call n, from 0, is due `first + n * period` after `origin`, rounded up. */
+    /* A timer's. Call n, from 0, is due `first + n * period` of its own time after `origin`. Those
+     * two are in parts: see parts_per_tick. */
     bool applied;
     uint64_t origin;
-    int64_t first;
+    int64_t first, period;
+    int64_t rate;        /* its object's, in parts of one */
+    bool keeps_its_turn; /* and so is due at `turn` */
+    uint64_t turn;
     uint64_t periods;
     uint32_t calls;
     bool paused, skipping, frozen; /* frozen: by either of those, or by its object */
@@ -42,6 +46,7 @@ typedef struct {
     bool in_pass, was_reset;
     /* An object's. */
     uint32_t pauses;
+    uint64_t seniority; /* among its siblings */
     /* A tickable's. */
     bool ticking;
     bool follows[NAME_COUNT];
@@ -83,8 +88,13 @@ typedef struct {
     bool paused;
     int64_t scale;
     model_lens lenses[LENS_SLOTS];
-    uint64_t scaled_ns;  /* all that the frames brought, what was dropped included */
-    uint64_t owed_steps; /* likewise */
+    uint64_t scaled_ns; /* all that the frames brought, what was dropped included */
+    uint64_t due_steps; /* likewise */
+    uint64_t game_lead;
+    bool discards;
+    double game_residue, real_residue;
+    double behind, average; /* of the smoothing */
+    uint32_t averaged;
     tkw_loop_info info;
 } model;
 
@@ -100,30 +110,53 @@ static inline bool model_alive(const model_thing *thing) {
     return thing->kind != THING_NONE && thing->ended == TKW_END_NONE;
 }
 
+/* ---- model_objects.c ---- */
+
+/* These take NAME_NULL for no object. */
+bool loop_model_is_within(const model *m, uint32_t object, uint32_t ancestor);
+bool loop_model_object_is_held(const model *m, uint32_t object);
+int64_t loop_model_parts_in_one(const model *m);
+int64_t loop_model_rate(const model *m, uint32_t object);
+
+void loop_model_close_object(model *m, uint32_t name);
+
+/* For an open object: a pause, a resume, a new rate, or the open that a batch has recorded. */
+tkw_status loop_model_change_object(model *m, const loop_op *op);
+
+void loop_model_visit(model *m, uint32_t object, loop_answer *answer);
+void loop_model_visit_objects(model *m, loop_answer *answer);
+
+/* ---- model_time.c ---- */
+
+/* Moves the clocks' ends, and fills in the info. */
+void loop_model_measure_frame(model *m, int64_t elapsed);
+void loop_model_stop_steps(model *m, tkw_steps_left left);
+
 /* ---- model_timers.c ---- */
 
-void model_call_back(model *m, const model_thing *thing, loop_event_kind kind, double value);
+void loop_model_call_back(model *m, const model_thing *thing, loop_event_kind kind, double value);
 
 /* What a delay counts from, for a timer that is set or reset now. */
-uint64_t model_origin(const model *m, const model_thing *timer);
+uint64_t loop_model_origin(const model *m, const model_thing *timer);
 
-double model_remaining(const model *m, const model_thing *timer);
+double loop_model_remaining(const model *m, const model_thing *timer);
 
-/* Freezes or thaws a timer, by its own pause, its skip and its object's pauses. */
-void model_follow_pauses(model *m, model_thing *timer);
+/* Gives a timer its object's rate, and freezes or thaws it, by its own pause, its skip and its
+ * object. */
+void loop_model_follow_pauses(model *m, model_thing *timer);
 
 /* Makes a set or change take effect. */
-tkw_status model_apply(model *m, const model_call *call);
+tkw_status loop_model_apply(model *m, const model_call *call);
 
-void model_apply_plain_calls(model *m);
+void loop_model_apply_plain_calls(model *m);
 
 /* Both tell whether they ran a callback. */
-bool model_intake(model *m);
-bool model_pass(model *m, uint32_t clock, uint32_t group);
+bool loop_model_intake(model *m);
+bool loop_model_pass(model *m, uint32_t clock, uint32_t group);
 
 /* ---- model_frames.c ---- */
 
 /* Any of the calls that a callback may not make. */
-tkw_status model_run(model *m, const loop_op *op);
+tkw_status loop_model_run(model *m, const loop_op *op);
 
 #endif

@@ -16,6 +16,19 @@ static bool is_scale(int64_t scale) {
     return scale >= 0 && scale <= 1000 * UNIT;
 }
 
+static bool is_period(const loop_op *spec, int64_t period) {
+    const bool in_seconds = model_is_time(spec->clock) || (spec->flags & TKW_IN_SECONDS) != 0;
+    return is_delay(period) && (in_seconds || period == 0 || period >= UNIT / 1000);
+}
+
+static tkw_status check_rate(tkw_rate rate) {
+    if (rate.denominator == 0) {
+        return TKW_INVALID;
+    }
+    return rate.denominator > 65536 || rate.numerator > 1000 * rate.denominator ? TKW_RANGE
+                                                                                : TKW_OK;
+}
+
 static tkw_status status_of(bool truth) {
     return truth ? TKW_OK : TKW_GONE;
 }
@@ -41,10 +54,10 @@ static tkw_status make(model *m, const loop_op *op, thing_kind kind, uint32_t ca
 
 /* Applies the owner's own call, and queues any other. */
 static tkw_status send(model *m, const loop_op *op) {
-    const model_call call = {*op, model_origin(m, &m->things[op->name]),
+    const model_call call = {*op, loop_model_origin(m, &m->things[op->name]),
                              m->open_batches[op->batch].serial};
     if (!op->on_worker && op->batch == 0) {
-        return model_apply(m, &call);
+        return loop_model_apply(m, &call);
     }
     harness_require(m->queued_count < MODEL_MAX_QUEUED, "room for the model's calls");
     m->queued[m->queued_count++] = call;
@@ -58,12 +71,24 @@ static tkw_status set_timer(model *m, const loop_op *op) {
         ((op->flags & TKW_START_NOW) != 0 && op->time != 0)) {
         return TKW_INVALID;
     }
-    if (!is_delay(op->time) || !is_delay(op->period) || op->group >= m->setup.settings.groups ||
-        (!in_seconds && op->period != 0 && op->period < UNIT / 1000)) {
+    if (!is_delay(op->time) || !is_period(op, op->period) ||
+        op->group >= m->setup.settings.groups) {
         return TKW_RANGE;
     }
     const tkw_status status = make(m, op, THING_TIMER, m->setup.settings.max_timers);
     return status == TKW_OK ? send(m, op) : status;
+}
+
+/* A batch's child becomes the youngest again when the batch is applied. */
+static tkw_status open_object(model *m, const loop_op *op) {
+    loop_op spec = *op;
+    spec.rate = (op->rate.numerator | op->rate.denominator) != 0 ? op->rate : (tkw_rate){1, 1};
+    if (op->flaw != FLAW_NONE || check_rate(spec.rate) != TKW_OK ||
+        make(m, &spec, THING_OBJECT, m->setup.settings.max_objects) != TKW_OK) {
+        return TKW_FULL;
+    }
+    m->things[op->name].seniority = ++m->last_place;
+    return op->batch != 0 ? send(m, op) : TKW_OK;
 }
 
 static tkw_status set_on_wheel(model *m, const loop_op *op) {
@@ -84,10 +109,17 @@ static bool waits_in_a_batch(const model_thing *thing) {
 static tkw_status change(model *m, const loop_op *op) {
     const model_thing *thing = &m->things[op->name];
     if (op->batch == 0 && (op->kind == OP_CANCEL || op->kind == OP_OBJECT_CLOSE)) {
-        return model_apply(m, &(model_call){.op = *op});
+        return loop_model_apply(m, &(model_call){.op = *op});
     }
     if (op->kind == OP_RESET && !is_delay(op->time)) {
         return TKW_RANGE;
+    }
+    if (op->kind == OP_SET_PERIOD &&
+        !(model_alive(thing) ? is_period(&thing->spec, op->period) : is_delay(op->period))) {
+        return TKW_RANGE;
+    }
+    if (op->kind == OP_OBJECT_RATE && check_rate(op->rate) != TKW_OK) {
+        return check_rate(op->rate);
     }
     if (!model_alive(thing)) {
         return TKW_GONE;
@@ -113,7 +145,16 @@ static tkw_status finish(model_lens *lens) {
     return status_of(was_held);
 }
 
-static tkw_status call_from_any_thread(model *m, const loop_op *op) {
+static tkw_loop_info counters_of(const model *m) {
+    return (tkw_loop_info){.frames = m->clocks[TKW_FRAMES].frame_start,
+                           .steps = m->clocks[TKW_STEPS].frame_start,
+                           .owed_steps = m->info.owed_steps,
+                           .real_time = (double)m->clocks[TKW_REAL_TIME].frame_start / 1e9,
+                           .game_time = (double)m->clocks[TKW_GAME_TIME].frame_start / 1e9,
+                           .total_dropped = m->info.total_dropped};
+}
+
+static tkw_status call_from_any_thread(model *m, const loop_op *op, loop_answer *answer) {
     switch (op->kind) {
     case OP_SET:
         return set_timer(m, op);
@@ -121,8 +162,13 @@ static tkw_status call_from_any_thread(model *m, const loop_op *op) {
         m->lenses[op->name] = (model_lens){is_scale(op->time), op->batch, op->time};
         return is_scale(op->time) ? TKW_OK : TKW_RANGE;
     case OP_OBJECT_OPEN:
-        return op->flaw == FLAW_RESERVED ? TKW_FULL
-                                         : make(m, op, THING_OBJECT, m->setup.settings.max_objects);
+        return open_object(m, op);
+    case OP_DISCARD:
+        m->discards = true;
+        return TKW_OK;
+    case OP_COUNTERS:
+        answer->info = counters_of(m);
+        return TKW_OK;
     case OP_SET_PAUSED:
         m->paused = op->number != 0;
         return TKW_OK;
@@ -211,10 +257,22 @@ static tkw_status call_from_the_owner(model *m, const loop_op *op, loop_answer *
         if (alive && !thing->applied) {
             return TKW_BUSY;
         }
-        answer->remaining = alive ? model_remaining(m, thing) : 0;
+        answer->remaining = alive ? loop_model_remaining(m, thing) : 0;
         return status_of(alive);
     case OP_INFO:
         answer->info = info_of(m);
+        return TKW_OK;
+    case OP_VISIT:
+        if (op->name != NAME_NULL && !alive) {
+            return TKW_GONE;
+        }
+        loop_model_visit(m, op->name, answer);
+        return TKW_OK;
+    case OP_VISIT_OBJECTS:
+        loop_model_visit_objects(m, answer);
+        return TKW_OK;
+    case OP_STOP_STEPS:
+        loop_model_stop_steps(m, (tkw_steps_left)op->number);
         return TKW_OK;
     case OP_SET_MAX_STEPS:
         m->setup.settings.max_steps = op->number != 0 ? op->number : 8;
@@ -237,7 +295,7 @@ static tkw_status call_from_the_owner(model *m, const loop_op *op, loop_answer *
     case OP_TICKABLE_ORDER:
         return order(m, op->name, op->other);
     default:
-        return model_run(m, op);
+        return loop_model_run(m, op);
     }
 }
 
@@ -246,7 +304,8 @@ static tkw_status check_caller(const loop_op *op) {
     const bool is_question = op->kind == OP_REMAINING || op->kind == OP_INFO;
     tkw_status status = TKW_OK;
     if (op->flaw == FLAW_NULL_LOOP || (op->flaw == FLAW_NULL_POINTER && is_question) ||
-        (op->kind >= OP_REMAINING && op->batch != 0)) {
+        (op->kind >= OP_REMAINING && op->batch != 0) ||
+        (op->kind == OP_STOP_STEPS && op->number > TKW_DROP_STEPS)) {
         status = op->kind == OP_OBJECT_OPEN ? TKW_FULL : TKW_INVALID;
     } else if (op->kind >= OP_REMAINING && op->on_worker) {
         status = TKW_NOT_OWNER;
@@ -263,6 +322,8 @@ static bool applies_queued_calls(const loop_op *op) {
     case OP_OBJECT_ALIVE:
     case OP_OBJECT_OPEN:
     case OP_SET_PAUSED:
+    case OP_DISCARD:
+    case OP_COUNTERS:
     case OP_SET_SCALE:
     case OP_HOLD:
     case OP_FINISH_LENS:
@@ -279,10 +340,10 @@ static loop_answer call(void *loop, const loop_op *op) {
     model *m = loop;
     loop_answer answer = {.status = check_caller(op)};
     if (applies_queued_calls(op)) {
-        model_apply_plain_calls(m);
+        loop_model_apply_plain_calls(m);
     }
     if (answer.status == TKW_OK) {
-        answer.status = op->kind < OP_REMAINING ? call_from_any_thread(m, op)
+        answer.status = op->kind < OP_REMAINING ? call_from_any_thread(m, op, &answer)
                                                 : call_from_the_owner(m, op, &answer);
     }
     return answer;

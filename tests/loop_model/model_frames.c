@@ -37,9 +37,12 @@ static bool run_round(model *m, uint32_t group, loop_event_kind round, double va
     for (uint32_t i = 0; i < count; i++) {
         const model_thing *tickable = list[i];
         if (tickable->kind == THING_TICKABLE && (tickable->spec.flags >> round & 1) != 0 &&
-            m->things[tickable->spec.other].pauses == 0 &&
+            !loop_model_object_is_held(m, tickable->spec.other) &&
             (tickable->ticking || round == EVENT_ADVANCE_TIME)) {
-            model_call_back(m, tickable, round, value);
+            const double rate = (double)loop_model_rate(m, tickable->spec.other) /
+                                (double)loop_model_parts_in_one(m);
+            loop_model_call_back(m, tickable, round,
+                                 round == EVENT_INTERPOLATE ? value : value * rate);
         }
     }
     return count > 0;
@@ -59,7 +62,7 @@ static void run_wheel(model *m, uint32_t clock, uint32_t group) {
             return;
         }
         next->kind = THING_NONE;
-        model_call_back(m, next, EVENT_WHEEL_TIMER, 0);
+        loop_model_call_back(m, next, EVENT_WHEEL_TIMER, 0);
     }
 }
 
@@ -68,11 +71,11 @@ static bool pass(model *m, uint32_t first_group, uint32_t last_group) {
     bool any = false;
     for (uint32_t group = first_group; group <= last_group; group++) {
         if (m->clocks[TKW_STEPS].open) {
-            any |= model_pass(m, TKW_STEPS, group);
+            any |= loop_model_pass(m, TKW_STEPS, group);
         } else {
-            any |= model_pass(m, TKW_FRAMES, group);
-            any |= model_pass(m, TKW_GAME_TIME, group);
-            any |= model_pass(m, TKW_REAL_TIME, group);
+            any |= loop_model_pass(m, TKW_FRAMES, group);
+            any |= loop_model_pass(m, TKW_GAME_TIME, group);
+            any |= loop_model_pass(m, TKW_REAL_TIME, group);
         }
     }
     return any;
@@ -81,7 +84,7 @@ static bool pass(model *m, uint32_t first_group, uint32_t last_group) {
 static void run_passes(model *m, uint32_t first_group, uint32_t last_group) {
     bool any = true;
     for (int i = 0; any && i < MAX_PASSES; i++) {
-        (void)model_intake(m);
+        (void)loop_model_intake(m);
         any = pass(m, first_group, last_group);
     }
 }
@@ -89,7 +92,7 @@ static void run_passes(model *m, uint32_t first_group, uint32_t last_group) {
 static void run_through(model *m, uint32_t clock, uint32_t last_group) {
     while (m->clocks[clock].next_group <= last_group) {
         const uint32_t group = m->clocks[clock].next_group++;
-        (void)model_intake(m);
+        (void)loop_model_intake(m);
         run_wheel(m, clock, group);
         if (clock == TKW_FRAMES) {
             run_wheel(m, TKW_GAME_TIME, group);
@@ -124,7 +127,7 @@ static void close_step(model *m) {
     run_through(m, TKW_STEPS, last_group);
     bool any = true;
     for (int i = 0; any && i < MAX_PASSES; i++) {
-        any = model_intake(m);
+        any = loop_model_intake(m);
         any |= pass(m, 0, last_group);
     }
     m->clocks[TKW_STEPS].open = false;
@@ -143,7 +146,10 @@ static bool next_step(model *m) {
             (void)run_round(m, group, EVENT_INTERPOLATE, 0);
         }
     }
-    (void)model_intake(m);
+    (void)loop_model_intake(m);
+    if (steps->now == steps->frame_end) {
+        return false;
+    }
     open_tick(steps);
     return true;
 }
@@ -155,45 +161,11 @@ static void finish_steps(model *m) {
 
 /* ---- Frames ---- */
 
-/* The driver's scales are small binary fractions, so their product is exact. */
-static void read_pause_and_scale(model *m) {
-    m->info.paused = m->paused;
-    m->info.scale = (double)m->scale / UNIT;
-    for (uint32_t slot = 0; slot < LENS_SLOTS; slot++) {
-        const model_lens *lens = &m->lenses[slot];
-        if (lens->held && lens->batch == 0) {
-            m->info.paused |= slot < PAUSE_LENSES;
-            m->info.scale *= slot < PAUSE_LENSES ? 1 : (double)lens->scale / UNIT;
-        }
-    }
-}
-
-static void begin_frame(model *m, uint64_t real_ns) {
-    const loop_settings *settings = &m->setup.settings;
-    tkw_loop_info *info = &m->info;
-    (void)model_intake(m);
-    read_pause_and_scale(m);
-    const uint64_t scaled_ns = info->paused ? 0 : (uint64_t)((double)real_ns * info->scale);
-    m->scaled_ns += scaled_ns;
-    uint64_t owed = 0; /* a step is due in the nanosecond in which it falls */
-    while ((m->owed_steps + 1) * settings->span_ns / settings->steps <= m->scaled_ns) {
-        m->owed_steps++;
-        owed++;
-    }
-    info->frame_steps = owed < settings->max_steps ? owed : settings->max_steps;
-    const uint64_t dropped_ns = (owed - info->frame_steps) * settings->span_ns / settings->steps;
-    const double past_step =
-        (double)(m->scaled_ns * settings->steps) - (double)(m->owed_steps * settings->span_ns);
-    info->fraction = past_step > 0 ? past_step / settings->span_ns : 0;
-    info->real_elapsed = (double)real_ns / 1e9;
-    info->game_elapsed = (double)(scaled_ns - dropped_ns) / 1e9;
-    info->dropped = (double)dropped_ns / 1e9;
-    info->total_dropped += info->dropped;
-
-    m->clocks[TKW_GAME_TIME].now = m->clocks[TKW_GAME_TIME].frame_end += scaled_ns - dropped_ns;
-    m->clocks[TKW_REAL_TIME].now = m->clocks[TKW_REAL_TIME].frame_end += real_ns;
-    m->clocks[TKW_STEPS].frame_end += info->frame_steps;
-    m->clocks[TKW_FRAMES].frame_end++;
+static void begin_frame(model *m, int64_t elapsed) {
+    (void)loop_model_intake(m);
+    loop_model_measure_frame(m, elapsed);
+    m->clocks[TKW_GAME_TIME].now = m->clocks[TKW_GAME_TIME].frame_end;
+    m->clocks[TKW_REAL_TIME].now = m->clocks[TKW_REAL_TIME].frame_end;
     open_tick(&m->clocks[TKW_FRAMES]);
 }
 
@@ -208,20 +180,20 @@ static void end_frame(model *m) {
     }
     FOR_EACH_THING(m, timer, THING_TIMER) {
         timer->skipping = false;
-        model_follow_pauses(m, timer);
+        loop_model_follow_pauses(m, timer);
     }
 }
 
 static void destroy(model *m) {
     m->destroying = true;
-    (void)model_intake(m);
+    (void)loop_model_intake(m);
     for (model_thing *thing = m->things; thing < m->things + m->names; thing++) {
         thing->ended = thing->ended == TKW_END_NONE ? TKW_END_DESTROYED : thing->ended;
     }
-    (void)model_intake(m);
+    (void)loop_model_intake(m);
 }
 
-tkw_status model_run(model *m, const loop_op *op) {
+tkw_status loop_model_run(model *m, const loop_op *op) {
     const bool begins = op->kind == OP_FRAME || op->kind == OP_BEGIN;
     if (m->in_callback) {
         return TKW_BUSY;
@@ -239,7 +211,7 @@ tkw_status model_run(model *m, const loop_op *op) {
         return TKW_RANGE;
     }
     if (begins) {
-        begin_frame(m, (uint64_t)op->time * NS_PER_UNIT);
+        begin_frame(m, op->time);
     }
     if (op->kind == OP_NEXT_STEP) {
         return next_step(m) ? TKW_OK : TKW_GONE;

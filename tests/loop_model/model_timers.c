@@ -9,7 +9,7 @@ static uint64_t most(uint64_t one, uint64_t other) {
     return one > other ? one : other;
 }
 
-void model_call_back(model *m, const model_thing *thing, loop_event_kind kind, double value) {
+void loop_model_call_back(model *m, const model_thing *thing, loop_event_kind kind, double value) {
     const uint32_t name = (uint32_t)(thing - m->things);
     const bool is_ending = kind == EVENT_NOTICE || kind == EVENT_ON_END;
     m->running = is_ending ? 0 : name;
@@ -30,17 +30,61 @@ static bool in_seconds(const model_thing *timer) {
     return (timer->spec.flags & TKW_IN_SECONDS) != 0;
 }
 
-static uint64_t due(const model *m, const model_thing *timer) {
-    const uint64_t offset = (uint64_t)timer->first + timer->periods * (uint64_t)timer->spec.period;
+/* How many parts of its own time a timer's clock brings with each of its ticks, at the rate of one
+ * part. */
+static int64_t parts_per_tick(const model *m, const model_thing *timer) {
     if (model_is_time(timer->spec.clock)) {
-        return timer->origin + offset * NS_PER_UNIT;
+        return 1;
     }
-    const uint64_t steps = in_seconds(timer) ? m->setup.settings.steps : 1;
-    const uint64_t span = in_seconds(timer) ? m->setup.settings.span_ns / NS_PER_UNIT : UNIT;
-    return timer->origin + (offset * steps + span - 1) / span;
+    return in_seconds(timer) ? (int64_t)(m->setup.settings.span_ns / NS_PER_UNIT) : UNIT;
 }
 
-uint64_t model_origin(const model *m, const model_thing *timer) {
+static int64_t parts_of(const model *m, const model_thing *timer, int64_t time) {
+    const int64_t steps = in_seconds(timer) ? m->setup.settings.steps : 1;
+    return time * loop_model_parts_in_one(m) *
+           (model_is_time(timer->spec.clock) ? (int64_t)NS_PER_UNIT : steps);
+}
+
+/* Steps and frames round up, and none is taken back. Time is due in the nanosecond in which it
+ * falls, but never at once. */
+static int64_t ticks_for(const model *m, const model_thing *timer, int64_t parts, int64_t rate) {
+    const int64_t per_tick = parts_per_tick(m, timer) * rate;
+    if (!model_is_time(timer->spec.clock)) {
+        return parts <= 0 ? 0 : (parts + per_tick - 1) / per_tick;
+    }
+    return parts <= 0         ? -((per_tick - 1 - parts) / per_tick)
+           : parts < per_tick ? 1
+                              : parts / per_tick;
+}
+
+/* From `time` to its next call. */
+static int64_t parts_left(const model *m, const model_thing *timer, uint64_t time) {
+    return timer->first + (int64_t)timer->periods * timer->period -
+           ((int64_t)time - (int64_t)timer->origin) * timer->rate * parts_per_tick(m, timer);
+}
+
+static uint64_t due(const model *m, const model_thing *timer) {
+    const int64_t time = (int64_t)timer->origin +
+                         ticks_for(m, timer, parts_left(m, timer, timer->origin), timer->rate);
+    return timer->keeps_its_turn ? timer->turn : time > 0 ? (uint64_t)time : 0;
+}
+
+/* Counts a timer's time from the present, so that its rate or its period can change. */
+static void count_from_the_present(model *m, model_thing *timer) {
+    const uint64_t now = m->clocks[timer->spec.clock].now;
+    const uint64_t present =
+        most(timer->origin, timer->frozen ? timer->frozen_at : most(timer->counts_from, now));
+    const bool in_call = timer == &m->things[m->running] && !timer->was_reset;
+    if (!timer->frozen && timer != &m->things[m->running]) {
+        timer->turn = due(m, timer);
+        timer->keeps_its_turn = timer->turn <= now;
+    }
+    timer->first = parts_left(m, timer, present) - (in_call ? timer->period : 0);
+    timer->periods = in_call ? 1 : 0;
+    timer->origin = present;
+}
+
+uint64_t loop_model_origin(const model *m, const model_thing *timer) {
     const model_clock *clock = &m->clocks[timer->spec.clock];
     if ((timer->spec.flags & TKW_COUNT_THIS_FRAME) != 0) {
         return clock->frame_start;
@@ -49,9 +93,11 @@ uint64_t model_origin(const model *m, const model_thing *timer) {
     return clock->now > clock->frame_start ? clock->now : clock->frame_end;
 }
 
-double model_remaining(const model *m, const model_thing *timer) {
+double loop_model_remaining(const model *m, const model_thing *timer) {
     const uint64_t from = timer->frozen ? timer->frozen_at : m->clocks[timer->spec.clock].now;
-    const double left = (double)(most(due(m, timer), from) - from);
+    const int64_t ticks =
+        ticks_for(m, timer, parts_left(m, timer, from), loop_model_parts_in_one(m));
+    const double left = ticks > 0 ? (double)ticks : 0;
     if (model_is_time(timer->spec.clock)) {
         return left / 1e9;
     }
@@ -62,6 +108,7 @@ double model_remaining(const model *m, const model_thing *timer) {
  */
 static void start(model *m, model_thing *timer) {
     const model_clock *clock = &m->clocks[timer->spec.clock];
+    timer->keeps_its_turn = false;
     if (timer->frozen || timer == &m->things[m->running]) {
         return;
     }
@@ -74,7 +121,7 @@ static void start(model *m, model_thing *timer) {
 
 static void restart(model *m, model_thing *timer, uint64_t origin, int64_t delay) {
     timer->origin = delay == 0 ? least(origin, m->clocks[timer->spec.clock].now) : origin;
-    timer->first = delay;
+    timer->first = parts_of(m, timer, delay);
     timer->periods = 0;
     timer->counts_from = timer->origin;
     timer->frozen_at = timer->origin;
@@ -85,7 +132,7 @@ static void restart(model *m, model_thing *timer, uint64_t origin, int64_t delay
 /* ---- Pauses ---- */
 
 static bool is_held(const model *m, const model_thing *timer) {
-    return timer->paused || timer->skipping || m->things[timer->spec.other].pauses > 0;
+    return timer->paused || timer->skipping || loop_model_object_is_held(m, timer->spec.other);
 }
 
 /* Where the part of the frame that has counted for a frozen timer begins. */
@@ -94,8 +141,15 @@ static uint64_t counted_from(const model *m, const model_thing *timer) {
     return least(timer->frozen_at, most(timer->counts_from, frame_start));
 }
 
-void model_follow_pauses(model *m, model_thing *timer) {
+void loop_model_follow_pauses(model *m, model_thing *timer) {
     const uint64_t now = m->clocks[timer->spec.clock].now;
+    if (timer->applied && timer->rate != loop_model_rate(m, timer->spec.other)) {
+        count_from_the_present(m, timer);
+        timer->rate = loop_model_rate(m, timer->spec.other);
+        if (timer->rate != 0 && !timer->keeps_its_turn) {
+            start(m, timer);
+        }
+    }
     if (!timer->applied || timer->frozen == is_held(m, timer)) {
         return;
     }
@@ -113,7 +167,7 @@ void model_follow_pauses(model *m, model_thing *timer) {
 static void skip(model *m, model_thing *timer) {
     if (!timer->skipping) {
         timer->skipping = true;
-        model_follow_pauses(m, timer);
+        loop_model_follow_pauses(m, timer);
         timer->frozen_at = counted_from(m, timer);
     }
 }
@@ -124,6 +178,8 @@ static void apply_set(model *m, model_thing *timer, uint64_t origin) {
     const loop_op *spec = &timer->spec;
     const bool waits_a_period = spec->time == 0 && (spec->flags & TKW_START_NOW) == 0;
     timer->applied = true;
+    timer->rate = loop_model_rate(m, spec->other);
+    timer->period = parts_of(m, timer, spec->period);
     timer->paused = (spec->flags & TKW_START_PAUSED) != 0;
     timer->frozen = is_held(m, timer);
     restart(m, timer, origin, waits_a_period ? spec->period : spec->time);
@@ -147,40 +203,23 @@ static tkw_status change_timer(model *m, model_thing *timer, const model_call *c
         }
         timer->was_reset = true;
         restart(m, timer, call->origin, call->op.time);
+    } else if (call->op.kind == OP_SET_PERIOD) {
+        count_from_the_present(m, timer);
+        timer->spec.period = call->op.period;
+        timer->period = parts_of(m, timer, call->op.period);
+    } else if (call->op.kind == OP_SET_COUNT) {
+        const uint32_t begun = timer->calls + (m->running == call->op.name ? 1 : 0);
+        timer->spec.number = call->op.number != 0 ? begun + call->op.number : 0;
     } else if (call->op.kind == OP_SKIP) {
         skip(m, timer);
     } else {
         timer->paused = call->op.kind == OP_PAUSE;
-        model_follow_pauses(m, timer);
+        loop_model_follow_pauses(m, timer);
     }
     return TKW_OK;
 }
 
-static tkw_status pause_object(model *m, model_thing *object, bool pause) {
-    if (!pause && object->pauses == 0) {
-        return TKW_INVALID;
-    }
-    object->pauses = pause ? object->pauses + 1 : object->pauses - 1;
-    FOR_EACH_THING(m, timer, THING_TIMER) {
-        model_follow_pauses(m, timer);
-    }
-    return TKW_OK;
-}
-
-static void close_object(model *m, uint32_t name) {
-    m->things[name].ended = TKW_END_SCOPE_CLOSED;
-    m->things[name].place = ++m->last_place;
-    FOR_EACH_THING(m, timer, THING_TIMER) {
-        if (timer->spec.other == name) {
-            end(timer, TKW_END_SCOPE_CLOSED);
-        }
-    }
-    FOR_EACH_THING(m, tickable, THING_TICKABLE) {
-        tickable->kind = tickable->spec.other == name ? THING_NONE : THING_TICKABLE;
-    }
-}
-
-tkw_status model_apply(model *m, const model_call *call) {
+tkw_status loop_model_apply(model *m, const model_call *call) {
     const loop_op *op = &call->op;
     model_thing *thing = &m->things[op->name];
     const bool alive = model_alive(thing);
@@ -192,9 +231,10 @@ tkw_status model_apply(model *m, const model_call *call) {
         if (alive && op->kind == OP_CANCEL) {
             thing->ended = TKW_END_CANCELLED;
         } else if (alive) {
-            close_object(m, op->name);
+            loop_model_close_object(m, op->name);
         }
-        if (op->name != NAME_NULL && (op->name == m->running || op->name == m->running_object)) {
+        if (op->name != NAME_NULL &&
+            (op->name == m->running || loop_model_is_within(m, m->running_object, op->name))) {
             return TKW_RUNNING;
         }
         return alive ? TKW_OK : TKW_GONE;
@@ -202,7 +242,7 @@ tkw_status model_apply(model *m, const model_call *call) {
     if (!alive) {
         return TKW_GONE;
     }
-    return thing->kind == THING_OBJECT ? pause_object(m, thing, op->kind == OP_OBJECT_PAUSE)
+    return thing->kind == THING_OBJECT ? loop_model_change_object(m, op)
                                        : change_timer(m, thing, call);
 }
 
@@ -214,7 +254,7 @@ static void apply_queued(model *m, uint32_t batch) {
         if (m->queued[i].batch != batch) {
             m->queued[kept++] = m->queued[i];
         } else {
-            const tkw_status status = model_apply(m, &m->queued[i]);
+            const tkw_status status = loop_model_apply(m, &m->queued[i]);
             m->info.refused += status == TKW_INVALID || status == TKW_BUSY;
         }
     }
@@ -225,7 +265,7 @@ static bool is_over(const model *m, const model_thing *timer) {
     return timer->ended != TKW_END_NONE && timer->applied && timer != &m->things[m->running];
 }
 
-void model_apply_plain_calls(model *m) {
+void loop_model_apply_plain_calls(model *m) {
     apply_queued(m, 0);
     FOR_EACH_THING(m, timer, THING_TIMER) {
         if (is_over(m, timer) && (timer->spec.flags & TKW_NOTIFY_END) == 0) {
@@ -256,7 +296,7 @@ static bool give_ending(model *m, model_thing *thing) {
     if ((thing->spec.flags & wanted) == 0) {
         return false;
     }
-    model_call_back(m, thing, is_timer ? EVENT_NOTICE : EVENT_ON_END, 0);
+    loop_model_call_back(m, thing, is_timer ? EVENT_NOTICE : EVENT_ON_END, 0);
     return true;
 }
 
@@ -275,10 +315,10 @@ static uint32_t list_ended(model *m, thing_kind kind, model_thing **list) {
     return count;
 }
 
-bool model_intake(model *m) {
+bool loop_model_intake(model *m) {
     apply_queued(m, 0);
     apply_batches(m);
-    model_apply_plain_calls(m);
+    loop_model_apply_plain_calls(m);
     model_thing *ended[NAME_COUNT];
     uint32_t count = list_ended(m, THING_TIMER, ended);
     count += list_ended(m, THING_OBJECT, ended + count);
@@ -293,16 +333,15 @@ bool model_intake(model *m) {
 
 static void call_timer(model *m, model_thing *timer) {
     uint64_t missed = 0;
-    if (timer->spec.period != 0) {
+    timer->keeps_its_turn = false;
+    timer->periods++;
+    while (timer->period != 0 && (timer->spec.flags & TKW_ONCE_PER_FRAME) != 0 &&
+           due(m, timer) <= m->clocks[timer->spec.clock].frame_end) {
         timer->periods++;
-        while ((timer->spec.flags & TKW_ONCE_PER_FRAME) != 0 &&
-               due(m, timer) <= m->clocks[timer->spec.clock].frame_end) {
-            timer->periods++;
-            missed++;
-        }
+        missed++;
     }
     timer->was_reset = false;
-    model_call_back(m, timer, EVENT_TIMER, (double)missed);
+    loop_model_call_back(m, timer, EVENT_TIMER, (double)missed);
     if (is_last_call(timer) || (timer->spec.period == 0 && !timer->was_reset)) {
         end(timer, TKW_END_DONE);
     }
@@ -326,7 +365,7 @@ static model_thing *next_in_pass(model *m, uint64_t now) {
     return next;
 }
 
-bool model_pass(model *m, uint32_t clock, uint32_t group) {
+bool loop_model_pass(model *m, uint32_t clock, uint32_t group) {
     FOR_EACH_THING(m, timer, THING_TIMER) {
         timer->in_pass = timer->applied && timer->spec.clock == clock && timer->spec.group == group;
     }

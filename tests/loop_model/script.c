@@ -27,6 +27,8 @@ void loop_script_from_bytes(loop_script *script, const uint8_t *bytes, size_t si
 loop_settings loop_script_settings(const loop_script *script) {
     const uint8_t *const line = script->bytes;
     const bool small = line[SETTING_SMALL] % 5 == 4;
+    const bool has_controls = line[SETTING_ENDINGS] % 2 == 0 && line[SETTING_CONTROLS] % 4 != 0;
+    const uint32_t frame_times = has_controls ? line[SETTING_FRAME_TIMES] : 1;
     return (loop_settings){
         .steps = (uint32_t)PICK(line[SETTING_RATE], 1, 3, 1, 9),
         .span_ns = (uint32_t)PICK(line[SETTING_RATE], 20000000, 50000000, 32000000, 100000000),
@@ -35,7 +37,11 @@ loop_settings loop_script_settings(const loop_script *script) {
         .max_timers = small ? 6 : 1024,
         .max_objects = small ? 3 : 1024,
         .max_tickables = small ? 4 : 1024,
-        .max_dependencies = small ? 2 : 1024};
+        .max_dependencies = small ? 2 : 1024,
+        .max_elapsed = frame_times % 5 == 0 ? 450 : 0,
+        /* The model knows no step whose length is not in whole nanoseconds. */
+        .smoothing = frame_times % 3 == 0 && line[SETTING_RATE] % 2 == 0 ? 41 : 0,
+        .has_controls = has_controls};
 }
 
 /* The weights add up to 256. */
@@ -80,6 +86,27 @@ static loop_op_kind kind_of(uint32_t byte) {
     return kind;
 }
 
+/* A script with controls makes them in a quarter of its lines. */
+static loop_op_kind kind_in(const loop_script *script, const uint8_t *line) {
+    if (!loop_script_settings(script).has_controls || line[BYTE_FLAW] % 4 != 1) {
+        return kind_of(line[BYTE_KIND]);
+    }
+    return (loop_op_kind)PICK(line[BYTE_KIND], OP_OBJECT_RATE, OP_OBJECT_RATE, OP_OBJECT_RATE,
+                              OP_OBJECT_RATE, OP_OBJECT_OPEN, OP_OBJECT_OPEN, OP_SET, OP_SET,
+                              OP_SET_PERIOD, OP_SET_PERIOD, OP_SET_PERIOD, OP_SET_COUNT,
+                              OP_SET_COUNT, OP_DISCARD, OP_COUNTERS, OP_VISIT, OP_VISIT_OBJECTS,
+                              OP_STOP_STEPS, OP_STOP_STEPS);
+}
+
+/* Every denominator divides RATE_DENOMINATOR. */
+static tkw_rate rate_of(const uint8_t *line) {
+    static const tkw_rate flawed[] = {{1, 0}, {1001, 1}, {1, 65537}};
+    static const tkw_rate usual[] = {{1, 2}, {2, 1}, {1, 3}, {3, 2}, {4, 6},
+                                     {1, 1}, {3, 3}, {0, 1}, {1, 2}};
+    const uint8_t byte = line[BYTE_TIME];
+    return byte >= 247 ? flawed[byte % COUNT_OF(flawed)] : usual[byte % COUNT_OF(usual)];
+}
+
 static bool counts_seconds(uint32_t clock, uint32_t flags) {
     return clock == TKW_GAME_TIME || clock == TKW_REAL_TIME || (flags & TKW_IN_SECONDS) != 0;
 }
@@ -96,7 +123,7 @@ int64_t loop_script_delay(const uint8_t *line, uint32_t clock, uint32_t flags) {
                                                3 * UNIT, 75000, 20 * UNIT);
 }
 
-static int64_t period_of(const uint8_t *line, uint32_t clock, uint32_t flags) {
+int64_t loop_script_period(const uint8_t *line, uint32_t clock, uint32_t flags) {
     const uint8_t byte = line[BYTE_PERIOD];
     const bool seconds = counts_seconds(clock, flags);
     if (byte < 110) {
@@ -173,7 +200,7 @@ loop_op loop_script_op(const loop_script *script, const uint8_t *line, bool on_s
     const uint32_t group_or_flaw = line[BYTE_GROUP] >= 250 ? groups : group;
     const uint32_t clock = clock_of(script, line, on_steps);
     const uint32_t number = line[BYTE_NUMBER];
-    loop_op op = {.kind = kind_of(line[BYTE_KIND])};
+    loop_op op = {.kind = kind_in(script, line)};
     op.flaw = flaw_of(line, op.kind);
     choose_route(&op, line);
     switch (op.kind) {
@@ -184,7 +211,7 @@ loop_op loop_script_op(const loop_script *script, const uint8_t *line, bool on_s
         op.time = (op.flags & TKW_START_NOW) != 0 && number < 224
                       ? 0
                       : loop_script_delay(line, clock, op.flags);
-        op.period = period_of(line, clock, op.flags);
+        op.period = loop_script_period(line, clock, op.flags);
         op.number = (uint32_t)PICK(number, 0, 1, 2, 3, 5, 12);
         break;
     case OP_HOLD:
@@ -194,6 +221,18 @@ loop_op loop_script_op(const loop_script *script, const uint8_t *line, bool on_s
         break;
     case OP_OBJECT_OPEN:
         op.flags = number % 4 != 0 ? 1u << EVENT_ON_END : 0;
+        if (loop_script_settings(script).has_controls && number % 3 == 0) {
+            op.rate = rate_of(line);
+        }
+        break;
+    case OP_OBJECT_RATE:
+        op.rate = rate_of(line);
+        break;
+    case OP_SET_COUNT:
+        op.number = (uint32_t)PICK(number, 0, 1, 2, 5, 100);
+        break;
+    case OP_STOP_STEPS:
+        op.number = on_steps ? TKW_OWE_STEPS : number >= 250 ? 2 : number % 3 / 2;
         break;
     case OP_SET_PAUSED:
         op.number = number % 4 == 0;

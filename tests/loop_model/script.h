@@ -21,8 +21,10 @@ enum {
     SETTING_CAP,
     SETTING_SMALL,
     SETTING_CLOCKS,
-    SETTING_CHECK,  /* the one that the fuzzer makes */
-    SETTING_ENDINGS /* odd: see `plain_endings` in driver.c */
+    SETTING_CHECK,   /* the one that the fuzzer makes */
+    SETTING_ENDINGS, /* odd: see `plain_endings` in driver.c */
+    SETTING_CONTROLS,
+    SETTING_FRAME_TIMES
 };
 
 /* The bytes of the others. */
@@ -49,7 +51,8 @@ loop_settings loop_script_settings(const loop_script *script);
 /* A line's call, but for its names. With `on_steps` its timers and tickables use steps alone. */
 loop_op loop_script_op(const loop_script *script, const uint8_t *line, bool on_steps);
 
-/* The delay that a line gives a timer on this clock, with these flags. */
+/* The delay and the period that a line gives a timer on this clock, with these flags. */
 int64_t loop_script_delay(const uint8_t *line, uint32_t clock, uint32_t flags);
+int64_t loop_script_period(const uint8_t *line, uint32_t clock, uint32_t flags);
 
 #endif

@@ -13,6 +13,9 @@ typedef struct {
     uint32_t max_objects;
     uint32_t max_tickables;
     uint32_t max_dependencies;
+    int64_t max_elapsed;
+    int64_t smoothing;
+    bool has_controls; /* rates, parents, new periods, stops and the like */
 } loop_settings;
 
 typedef void loop_listener_fn(void *listener, loop_callback callback);

@@ -17,6 +17,31 @@ size_t loop_trace_append(loop_trace *trace, loop_event event) {
     return trace->length++;
 }
 
+static uint64_t digest_of(uint64_t digest, const uint32_t *numbers, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        digest = loop_digest(digest, numbers[i]);
+    }
+    return digest;
+}
+
+void loop_answer_add_timer(loop_answer *answer, uint32_t name, uint32_t object,
+                           const tkw_loop_timer_info *info) {
+    const uint32_t numbers[] = {name,        object,      (uint32_t)info->clock, info->calls_left,
+                                info->group, info->flags, info->paused,          info->own_pause,
+                                info->layer};
+    answer->digest = digest_of(answer->digest, numbers, COUNT_OF(numbers));
+    answer->remaining += info->wheel_timer.id == 0 ? info->remaining : 0;
+    answer->period += info->period;
+}
+
+void loop_answer_add_object(loop_answer *answer, uint32_t name, uint32_t parent,
+                            const tkw_object_info *info) {
+    const uint32_t numbers[] = {
+        name,         parent,       info->rate.numerator, info->rate.denominator,
+        info->pauses, info->timers, info->tickables,      info->paused};
+    answer->digest += digest_of(0, numbers, COUNT_OF(numbers));
+}
+
 void loop_trace_free(loop_trace *trace) {
     free(trace->events);
     *trace = (loop_trace){0};
@@ -47,7 +72,8 @@ static bool same_info(const tkw_loop_info *a, const tkw_loop_info *b) {
            near(a->game_elapsed, b->game_elapsed) && near(a->dropped, b->dropped) &&
            near(a->total_dropped, b->total_dropped) && near(a->scale, b->scale) &&
            a->paused == b->paused && a->pending == b->pending && a->refused == b->refused &&
-           a->key_collisions == b->key_collisions;
+           a->key_collisions == b->key_collisions && a->owed_steps == b->owed_steps &&
+           near(a->discarded, b->discarded);
 }
 
 static bool same_callback(const loop_callback *a, const loop_callback *b) {
@@ -60,6 +86,7 @@ static bool same_event(const loop_event *a, const loop_event *b) {
     return a->depth == b->depth && same_callback(&a->callback, &b->callback) &&
            a->op.kind == b->op.kind && a->op.name == b->op.name &&
            a->answer.status == b->answer.status && near(a->answer.remaining, b->answer.remaining) &&
+           near(a->answer.period, b->answer.period) && a->answer.digest == b->answer.digest &&
            same_info(&a->answer.info, &b->answer.info);
 }
 
@@ -94,6 +121,8 @@ static void print_info(const tkw_loop_info *info, FILE *to) {
     print_field(to, "pending", (double)info->pending);
     print_field(to, "refused", (double)info->refused);
     print_field(to, "key_collisions", (double)info->key_collisions);
+    print_field(to, "owed_steps", (double)info->owed_steps);
+    print_field(to, "discarded", info->discarded);
 }
 
 static void print_op(const loop_op *op, const loop_answer *answer, FILE *to) {
@@ -102,22 +131,30 @@ static void print_op(const loop_op *op, const loop_answer *answer, FILE *to) {
                                         "reset",
                                         "pause",
                                         "resume",
+                                        "set_period",
+                                        "set_count",
                                         "skip_frame",
                                         "object_close",
                                         "object_pause",
+                                        "object_set_rate",
                                         "object_resume",
                                         "hold",
                                         "object_open",
                                         "set_paused",
+                                        "discard_hitch",
                                         "set_scale",
                                         "alive",
                                         "object_alive",
+                                        "get_counters",
                                         "finish_lens",
                                         "wheel_set",
                                         "batch_begin",
                                         "batch_submit",
                                         "remaining",
                                         "get_info",
+                                        "visit",
+                                        "visit_objects",
+                                        "stop_steps",
                                         "set_max_steps",
                                         "tickable_add",
                                         "tickable_remove",
@@ -142,6 +179,8 @@ static void print_op(const loop_op *op, const loop_answer *answer, FILE *to) {
     print_field(to, "time", op->time == NOT_A_NUMBER ? (double)NAN : (double)op->time / UNIT);
     print_field(to, "period", op->period == NOT_A_NUMBER ? (double)NAN : (double)op->period / UNIT);
     print_field(to, "number", op->number);
+    print_field(to, "numerator", op->rate.numerator);
+    print_field(to, "denominator", op->rate.denominator);
     print_field(to, "clock", op->clock);
     print_field(to, "group", op->group);
     if (op->flags != 0) {
@@ -149,6 +188,8 @@ static void print_op(const loop_op *op, const loop_answer *answer, FILE *to) {
     }
     fprintf(to, " -> %s", answer->status < COUNT_OF(statuses) ? statuses[answer->status] : "?");
     print_field(to, "remaining", answer->remaining);
+    print_field(to, "period", answer->period);
+    print_field(to, "digest", (uint32_t)answer->digest);
     print_info(&answer->info, to);
 }
 

@@ -15,6 +15,11 @@
 #define UNIT INT64_C(10000)
 #define NOT_A_NUMBER INT64_MIN
 
+/* The driver's objects are at most this deep, so that their rates are whole parts of one. */
+#define MOST_DEPTH 3
+#define RATE_DENOMINATOR 6
+#define RATE_PARTS (RATE_DENOMINATOR * RATE_DENOMINATOR * RATE_DENOMINATOR)
+
 #define BATCH_SLOTS 3 /* 0 is the loop itself */
 #define PAUSE_LENSES 2
 #define LENS_SLOTS 5 /* the pause lenses, and then the scale lenses */
@@ -26,17 +31,22 @@ typedef enum {
     OP_RESET,
     OP_PAUSE,
     OP_RESUME,
+    OP_SET_PERIOD,
+    OP_SET_COUNT,
     OP_SKIP,
     OP_OBJECT_CLOSE,
     OP_OBJECT_PAUSE,
+    OP_OBJECT_RATE,
     OP_OBJECT_RESUME,
     OP_HOLD,
     /* Any thread's calls that act at once. */
     OP_OBJECT_OPEN,
     OP_SET_PAUSED,
+    OP_DISCARD,
     OP_SET_SCALE,
     OP_ALIVE,
     OP_OBJECT_ALIVE,
+    OP_COUNTERS,
     OP_FINISH_LENS,
     OP_WHEEL_SET, /* a plain timer on a clock's wheel */
     OP_BATCH_BEGIN,
@@ -44,6 +54,9 @@ typedef enum {
     /* The owner's calls. */
     OP_REMAINING,
     OP_INFO,
+    OP_VISIT, /* of one object, or of the loop */
+    OP_VISIT_OBJECTS,
+    OP_STOP_STEPS,
     OP_SET_MAX_STEPS,
     OP_TICKABLE_ADD,
     OP_TICKABLE_REMOVE,
@@ -74,10 +87,11 @@ typedef struct {
     bool on_worker;
     uint32_t batch; /* the slot of the batch that the call is made on, begins or submits */
     uint32_t name;  /* what the call is about or makes, or a lens's slot */
-    uint32_t other; /* the object of what it makes, or the later tickable */
+    uint32_t other; /* the object or parent of what it makes, or the later tickable */
     int64_t time;   /* a delay, a frame's length or a scale */
     int64_t period;
     uint32_t number; /* a count, key, cap or truth */
+    tkw_rate rate;
     uint32_t clock;
     uint32_t group;
     uint32_t flags; /* a timer's; otherwise a bit for each loop_event_kind that has a callback */
@@ -105,10 +119,24 @@ typedef struct {
 } loop_callback;
 
 typedef struct {
-    tkw_status status; /* TKW_FULL for a null handle, and TKW_GONE for false */
-    double remaining;
-    tkw_loop_info info;
+    tkw_status status;  /* TKW_FULL for a null handle, and TKW_GONE for false */
+    double remaining;   /* in a visit, the sum of the loop timers' */
+    double period;      /* likewise */
+    uint64_t digest;    /* of the rest that a visit was told */
+    tkw_loop_info info; /* also for the counters */
 } loop_answer;
+
+/* Adds a number to a digest. */
+static inline uint64_t loop_digest(uint64_t digest, uint64_t number) {
+    digest = (digest + number + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest ^ digest >> 31;
+}
+
+/* Add what a visit is told to its answer. Objects may come in any order. */
+void loop_answer_add_timer(loop_answer *answer, uint32_t name, uint32_t object,
+                           const tkw_loop_timer_info *info);
+void loop_answer_add_object(loop_answer *answer, uint32_t name, uint32_t parent,
+                            const tkw_object_info *info);
 
 /* What happens inside an event follows it, one deeper. */
 typedef struct {
