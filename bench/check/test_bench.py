@@ -146,6 +146,21 @@ class Report(Case):
         )
         self.assertIn("| 1M | 30.0 ns (3.00x) | 30.0 ns (1.50x) | 30.0 ns (0.75x) |", shown)
 
+    def test_the_estimate_for_more_cores_keeps_the_owners_time(self) -> None:
+        shown = self.show(
+            made_up("parallel", "serial", 1000),
+            {**made_up("parallel", "parallel", 500), "owner_ns": 20, "threads": 2},
+            made_up("parallel-empty", "serial", 10),
+        )
+        self.assertIn("| 500 ns (2.00x) on 2 | 20.0 ns (2.00x) | 2.0% | 7.14x | 20.0x |", shown)
+
+    def test_a_tick_in_parts_is_set_against_an_uncut_one(self) -> None:
+        shown = self.show(
+            made_up("budget", "uncut", 200),
+            {**made_up("budget", "in-parts", 210), "first_part_ns": 50, "later_part_ns": 5},
+        )
+        self.assertIn("| 200 ns | 210 ns (1.05x) | 50.0 ns | 5.00 ns |", shown)
+
     def test_the_worst_tick_is_the_worst_median(self) -> None:
         series = ("10,900,10,30", "10,10,10,30", "900,10,10,30")
         shown = self.show(*(made_up("hold", "tickwheel", 1, ticks=ticks) for ticks in series))

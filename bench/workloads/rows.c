@@ -12,6 +12,8 @@ static const uint32_t none[] = {0};
 
 #define AT(list) .sizes = (list), .size_count = sizeof(list) / sizeof(uint32_t)
 #define PRODUCERS(count) bench_producers, AT(million), .producers = (count)
+#define PARALLEL bench_parallel, AT(hundred_thousand), .variants = BENCH_SERIAL | BENCH_PARALLEL
+#define BUDGET bench_budget, AT(million), .variants = BENCH_UNCUT | BENCH_IN_PARTS
 
 const bench_row bench_rows[] = {
     {"life", "a game's entities, with scopes", bench_life, AT(to_million), .life = true,
@@ -30,6 +32,12 @@ const bench_row bench_rows[] = {
     {"empty-tick", "a tick with nothing due", bench_empty_tick, AT(none_and_million),
      .most_scanned = 10000},
     {"burst", "all due on one far tick", bench_burst, AT(million), .most_scanned = 10000},
+    {"budget", "a burst in parts of 1,000 calls", BUDGET},
+    {"budget-shuffled", "the same, when it has to be sorted", BUDGET, .shuffled = true},
+    {"parallel", "calls of 1 us, on every core", PARALLEL, .work_ns = 1000},
+    {"parallel-reset", "the same, and each records a reset", PARALLEL, .work_ns = 1000,
+     .batched = true},
+    {"parallel-empty", "the same with empty calls", PARALLEL},
     {"kinds", "set, reset and call, for each kind of timer", bench_kinds, AT(cached_and_million),
      .headline = true,
      .variants = BENCH_PLAIN | BENCH_SCOPED | BENCH_COUNTED | BENCH_NOTIFYING | BENCH_GROUPED |
@@ -82,6 +90,10 @@ const bench_contender bench_variants[] = {
     {"paired", BENCH_OURS, .variant = BENCH_PAIRED},
     {"polled-array", BENCH_NAIVE, .variant = BENCH_POLLED_ARRAY},
     {"polled-list", BENCH_NAIVE, .variant = BENCH_POLLED_LIST},
+    {"serial", BENCH_OURS, .variant = BENCH_SERIAL},
+    {"parallel", BENCH_OURS, .variant = BENCH_PARALLEL},
+    {"uncut", BENCH_OURS, .variant = BENCH_UNCUT},
+    {"in-parts", BENCH_OURS, .variant = BENCH_IN_PARTS},
     {"from-owner", BENCH_OURS, .variant = BENCH_FROM_OWNER},
     {"from-worker", BENCH_OURS, .variant = BENCH_FROM_WORKER},
 };

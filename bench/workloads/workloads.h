@@ -28,7 +28,11 @@ typedef enum {
     BENCH_POLLED_LIST = 1 << 11,
     BENCH_FROM_OWNER = 1 << 12,
     BENCH_FROM_WORKER = 1 << 13,
-    BENCH_IN_ARRAYS = 1 << 14
+    BENCH_IN_ARRAYS = 1 << 14,
+    BENCH_SERIAL = 1 << 15,
+    BENCH_PARALLEL = 1 << 16,
+    BENCH_UNCUT = 1 << 17,
+    BENCH_IN_PARTS = 1 << 18
 } bench_variant;
 
 extern const bench_contender bench_variants[];
@@ -69,11 +73,13 @@ struct bench_row {
     uint32_t size_count;
     uint32_t most_scanned; /* the largest size for a contender that scans; 0: any */
     uint32_t producers;
+    uint32_t work_ns;  /* in each call */
     uint32_t variants; /* the only contenders that take part; 0: the libraries do */
     bool life;
     bool on_threads;
     bool batched;
     bool paced;
+    bool shuffled;
     bool ours_only;
     bool headline; /* it gets more runs where they are cheap */
     bool exact;    /* it gives the same figure every time, so one run is enough */
@@ -87,6 +93,7 @@ bench_workload_fn bench_drain, bench_hold, bench_periods, bench_churn, bench_emp
     bench_burst;
 bench_workload_fn bench_producers, bench_life, bench_kinds, bench_arrays, bench_wake_ups;
 bench_workload_fn bench_repeat, bench_long_waits, bench_waiting, bench_ease, bench_empty_frame;
+bench_workload_fn bench_parallel, bench_budget;
 bench_workload_fn bench_memory, bench_scoped_memory, bench_empty_memory;
 
 #endif

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Callable
 
 import comparisons
+import firing
 import tables
 import variants
 from charts import CHARTED_ROWS, charts
@@ -22,6 +23,8 @@ PARTS: dict[str, Callable[[Results], str]] = {
     "losses": tables.losses,
     "kinds": variants.kinds,
     "arrays": variants.arrays,
+    "parallel": firing.parallel,
+    "budget": firing.budget,
     "layers": variants.layers,
     "wake-ups": variants.wake_ups,
     "million": comparisons.at_a_million,
@@ -31,6 +34,8 @@ PARTS: dict[str, Callable[[Results], str]] = {
 }
 NEEDED_ROWS = {
     *CHARTED_ROWS,
+    *firing.PARALLEL_ROWS,
+    *firing.BUDGET_ROWS,
     *(row for _, row, _, _ in comparisons.AT_A_MILLION),
     *(row for row, _, _ in variants.LAYERS),
     *("life-threads", "kinds", "arrays", "wake-ups", "burst", "memory", "scoped-memory", "empty-memory"),
