@@ -20,6 +20,8 @@
 
 #include <stdatomic.h>
 
+typedef struct tkwi_floors tkwi_floors; /* see floors.h */
+
 typedef struct {
     uint32_t rows;       /* the most that are in use at once */
     uint32_t spares;     /* more that stand by */

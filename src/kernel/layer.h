@@ -21,11 +21,19 @@ typedef struct {
     /* The wheel is being destroyed, and has detached the layer. The timers have had their notices,
      * and the scopes' on_ends come next. */
     void (*wheel_ends)(tkwi_layer *layer);
+    /* For snapshots and saves: see state/subject.h. Without it the wheel refuses those. */
+    const struct tkwi_state_type *state;
 } tkwi_layer_type;
 
 struct tkwi_layer {
     const tkwi_layer_type *type;
-    tkwi_post attachment;
+    union {
+        tkwi_post attachment; /* until it is applied */
+        struct {
+            uint64_t serial;     /* rises in the order of attaching; 0 once it is detached */
+            tkwi_floors *floors; /* of its tables */
+        };
+    };
     tkwi_layer *next;
     tkwi_layer *previous;
 };
