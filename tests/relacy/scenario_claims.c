@@ -9,7 +9,8 @@ enum {
     SECOND_CLOSER,
     IN_BATCH,
     SCOPED,
-    CROWDED
+    CROWDED,
+    RETIMED
 };
 
 static tkw_spec chosen_spec(const wheel_fixture *fixture) {
@@ -41,17 +42,32 @@ static void cancel(wheel_fixture *fixture, checked_timer *timer) {
     SIM_CHECK(!tkw_alive(fixture->wheel, timer->handle));
 }
 
+/* A new period or pace rewrites the word in which another thread may be putting its cause. */
+static void retime(wheel_fixture *fixture, checked_timer *timer) {
+    const tkw_status status =
+        timer->scope != NULL
+            ? tkw_scope_set_rate(fixture->wheel, timer->scope->handle, (tkw_rate){1, 2})
+            : tkw_set_period(fixture->wheel, timer->handle,
+                             fixture_chooses(fixture, REPEATS) ? 2 : 0);
+    SIM_CHECK(status == TKW_OK || status == TKW_GONE || status == TKW_BUSY);
+}
+
 /* The owner ticks, and then sets a timer that may get the same record. A cancel that has
  * returned is seen by the next intake, even if it lost to one that is stalled. */
 static void run_cancel(void *arg, uint32_t thread) {
     wheel_fixture *const fixture = arg;
     checked_timer *const timer = &fixture->timers[0];
     if (thread != 0) {
+        tkw_counters counters;
         cancel(fixture, timer);
         sim_raise(&fixture->done[thread]);
+        SIM_CHECK(tkw_get_counters(fixture->wheel, &counters) == TKW_OK && counters.scopes <= 1);
         return;
     }
     for (uint32_t round = 0; round < 3; round++) {
+        if (fixture_chooses(fixture, RETIMED) && sim_random(2) == 0) {
+            retime(fixture, timer);
+        }
         const bool finished = sim_is_raised(&fixture->done[1]);
         SIM_CHECK(tkw_tick(fixture->wheel) == TKW_OK);
         SIM_CHECK(!finished || timer->notices == timer->notifies);
