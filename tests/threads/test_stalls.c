@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/pool.h"
+#include "kernel/kernel.h"
 #include "support/rig.h"
 
 typedef struct stall stall;
@@ -117,7 +118,7 @@ static void a_set_that_a_close_overtook_wakes_the_owner_for_its_notice(void **st
     assert_log_at(r, 999, "wake A:closed@0 B@50");
 }
 
-/* ---- An intake that stalls as it reads a batch: taken, but not yet applied ---- */
+/* ---- An intake that stalls as it reads the scope that a batch closes: after both queues ---- */
 
 static tkw_status borrow_and_sync(stall *s) {
     harness_require(tkw_own(s->wheel) == TKW_OK, "the wheel");
@@ -126,14 +127,20 @@ static tkw_status borrow_and_sync(stall *s) {
     return status;
 }
 
-static void check_set_before_batched_close(rig *r, bool set_in_batch) {
-    const tkw_scope scope = rig_open(r, "S");
+static void stall_a_batched_close(rig *r, stall *s, tkw_scope scope) {
+    const tkwi_kernel *kernel = r->wheel->kernel;
     tkw_wheel *closing = tkw_batch_begin(r->wheel, 1);
     assert_ok(tkw_scope_close(closing, scope));
     assert_ok(tkw_batch_submit(closing));
     assert_ok(tkw_disown(r->wheel));
-    stall s = {.wheel = r->wheel, .call = borrow_and_sync};
-    stall_at(&s, closing);
+    *s = (stall){.wheel = r->wheel, .call = borrow_and_sync};
+    stall_at(s, tkwi_scope_by_key(&kernel->claims.tables, tkwi_key_of_scope(kernel, scope)));
+}
+
+static void check_set_before_batched_close(rig *r, bool set_in_batch) {
+    const tkw_scope scope = rig_open(r, "S");
+    stall s;
+    stall_a_batched_close(r, &s, scope);
 
     tkw_wheel *target = set_in_batch ? tkw_batch_begin(r->wheel, 2) : r->wheel;
     SET_ON(target, "A", .delay = 9, .scope = scope, .flags = TKW_NOTIFY_END);
@@ -156,12 +163,8 @@ static void a_batched_set_just_before_a_batched_close_has_its_notice_first(void 
 static void a_child_opened_just_before_a_batched_close_ends_before_its_parent(void **state) {
     rig *r = *state;
     const tkw_scope parent = rig_open(r, "P");
-    tkw_wheel *closing = tkw_batch_begin(r->wheel, 1);
-    assert_ok(tkw_scope_close(closing, parent));
-    assert_ok(tkw_batch_submit(closing));
-    assert_ok(tkw_disown(r->wheel));
-    stall s = {.wheel = r->wheel, .call = borrow_and_sync};
-    stall_at(&s, closing);
+    stall s;
+    stall_a_batched_close(r, &s, parent);
 
     const tkw_scope_spec child = {.on_end = rig_log_call, .arg = "C", .parent = parent};
     assert_true(tkw_scope_alive(r->wheel, tkw_scope_open(r->wheel, &child)));
