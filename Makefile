@@ -3,7 +3,6 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
-URCU ?= 1
 SANITIZE ?=
 WERROR ?=
 PKG_CONFIG ?= pkg-config
@@ -20,7 +19,7 @@ MAKEFLAGS += -j$(shell nproc 2>/dev/null || echo 1)
 endif
 
 # These define what the other fragments use, so they come first.
-BASE_FRAGMENTS := $(addprefix tools/make/,compile.mk library.mk test.mk)
+BASE_FRAGMENTS := $(addprefix tools/make/,target.mk compile.mk library.mk test.mk)
 include $(BASE_FRAGMENTS)
 include $(filter-out $(BASE_FRAGMENTS),$(sort $(wildcard tools/make/*.mk)))
 

@@ -16,9 +16,9 @@
 #endif
 
 /* WebAssembly cannot reserve memory without allocating it, and a program has 16 MiB unless it asks
- * for more. So there the default capacities are 128 times smaller. */
+ * for more. So there the default capacities are 256 times smaller. */
 #ifdef TKWI_WASM
-#define TKWI_DEFAULT_CAPACITY(usual) ((usual) >> 7)
+#define TKWI_DEFAULT_CAPACITY(usual) ((usual) >> 8)
 #else
 #define TKWI_DEFAULT_CAPACITY(usual) (usual)
 #endif

@@ -255,7 +255,7 @@ static void threads_that_race_for_the_last_room_share_all_of_it(void **state) {
 
 static void the_largest_wheel_can_be_made(void **state) {
     rig *r = *state;
-    CONFIGURE(r, .max_timers = TKW_MAX_CAPACITY);
+    CONFIGURE(r, .max_timers = HARNESS_LARGEST_WHEEL);
     SET(r, "A", .delay = 1, .scope = tkw_scope_open(r->wheel, NULL));
     assert_log_at(r, 1, "A@1");
 }

@@ -183,7 +183,9 @@ static void a_set_of_four_lenses_takes_2_kib(void **state) {
     /* Left to itself it takes that from the heap, and not a page. */
     tkw_lens_set *const set =
         tkw_lens_set_create(r->wheel, &(tkw_lens_set_config){.max_lenses = 4});
+#ifdef __linux__
     assert_in_range(malloc_usable_size(set), 1, 2 * KIB);
+#endif
     assert_ok(tkw_lens_set_destroy(set));
 }
 

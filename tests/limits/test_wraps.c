@@ -12,7 +12,7 @@ static void start_near_wraps(rig *r, uint32_t max_timers, uint32_t uses_left,
 
 static void every_size_of_wheel_has_spares_for_the_promised_uses(void **state) {
     rig *r = *state;
-    for (uint32_t capacity = 1; capacity <= TKW_MAX_CAPACITY; capacity += 1 + capacity / 2) {
+    for (uint32_t capacity = 1; capacity <= HARNESS_LARGEST_WHEEL; capacity += 1 + capacity / 2) {
         CONFIGURE(r, .max_timers = capacity);
         assert_true(insides_uses_before_shrinking(r->wheel) >= 0x1p51);
     }

@@ -33,7 +33,7 @@ static int start(void **state) {
 static char how_to_repeat[100];
 
 static void say_how_to_repeat(void) {
-    const ssize_t written = write(STDERR_FILENO, how_to_repeat, strlen(how_to_repeat));
+    const ssize_t written = write(STDERR_FILENO, how_to_repeat, (uint16_t)strlen(how_to_repeat));
     (void)written;
 }
 
@@ -201,8 +201,6 @@ int main(void) {
                                         finish),
         cmocka_unit_test_setup_teardown(the_model_refuses_a_falsified_trace, start, finish),
     };
-    harness_require(sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_termination}, NULL) ==
-                        0,
-                    "a signal handler");
+    harness_require(signal(SIGTERM, on_termination) != SIG_ERR, "a signal handler");
     return cmocka_run_group_tests_name("model", tests, NULL, NULL);
 }

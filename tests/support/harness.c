@@ -1,9 +1,12 @@
 #include "support/harness.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+#ifdef __linux__
+#include <fcntl.h>
 #include <unistd.h>
+#endif
 
 void harness_give_up(const char *what) {
     (void)fprintf(stderr, "the test cannot go on without %s\n", what);
@@ -42,6 +45,8 @@ uint32_t harness_size(uint32_t quick, uint32_t full) {
     return HARNESS_SANITIZED ? quick / 4 : quick;
 }
 
+#ifdef __linux__
+
 /* No stdio here: its buffers would move the figures. */
 static uint64_t statm_bytes(int column) {
     char text[128] = {0};
@@ -55,6 +60,15 @@ static uint64_t statm_bytes(int column) {
     }
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
+
+#else
+
+static uint64_t statm_bytes(int column) {
+    (void)column;
+    return 0;
+}
+
+#endif
 
 uint64_t harness_mapped_bytes(void) {
     return statm_bytes(0);

@@ -19,6 +19,19 @@
 #define HARNESS_SANITIZED 0
 #endif
 
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+#define HARNESS_HAS_THREADS 0
+#else
+#define HARNESS_HAS_THREADS 1
+#endif
+
+/* Only 64-bit Linux hands out the address space of the largest wheel for nothing. */
+#if defined(__linux__) && defined(__LP64__)
+#define HARNESS_LARGEST_WHEEL TKW_MAX_CAPACITY
+#else
+#define HARNESS_LARGEST_WHEEL (UINT32_C(1) << 22)
+#endif
+
 typedef void *harness_thread_fn(void *arg);
 
 __attribute__((noreturn)) void harness_give_up(const char *what);
@@ -45,6 +58,7 @@ uint32_t harness_random(uint64_t *seed, uint32_t bound);
 /* A test's size: `full` under `make test-full`, and otherwise `quick`, or less with a sanitizer. */
 uint32_t harness_size(uint32_t quick, uint32_t full);
 
+/* 0 except on Linux. */
 uint64_t harness_resident_bytes(void);
 uint64_t harness_mapped_bytes(void);
 

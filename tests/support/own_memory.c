@@ -7,6 +7,8 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include "platform/memory.h"
+
 enum {
     MARGIN = TKW_MEMORY_ALIGNMENT,
     DIRT = 0xa5
@@ -25,12 +27,32 @@ static _Atomic(uint64_t) system_requests; /* the allocator's calls take no conte
 WRAP(void *, malloc, (size_t size), (size))
 WRAP(void *, calloc, (size_t count, size_t size), (count, size))
 WRAP(void *, realloc, (void *bytes, size_t size), (bytes, size))
+
+#ifdef _WIN32
+
+/* A call into a DLL goes through a pointer, so there it is the pointer that is replaced. */
+#define WRAP_IMPORT(result, name, parameters, arguments)                                           \
+    extern result(*const real_##name) parameters __asm__("__real___imp_" #name);                   \
+    static result wrapped_##name parameters {                                                      \
+        system_requests++;                                                                         \
+        return real_##name arguments;                                                              \
+    }                                                                                              \
+    result(*const imported_##name) parameters __asm__("__wrap___imp_" #name) = wrapped_##name;
+
+WRAP_IMPORT(void *, _aligned_malloc, (size_t size, size_t alignment), (size, alignment))
+WRAP_IMPORT(void *, VirtualAlloc, (void *at, size_t size, uint32_t kind, uint32_t access),
+            (at, size, kind, access))
+
+#else
+
 WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(int, posix_memalign, (void **out, size_t alignment, size_t size), (out, alignment, size))
 WRAP(void *, mmap, (void *at, size_t size, int access, int flags, int file, off_t offset),
      (at, size, access, flags, file, offset))
 WRAP(int, munmap, (void *at, size_t size), (at, size))
 WRAP(int, madvise, (void *at, size_t size, int advice), (at, size, advice))
+
+#endif
 
 /* One block with a margin on each side, and what the library has done with it. */
 typedef struct {
@@ -109,7 +131,7 @@ void own_memory_check(const own_memory_kind *kind) {
     assert_true(size != 0 && size % TKW_MEMORY_ALIGNMENT == 0);
     const int descriptor = lowest_free_descriptor();
     supply own = {.kind = kind,
-                  .whole = aligned_alloc(TKW_MEMORY_ALIGNMENT, MARGIN + size + MARGIN)};
+                  .whole = tkwi_aligned_allocate(TKW_MEMORY_ALIGNMENT, MARGIN + size + MARGIN)};
     harness_require(own.whole != NULL, "a block");
     unsigned char *const good = own.whole + MARGIN;
     unsigned char *const askew = good + TKW_MEMORY_ALIGNMENT / 2;
@@ -140,5 +162,5 @@ void own_memory_check(const own_memory_kind *kind) {
         assert_int_equal(own.allocations, 0);
     }
     assert_int_equal(lowest_free_descriptor(), descriptor);
-    free(own.whole);
+    tkwi_aligned_free(own.whole);
 }

@@ -6,6 +6,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+#define MACHINE_HAS_THREADS 0
+#else
+#define MACHINE_HAS_THREADS 1
+#endif
+
 /* Monotonic. */
 uint64_t machine_clock_ns(void);
 

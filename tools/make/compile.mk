@@ -5,16 +5,10 @@
 #     LIBS_tests/realtime/test_libuv = $(call package_libs,libuv)
 # Use `=`, not `:=`: the package may be installed only after the makefiles are read.
 
-ifeq ($(filter 0 1,$(URCU)),)
-$(error URCU must be 0 or 1, not '$(URCU)')
-endif
-
 Q := $(if $(filter 1,$(V)),,@)
 say = $(if $(Q),@printf '  %-6s %s\n' $(1) $(2))
 quote = '$(subst ','\'',$(1))'
 objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
-package_cflags = $(shell $(PKG_CONFIG) --cflags $(1) 2>/dev/null)
-package_libs = $(shell $(PKG_CONFIG) --libs $(1) 2>/dev/null)
 
 # The paths among $(1) that start with a word of ONLY, or all of them.
 chosen = $(if $(ONLY),$(filter $(addsuffix %,$(basename $(ONLY))),$(1)),$(1))
@@ -24,14 +18,12 @@ SANITIZER_FLAGS := $(if $(SANITIZE),\
     -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 TKW_CPPFLAGS := -D_GNU_SOURCE -DTKW_URCU=$(URCU) $(if $(filter 1,$(DEBUG)),-DTKW_DEBUG) -Iinclude -Isrc
 
-ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
-ALL_CXXFLAGS = -std=c++17 -pthread $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) \
+ALL_CFLAGS = -std=c11 $(PTHREAD) $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS)
+ALL_CXXFLAGS = -std=c++17 $(PTHREAD) $(WARNINGS) $(TKW_CPPFLAGS) $(SANITIZER_FLAGS) $(CPPFLAGS) \
     $(CXXFLAGS)
-LINK_C = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
-LINK_CXX = $(CXX) -pthread $(SANITIZER_FLAGS) $(CXXFLAGS) $(LDFLAGS)
+LINK_C = $(CC) $(PTHREAD) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
+LINK_CXX = $(CXX) $(PTHREAD) $(SANITIZER_FLAGS) $(CXXFLAGS) $(LDFLAGS)
 
-# Only `make run` and `make test` install what is missing. Other goals name it and stop.
-INSTALLING := $(if $(filter 0,$(INSTALL_DEPS)),,$(filter run test,$(MAKECMDGOALS)))
 NEEDS = cc $(if $(filter 1,$(URCU)),pkg-config liburcu) \
     $(if $(filter test coverage,$(MAKECMDGOALS)),c++ pkg-config cmocka libuv)
 
@@ -66,10 +58,12 @@ $(Q)$(AR) qcs $@ $(filter %.o,$^)
 endef
 
 # A recipe: links the prerequisites, objects before archives, then the libraries in $(1).
+# Where the compiler adds a suffix, a link gives the program the name that make expects.
 program_path = $(@:$(BUILD)/%=%)
 define link
 $(call say,LINK,$@)
 @mkdir -p $(@D)
 $(Q)$(if $(wildcard $(program_path).cpp),$(LINK_CXX),$(LINK_C)) -o $@ $(filter %.o,$^) \
     $(filter %.a,$^) $(LIBS_$(program_path)) $(1) $(LIBRARY_LIBS) $(LDLIBS)
+$(if $(EXE),@test $@ -ef $@$(EXE) || ln -sf $(@F)$(EXE) $@)
 endef

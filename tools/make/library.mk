@@ -15,26 +15,40 @@ LIBRARY_LIBS = $(if $(URCU_PACKAGE),$(call package_libs,$(URCU_PACKAGE))) -lm
 
 STATIC_LIBRARY := $(BUILD)/libtickwheel.a
 SONAME := libtickwheel.so.$(VERSION_MAJOR)
-SHARED_LIBRARY := $(BUILD)/libtickwheel.so.$(VERSION)
 SYMBOL_MAP := tools/package/tickwheel.map
 
+SHARED_LIBRARY_elf := libtickwheel.so.$(VERSION)
+SHARED_LIBRARY_windows := tickwheel.dll
+SHARED_LIBRARY_macos := libtickwheel.$(VERSION_MAJOR).dylib
+SHARED_LIBRARY := $(addprefix $(BUILD)/,$(SHARED_LIBRARY_$(TARGET_KIND)))
+
+# -Bsymbolic-functions keeps the layers' calls into the core out of the PLT.
+SHARED_FLAGS_elf = -Wl,-soname,$(SONAME) -Wl,--version-script,$(SYMBOL_MAP) \
+    -Wl,-Bsymbolic-functions -Wl,--as-needed
+SHARED_FLAGS_windows = -Wl,--version-script,$(SYMBOL_MAP) -static-libgcc \
+    -Wl,--out-implib,$(BUILD)/libtickwheel.dll.a
+SHARED_FLAGS_macos = -Wl,-install_name,@rpath/$(@F)
+
 # The static library is position-independent too, so that it can go into a game's plug-in.
-$(BUILD)/obj/src/%.o: PART_CFLAGS = -fPIC -fvisibility=hidden -fno-semantic-interposition \
-    $(URCU_CFLAGS) $(LIBRARY_CFLAGS)
+CODE_FLAGS_elf := -fPIC -fvisibility=hidden -fno-semantic-interposition
+CODE_FLAGS_macos := -fvisibility=hidden
+$(BUILD)/obj/src/%.o: PART_CFLAGS = $(CODE_FLAGS_$(TARGET_KIND)) -ffp-contract=off $(URCU_CFLAGS) \
+    $(LIBRARY_CFLAGS)
 
 # What the tools share. Each links these objects.
 COMMON_TOOL_OBJECTS := $(call objects_of,$(wildcard tools/common/*.c))
 $(BUILD)/obj/tools/%.o: PART_CFLAGS = -Itools
 
-all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) ## build both libraries and tickwheel-zone
+all: $(STATIC_LIBRARY) $(SHARED_LIBRARY) ## build both libraries and the tools
 
 $(STATIC_LIBRARY): $(LIBRARY_OBJECTS)
 	$(archive)
 
-# -Bsymbolic-functions keeps the layers' calls into the core out of the PLT.
 $(SHARED_LIBRARY): $(LIBRARY_OBJECTS) $(SYMBOL_MAP)
 	$(call say,LINK,$@)
-	$(Q)$(LINK_C) -shared -o $@ -Wl,-soname,$(SONAME) -Wl,--version-script,$(SYMBOL_MAP) \
-	    -Wl,-Bsymbolic-functions -Wl,--as-needed $(LIBRARY_OBJECTS) $(LIBRARY_LIBS) $(LDLIBS)
+	$(Q)$(LINK_C) -shared -o $@ $(SHARED_FLAGS_$(TARGET_KIND)) $(LIBRARY_OBJECTS) $(LIBRARY_LIBS) \
+	    $(LDLIBS)
+ifeq ($(TARGET_KIND),elf)
 	@ln -sf $(@F) $(BUILD)/$(SONAME)
 	@ln -sf $(SONAME) $(BUILD)/libtickwheel.so
+endif

@@ -6,20 +6,39 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 
 RELEASE := tickwheel-$(VERSION)
-RELEASE_FILES := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md bench docs \
-    include src tests tools
+RELEASE_FILES := .ci .clang-format .clang-tidy .gitattributes .gitignore CMakeLists.txt LICENSE \
+    Makefile README.md bench docs include src tests tools
 
 PRIVATE_LIBS = $(strip $(LIBRARY_LIBS) $(LDLIBS))
+POINTER_SIZE = $(shell $(CC) $(CFLAGS) -dM -E -x c /dev/null | sed -n 's/.*__SIZEOF_POINTER__ //p')
 INSTALL_SETTINGS = $(foreach name,DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR BUILD VERSION \
-    PRIVATE_LIBS,$(name)=$(call quote,$($(name))))
+    POINTER_SIZE PRIVATE_LIBS,$(name)=$(call quote,$($(name))))
 
 .PHONY: install uninstall dist check-install abi-record abi-check check-abi-check check-released
 
 install: all ## install under PREFIX (default /usr/local), staged in DESTDIR
+	$(if $(filter-out elf,$(TARGET_KIND)),$(error for $(TARGET), install with CMake))
 	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh install
 
 uninstall: ## remove what `make install` installed
 	$(Q)$(INSTALL_SETTINGS) tools/package/install.sh uninstall
+
+AMALGAMATION := $(BUILD)/amalgamation
+
+.PHONY: amalgamation check-amalgamation check-cmake check-deps
+
+amalgamation: ## write the library as one C file beside its headers, in build/amalgamation
+	$(call say,WRITE,$(AMALGAMATION)/tickwheel.c)
+	$(Q)python3 tools/package/amalgamate.py $(AMALGAMATION) $(LIBRARY_SOURCES)
+
+check-amalgamation: amalgamation ## build and run a game from the amalgamation
+	$(Q)tools/package/check_amalgamation.sh $(AMALGAMATION) $(BUILD)/amalgamation-game
+
+check-cmake: ## build and run a game with CMake, in each of three ways
+	$(Q)tools/package/check_cmake.sh $(BUILD)/cmake-games
+
+check-deps:
+	$(Q)tools/package/check_deps.sh $(BUILD)/deps-cases
 
 # The first release's headers and programs. A checkout has them in its history, and a tarball gets
 # this archive of them. So no second copy lies in the tree, to be edited by mistake.

@@ -5,7 +5,9 @@ TEST_TIMEOUT ?= 300
 RUNNER ?=
 
 # Relacy's harnesses are not cmocka programs, and have their own fragment.
-TEST_FILES := $(filter-out tests/relacy/%,$(sort $(wildcard tests/*/*.c tests/*/test_*.cpp)))
+# A port leaves out the files that it cannot build.
+TEST_FILES := $(filter-out tests/relacy/% $(LEFT_OUT), \
+    $(sort $(wildcard tests/*/*.c tests/*/test_*.cpp)))
 TESTS := $(basename $(filter $(wildcard tests/*/test_*),$(TEST_FILES)))
 TEST_MAINS := $(basename $(wildcard tests/*/main_*.c))
 TEST_SUPPORT_SOURCES := $(filter-out $(wildcard tests/*/test_* tests/*/main_*),$(TEST_FILES))
@@ -30,7 +32,7 @@ $(addprefix $(BUILD)/,$(EXAMPLES)): $(BUILD)/%: $(BUILD)/obj/%.o $(STATIC_LIBRAR
 # A program's output is held until it ends, so that parallel runs do not mix. A failure is left
 # in the .result file, so that the other programs still run.
 $(BUILD)/%.result: $(BUILD)/% FORCE
-	@timeout $(TEST_TIMEOUT) $(RUNNER) $< </dev/null >$<.log 2>&1; echo $$? >$@; \
+	@timeout $(TEST_TIMEOUT) $(RUNNER) $<$(EXE) </dev/null >$<.log 2>&1; echo $$? >$@; \
 	    echo '== $*' | cat - $<.log
 
 results_of = $(patsubst %,$(BUILD)/%.result,$(1))

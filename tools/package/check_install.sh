@@ -32,15 +32,17 @@ check_libraries() {
     local shared=$1/lib/libtickwheel.so
     [[ $(readelf -d "$shared") == *"[libtickwheel.so.${version%%.*}]"* ]] || fail "wrong soname"
     nm -D --defined-only "$shared" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort >exported
-    cat "$1"/include/tickwheel/*.h | tr '\n' ' ' | grep -oP '(?<!define )TKW_API [^(;]*\(' |
-        grep -oP 'tkw_\w+(?=\()' | sort | diff -u - exported ||
+    "$checkout/tools/package/public_calls.sh" "$1/include" | diff -u - exported ||
         fail "the shared library must export the headers' calls and nothing else"
     if nm -g --defined-only "$1/lib/libtickwheel.a" | awk 'NF == 3' | grep -vE ' tkwi?_'; then
         fail "the static library has names that could clash with a program's"
     fi
 }
 
-check_zone() {
+check_tools() {
+    for main in "$checkout"/tools/*/main.c; do
+        quietly "$1/bin/tickwheel-$(basename "${main%/*}")" --version
+    done
     local zone=("$1/bin/tickwheel-zone" --entities 2000 --ticks 200)
     [[ $("${zone[0]}" --version) == "tickwheel-zone $version" ]] || fail "wrong zone version"
     "${zone[@]}" --threads 8 | grep '^checksum: ' >wheel.sum
@@ -82,6 +84,44 @@ EOF
     prints_as_documented cmake-build/with-static
 }
 
+# The old tree is still there, so only the flags can tell which one would be used.
+check_moved() {
+    cp -a "$1" moved
+    local flags
+    flags=$(PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig pkg-config --define-prefix --cflags --libs tickwheel)
+    [[ $flags == "-I$PWD/moved/include -L$PWD/moved/lib -ltickwheel "* ]] ||
+        fail "pkg-config gives a moved tree these flags: $flags"
+}
+
+# finds 0|1 VERSION POINTER_SIZE: whether find_package takes the moved tree, which passes for 1.5.0.
+finds() {
+    mkdir -p finder
+    cat >finder/CMakeLists.txt <<EOF
+cmake_minimum_required(VERSION 3.19)
+project(finder NONE)
+set(CMAKE_SIZEOF_VOID_P $3)
+find_package(tickwheel $2 QUIET PATHS "$PWD/moved" NO_DEFAULT_PATH)
+if(NOT tickwheel_FOUND EQUAL $1)
+  message(FATAL_ERROR "found: \${tickwheel_FOUND}")
+endif()
+EOF
+    rm -rf finder/build
+    quietly cmake -S finder -B finder/build
+}
+
+check_versions() {
+    sed -i "s/\"$version\"/\"1.5.0\"/" moved/lib/cmake/tickwheel/tickwheel-config-version.cmake
+    : >moved/lib/cmake/tickwheel/tickwheel-config.cmake # it would need a compiler
+    for wanted in '' 1 1.5 '1.5.0 EXACT' 1.0...1.5 '1.0...<2'; do
+        finds 1 "$wanted" 8
+    done
+    for wanted in 0.9 1.6 '1.4 EXACT' 1.0...1.1 '1.0...<1.5' 1.6...2; do
+        finds 0 "$wanted" 8
+    done
+    finds 0 1 4
+    finds 0 '' 4
+}
+
 # check_source DIRECTORY PREFIX MAKE_OPTION...
 check_source() {
     local source=$1 prefix=$2
@@ -96,9 +136,11 @@ check_source() {
     "$source/tools/extract_programs.sh" . "$source/README.md"
     mv "$source" "$source.hidden"
     check_libraries "$prefix"
-    check_zone "$prefix"
+    check_tools "$prefix"
     check_pkg_config "$prefix"
     check_cmake "$prefix"
+    check_moved "$prefix"
+    check_versions
     readelf -d "$prefix/lib/libtickwheel.so" >"$source.dynamic"
     mv "$source.hidden" "$source"
 

@@ -1,6 +1,6 @@
 #!/bin/sh
-# install.sh install|uninstall: run by make, which gives the directories, BUILD, VERSION and
-# PRIVATE_LIBS in the environment. One list of files serves both directions.
+# install.sh install|uninstall: run by make, which gives the directories, BUILD, VERSION,
+# POINTER_SIZE and PRIVATE_LIBS in the environment. One list of files serves both directions.
 set -eu
 
 mode=$1
@@ -39,13 +39,22 @@ for_pkg_config() {
     for_sed "$(printf '%s\n' "$1" | sed "s/[ '\"#]/\\\\&/g")"
 }
 
+# A directory inside the prefix is written from there, so that pkg-config can move the tree.
+from_prefix() {
+    case $1 in
+    "${PREFIX%/}"/*) printf '%s%s\n' "\${prefix}" "$(for_pkg_config "${1#"${PREFIX%/}"}")" ;;
+    *) for_pkg_config "$1" ;;
+    esac
+}
+
 # fill TEMPLATE TARGET
 fill() {
     rm -f "$2"
     sed -e "s|@VERSION@|$VERSION|; s|@MAJOR@|$major|" \
+        -e "s|@POINTER_SIZE@|$POINTER_SIZE|; s|@THREAD_LIBS@|-pthread|" \
         -e "s|@PREFIX@|$(for_pkg_config "$PREFIX")|" \
-        -e "s|@LIBDIR@|$(for_pkg_config "$LIBDIR")|" \
-        -e "s|@INCLUDEDIR@|$(for_pkg_config "$INCLUDEDIR")|" \
+        -e "s|@LIBDIR@|$(from_prefix "$LIBDIR")|" \
+        -e "s|@INCLUDEDIR@|$(from_prefix "$INCLUDEDIR")|" \
         -e "s|@INCLUDEDIR_FROM_LIBDIR@|$(for_sed "$(realpath -m --relative-to="$LIBDIR" "$INCLUDEDIR")")|" \
         -e "s|@PRIVATE_LIBS@|$(for_sed "$PRIVATE_LIBS")|" "tools/package/$1" >"$2"
     chmod 644 "$2"
@@ -63,7 +72,10 @@ place "$LIBDIR/pkgconfig/tickwheel.pc" fill tickwheel.pc.in
 for file in tickwheel-config.cmake tickwheel-config-version.cmake; do
     place "$LIBDIR/cmake/tickwheel/$file" fill "$file.in"
 done
-place "$BINDIR/tickwheel-zone" install -m 755 "$BUILD/tickwheel-zone"
+for main in tools/*/main.c; do
+    tool=tickwheel-$(basename "${main%/*}")
+    place "$BINDIR/$tool" install -m 755 "$BUILD/$tool"
+done
 place "$PREFIX/share/doc/tickwheel/LICENSE" install -m 644 LICENSE
 
 if [ "$mode" = uninstall ]; then

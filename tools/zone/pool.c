@@ -1,5 +1,7 @@
 #include "pool.h"
 
+#include "common/machine.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -30,6 +32,20 @@ static uint32_t smaller(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
+/* Called with the mutex held, which it lets go of meanwhile. */
+static void run_next_range(zone_pool *pool) {
+    const uint32_t first = pool->taken;
+    const uint32_t count = smaller(pool->range, pool->items - first);
+    pool->taken += count;
+    pthread_mutex_unlock(&pool->mutex);
+    pool->job(pool->arg, first, first + count);
+    pthread_mutex_lock(&pool->mutex);
+    pool->done += count;
+    if (pool->done == pool->items) {
+        pthread_cond_signal(&pool->work_done);
+    }
+}
+
 static void *work(void *arg) {
     zone_pool *pool = arg;
     pthread_mutex_lock(&pool->mutex);
@@ -38,16 +54,7 @@ static void *work(void *arg) {
             pthread_cond_wait(&pool->work_waits, &pool->mutex);
             continue;
         }
-        const uint32_t first = pool->taken;
-        const uint32_t count = smaller(pool->range, pool->items - first);
-        pool->taken += count;
-        pthread_mutex_unlock(&pool->mutex);
-        pool->job(pool->arg, first, first + count);
-        pthread_mutex_lock(&pool->mutex);
-        pool->done += count;
-        if (pool->done == pool->items) {
-            pthread_cond_signal(&pool->work_done);
-        }
+        run_next_range(pool);
     }
     pthread_mutex_unlock(&pool->mutex);
     return NULL;
@@ -62,7 +69,8 @@ zone_pool *zone_pool_create(uint32_t threads) {
                         .work_waits = PTHREAD_COND_INITIALIZER,
                         .work_done = PTHREAD_COND_INITIALIZER};
     for (; pool->thread_count < threads; pool->thread_count++) {
-        const int error = pthread_create(&pool->threads[pool->thread_count], NULL, work, pool);
+        pthread_t *const thread = &pool->threads[pool->thread_count];
+        const int error = MACHINE_HAS_THREADS ? pthread_create(thread, NULL, work, pool) : 0;
         if (error != 0) {
             zone_pool_destroy(pool);
             errno = error;
@@ -77,7 +85,7 @@ void zone_pool_destroy(zone_pool *pool) {
     pool->closing = true;
     pthread_cond_broadcast(&pool->work_waits);
     pthread_mutex_unlock(&pool->mutex);
-    for (uint32_t i = 0; i < pool->thread_count; i++) {
+    for (uint32_t i = 0; MACHINE_HAS_THREADS && i < pool->thread_count; i++) {
         pthread_join(pool->threads[i], NULL);
     }
     pthread_cond_destroy(&pool->work_done);
@@ -96,6 +104,9 @@ void zone_pool_run(zone_pool *pool, uint32_t items, zone_job_fn *job, void *arg)
         smaller(SHORTEST_RANGE + items / RANGES_A_THREAD / pool->thread_count, LONGEST_RANGE);
     pool->taken = 0;
     pool->done = 0;
+    while (!MACHINE_HAS_THREADS && pool->taken < items) {
+        run_next_range(pool);
+    }
     pthread_cond_broadcast(&pool->work_waits);
     while (pool->done < items) {
         pthread_cond_wait(&pool->work_done, &pool->mutex);
