@@ -90,7 +90,8 @@ static bool multiply(void *arg, tkw_lens lens, void *payload) {
     const double scale = *(const double *)payload;
     if (is_scale(scale)) {
         int exponents[2];
-        product->mantissa = frexp(product->mantissa, &exponents[0]) * frexp(scale, &exponents[1]);
+        product->mantissa =
+            tkwi_product(frexp(product->mantissa, &exponents[0]), frexp(scale, &exponents[1]));
         product->exponent += exponents[0] + exponents[1];
     }
     return true;
@@ -126,8 +127,8 @@ static void extend(tkwi_loop_clock *clock, uint64_t by) {
 
 static void drop_time(tkwi_loop *loop, uint64_t ns) {
     const double seconds = tkwi_seconds_of(ns);
-    loop->info.dropped += seconds;
-    loop->info.total_dropped += seconds;
+    loop->info.dropped = tkwi_sum(loop->info.dropped, seconds);
+    loop->info.total_dropped = tkwi_sum(loop->info.total_dropped, seconds);
     atomic_store_explicit(&loop->shown.dropped, loop->info.total_dropped, memory_order_relaxed);
 }
 
@@ -201,10 +202,11 @@ static double seconds_that_count(tkwi_loop *loop, double elapsed) {
     if (loop->max_elapsed != 0 && counted > loop->max_elapsed) {
         counted = loop->max_elapsed;
     }
-    loop->info.discarded = elapsed - counted;
+    loop->info.discarded = 0;
     if (counted != elapsed) {
+        loop->info.discarded = tkwi_sum(elapsed, -counted);
         const double so_far = atomic_load_explicit(&loop->shown.discarded, memory_order_relaxed);
-        atomic_store_explicit(&loop->shown.discarded, so_far + loop->info.discarded,
+        atomic_store_explicit(&loop->shown.discarded, tkwi_sum(so_far, loop->info.discarded),
                               memory_order_relaxed);
     }
     return counted;
@@ -217,7 +219,7 @@ void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed) {
                    tkw_lens_any(loop->pause_lenses);
     info->real_elapsed = seconds_that_count(loop, elapsed);
 
-    const double scaled = info->paused ? 0 : info->real_elapsed * info->scale;
+    const double scaled = info->paused ? 0 : tkwi_product(info->real_elapsed, info->scale);
     uint64_t game_ns =
         tkwi_stepper_fit(&loop->stepper, scaled, tkwi_whole_ns(scaled, &loop->game_residue));
     info->frame_steps = tkwi_stepper_add(&loop->stepper, game_ns);

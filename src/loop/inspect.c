@@ -71,8 +71,8 @@ static tkw_loop_timer_info describe_loop_timer(const tkwi_loop *loop, uint32_t i
         .fn = (tkwi_loop_callback){.stored = record->fn}.fn,
         .arg = record->arg,
         .clock = tkwi_loop_clock_in(kind),
-        .remaining = (double)tkwi_loop_time_left(loop, index) / unit,
-        .period = timer->period / unit,
+        .remaining = tkwi_quotient((double)tkwi_loop_time_left(loop, index), unit),
+        .period = tkwi_quotient(timer->period, unit),
         .calls_left = tkwi_unpack_count(&tables->extras[index], record->timing),
         .group = timer->group,
         .flags = ((uint32_t)(word >> TKWI_FLAGS_SHIFT) & (TKW_ONCE_PER_FRAME | TKW_NOTIFY_END)) |
@@ -141,8 +141,8 @@ static bool visit_wheel_timer(void *arg, tkw_timer timer, const tkw_info *seen) 
     const tkw_loop_timer_info info = {
         .arg = seen->arg,
         .clock = visit->clock,
-        .remaining = (double)seen->remaining / ticks_per_unit,
-        .period = (double)seen->period / ticks_per_unit,
+        .remaining = tkwi_quotient((double)seen->remaining, ticks_per_unit),
+        .period = tkwi_quotient((double)seen->period, ticks_per_unit),
         .calls_left = seen->calls_left,
         .group = seen->group,
         .flags = seen->flags,

@@ -19,7 +19,7 @@
 
 static double step_length_of(const tkw_loop_config *config) {
     if (config->step_rate != 0) {
-        return 1 / config->step_rate;
+        return tkwi_quotient(1, config->step_rate);
     }
     return config->step_length != 0 ? config->step_length : DEFAULT_STEP_SECONDS;
 }

@@ -126,9 +126,10 @@ static uint32_t take_due(const tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t
 static TKWI_OUT_OF_LINE uint64_t skip_missed(const tkwi_loop_clock *clock, tkwi_loop_timer *timer) {
     const uint64_t next = timer->periods;
     /* An estimate from below saves walking through them all. */
-    const double passed = tkwi_loop_is_rebased(timer)
-                              ? tkwi_loop_rebased_periods_due(clock, timer)
-                              : (double)(clock->frame_end - timer->due) / timer->period;
+    const double late = tkwi_loop_is_rebased(timer)
+                            ? -tkwi_loop_exact_left(clock->loop, timer, clock->frame_end)
+                            : (double)(clock->frame_end - timer->due);
+    const double passed = tkwi_quotient(late, timer->period);
     timer->periods += passed > 2 ? (uint64_t)passed - 2 : 0;
     while (tkwi_loop_due(clock, timer, timer->periods) <= clock->frame_end) {
         timer->periods++;

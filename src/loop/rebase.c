@@ -7,10 +7,6 @@
 #include "loop/objects.h"
 #include "loop/schedule.h"
 
-#define NOISE_IN_NS 0x1p-13
-#define NOISE_IN_STEPS 0x1p-26
-#define LONGEST_OFFSET 0x1p62
-
 static uint32_t row_of(const tkwi_loop *loop, const tkwi_loop_timer *timer) {
     return (uint32_t)(timer - loop->timers);
 }
@@ -25,53 +21,30 @@ tkwi_pace tkwi_loop_pace_of(const tkwi_loop *loop, uint32_t index) {
 
 /* The own time from the origin to call number `periods`. */
 static double own_offset(const tkwi_loop_timer *timer, uint64_t periods) {
-    const double repeats = (double)periods * timer->period;
-    return timer->first + repeats;
+    return tkwi_exact_offset(timer->first, timer->period, periods);
 }
 
-/* The own time from the origin to `time`, which may be before it. */
-static double own_time_at(const tkwi_loop_timer *timer, tkwi_pace pace, uint64_t time) {
-    const double passed = (double)(int64_t)(time - timer->origin);
-    return passed * tkwi_loop_rate(pace);
-}
-
-/* As tkwi_loop_due rounds. What is overdue on steps or frames is due in the open one. */
-static int64_t round_offset(const tkwi_loop_clock *clock, double offset) {
-    const double bounded = offset > LONGEST_OFFSET    ? LONGEST_OFFSET
-                           : offset < -LONGEST_OFFSET ? -LONGEST_OFFSET
-                                                      : offset;
-    const bool is_time = clock->shift != 0;
-    const double scaled = bounded * (is_time ? 1 + 0x1p-50 : 1 - 0x1p-48);
-    const double nudged = scaled + (is_time ? NOISE_IN_NS : -NOISE_IN_STEPS);
-    const int64_t whole = (int64_t)nudged;
-    if (!is_time) {
-        return nudged <= 0 ? 0 : whole + ((double)whole < nudged ? 1 : 0);
-    }
-    return whole == 0 && offset > NOISE_IN_NS ? 1 : whole - ((double)whole > nudged ? 1 : 0);
+static double own_time_left(const tkwi_loop_timer *timer, tkwi_pace pace, uint64_t periods,
+                            uint64_t from) {
+    const double passed =
+        tkwi_product((double)(int64_t)(from - timer->origin), tkwi_loop_rate(pace));
+    return tkwi_sum(own_offset(timer, periods), -passed);
 }
 
 uint64_t tkwi_loop_rebased_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
                                uint64_t periods) {
     const tkwi_pace pace = tkwi_loop_pace_of(clock->loop, row_of(clock->loop, timer));
     TKWI_ASSERT(pace.speed != 0);
-    const int64_t offset = round_offset(clock, own_offset(timer, periods) / tkwi_loop_rate(pace));
+    const int64_t offset = tkwi_round_rebased(
+        tkwi_quotient(own_offset(timer, periods), tkwi_loop_rate(pace)), clock->shift != 0);
     return offset >= 0 ? timer->origin + (uint64_t)offset
                        : tkwi_excess(timer->origin, (uint64_t)-offset);
 }
 
-uint64_t tkwi_loop_rebased_left(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
-                                uint64_t from) {
-    const tkwi_pace pace = tkwi_loop_pace_of(clock->loop, row_of(clock->loop, timer));
-    const double passed = own_time_at(timer, pace, from);
-    const int64_t left = round_offset(clock, own_offset(timer, timer->periods) - passed);
-    return left > 0 ? (uint64_t)left : 0;
-}
-
-double tkwi_loop_rebased_periods_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer) {
-    const tkwi_pace pace = tkwi_loop_pace_of(clock->loop, row_of(clock->loop, timer));
-    const double passed = own_time_at(timer, pace, clock->frame_end);
-    const double late = passed - own_offset(timer, timer->periods);
-    return late / timer->period;
+double tkwi_loop_exact_left(const tkwi_loop *loop, const tkwi_loop_timer *timer, uint64_t from) {
+    const tkwi_pace pace =
+        tkwi_loop_is_rebased(timer) ? tkwi_loop_pace_of(loop, row_of(loop, timer)) : TKWI_FULL_PACE;
+    return own_time_left(timer, pace, timer->periods, from);
 }
 
 /* In its call, `first` leads to that call, so that a new period counts from it. */
@@ -83,8 +56,7 @@ static void rebase(tkwi_loop *loop, uint32_t index, tkwi_pace pace) {
         timer->holds != 0 ? timer->held_at : tkwi_max(timer->counts_from, now);
     const uint64_t origin = tkwi_max(counted_to, timer->origin);
     const uint64_t in_call = index == loop->kernel->running && !loop->was_reset ? 1 : 0;
-    const double passed = own_time_at(timer, pace, origin);
-    timer->first = own_offset(timer, timer->periods - in_call) - passed;
+    timer->first = own_time_left(timer, pace, timer->periods - in_call, origin);
     timer->periods = in_call;
     timer->origin = origin;
     tkwi_loop_set_kind(timer, kind | TKWI_KIND_REBASED);

@@ -70,9 +70,12 @@ uint64_t tkwi_loop_time_left(const tkwi_loop *loop, uint32_t index) {
     const tkwi_loop_timer *const timer = &loop->timers[index];
     const tkwi_loop_clock *const clock = &loop->clocks[clock_of(timer)];
     const uint64_t from = timer->holds != 0 ? timer->held_at : clock->now;
-    return tkwi_loop_is_rebased(timer)
-               ? tkwi_loop_rebased_left(clock, timer, from)
-               : tkwi_excess(tkwi_loop_due(clock, timer, timer->periods), from);
+    if (!tkwi_loop_is_rebased(timer)) {
+        return tkwi_excess(tkwi_loop_due(clock, timer, timer->periods), from);
+    }
+    const int64_t left =
+        tkwi_round_rebased(tkwi_loop_exact_left(loop, timer, from), clock->shift != 0);
+    return left > 0 ? (uint64_t)left : 0;
 }
 
 /* ---- Holding ---- */

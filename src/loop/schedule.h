@@ -84,29 +84,20 @@ static inline double tkwi_loop_unit_of(const tkwi_loop *loop, uint32_t kind) {
 /* The pace of a live timer's object. */
 tkwi_pace tkwi_loop_pace_of(const tkwi_loop *loop, uint32_t index);
 
-/* For a TKWI_KIND_REBASED timer: when a call is due, the own time from `from` to its next, and
- * about how many of its periods pass between that call and the frame's end. */
+/* A timer's own time from `from` to its next call, not rounded. Negative if that is before. */
+double tkwi_loop_exact_left(const tkwi_loop *loop, const tkwi_loop_timer *timer, uint64_t from);
+
 uint64_t tkwi_loop_rebased_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
                                uint64_t periods);
-uint64_t tkwi_loop_rebased_left(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
-                                uint64_t from);
-double tkwi_loop_rebased_periods_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer);
 
-/* Each call is rounded from its exact offset, so rounding never adds up. Steps and frames round
- * up, past the noise of writing a decimal in binary. Time is due in the nanosecond in which it
- * falls, so that a period as long as the frames meets every one of them. */
+/* When call number `periods` is due. The timer's object is not at a standstill. */
 TKWI_INLINE uint64_t tkwi_loop_due(const tkwi_loop_clock *clock, const tkwi_loop_timer *timer,
                                    uint64_t periods) {
     if (tkwi_loop_is_rebased(timer)) {
         return tkwi_loop_rebased_due(clock, timer, periods);
     }
-    const double repeats = (double)(int64_t)periods * timer->period; /* by itself: no fused add */
-    const double offset = timer->first + repeats;
-    const bool is_time = clock->shift != 0;
-    const double nudged = offset * (is_time ? 1 + 0x1p-51 : 1 - 0x1p-49);
-    const int64_t whole = (int64_t)nudged;
-    const bool rounds_up = is_time ? whole == 0 && offset > 0 : (double)whole < nudged;
-    return timer->origin + (uint64_t)whole + (rounds_up ? 1 : 0);
+    return timer->origin +
+           tkwi_whole_offset(timer->first, timer->period, periods, clock->shift != 0);
 }
 
 /* Puts a timer that has no hold and is in no slot into the slot for its `due`. One that is beyond

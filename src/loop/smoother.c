@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "platform/rounding.h"
+
+TKWI_EXACT_ROUNDING_BEGIN
+
 static void add_to_average(tkwi_smoother *smoother, double elapsed, double tolerance) {
     const double difference = elapsed - smoother->average;
     if (smoother->averaged == 0 || fabs(difference) > tolerance) {
@@ -35,3 +39,5 @@ double tkwi_smooth(tkwi_smoother *smoother, double elapsed, double step, double 
     const double made_up = behind - smoother->behind;
     return fmax(guess + made_up, 0);
 }
+
+TKWI_EXACT_ROUNDING_END

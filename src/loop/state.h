@@ -14,6 +14,7 @@
 #include "base/list.h"
 #include "base/ranking.h"
 #include "kernel/apply.h"
+#include "loop/arithmetic.h"
 #include "loop/smoother.h"
 #include "loop/stepper.h"
 
@@ -158,15 +159,12 @@ static inline tkw_status tkwi_loop_check_idle(tkw_loop *front) {
 
 /* A pace as a factor. */
 static inline double tkwi_loop_rate(tkwi_pace pace) {
-    const double speed = (double)pace.speed;
-    const double unit = (double)pace.unit;
-    return speed / unit;
+    return tkwi_quotient((double)pace.speed, (double)pace.unit);
 }
 
 /* The steps in TKW_LOOP_MAX_ELAPSED. No more are owed, so that no frame outruns its wheels. */
 static inline uint64_t tkwi_loop_most_owed(const tkwi_loop *loop) {
-    const double steps = TKW_LOOP_MAX_ELAPSED / loop->stepper.length;
-    return (uint64_t)steps;
+    return (uint64_t)tkwi_quotient(TKW_LOOP_MAX_ELAPSED, loop->stepper.length);
 }
 
 /* Fixes a new frame's end on each clock, and `info`: see game_time.c. */

@@ -2,7 +2,11 @@
 
 #include <math.h>
 
+#include "platform/rounding.h"
+
 #define MANTISSA_BITS 53
+
+TKWI_EXACT_ROUNDING_BEGIN
 
 /* A double cannot hold a sixtieth, so this finds the fraction that was meant: the first convergent
  * of its continued fraction that differs by rounding noise alone. The terms' product stays under
@@ -74,11 +78,17 @@ double tkwi_stepper_fraction(const tkwi_stepper *stepper) {
     return (double)(stepper->gathered - head_start) / (double)stepper->span_ns;
 }
 
+double tkwi_seconds_of(uint64_t ns) {
+    return (double)ns / TKWI_NS_PER_SECOND;
+}
+
 uint64_t tkwi_whole_ns(double seconds, double *residue) {
-    const double ns = seconds * TKWI_NS_PER_SECOND; /* by itself: a fused add would round apart */
+    const double ns = seconds * TKWI_NS_PER_SECOND;
     const double exact = ns + *residue;
     /* A residue is at least -0.5, so the cast rounds down. */
     const int64_t whole = (int64_t)(exact + 0.5);
     *residue = exact - (double)whole;
     return (uint64_t)whole;
 }
+
+TKWI_EXACT_ROUNDING_END

@@ -32,9 +32,7 @@ uint64_t tkwi_stepper_ns(const tkwi_stepper *stepper, uint64_t steps);
 double tkwi_stepper_rate(const tkwi_stepper *stepper);
 double tkwi_stepper_fraction(const tkwi_stepper *stepper);
 
-static inline double tkwi_seconds_of(uint64_t ns) {
-    return (double)ns / TKWI_NS_PER_SECOND;
-}
+double tkwi_seconds_of(uint64_t ns);
 
 /* Whether a frame of so many seconds is meant as one step. */
 static inline bool tkwi_stepper_is_one(const tkwi_stepper *stepper, double seconds) {

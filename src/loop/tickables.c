@@ -49,7 +49,7 @@ static void call_in_object(const tkwi_loop *loop, const tkwi_tickable *tickable,
         tkwi_claim_scope_call(claims, key_of_object(loop, tickable))) {
         const tkwi_family *const family = tkwi_family_of(&claims->tables, scope);
         if (family != NULL && round != TKWI_INTERPOLATE) {
-            value *= tkwi_loop_rate(tkwi_family_pace(family));
+            value = tkwi_product(value, tkwi_loop_rate(tkwi_family_pace(family)));
         }
         tickable->callbacks[round](tickable->arg, value);
         tkwi_clear_gate(claims);

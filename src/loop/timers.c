@@ -55,8 +55,8 @@ static void describe(const tkwi_loop *loop, tkwi_loop_timer *timer, const tkw_lo
     tkwi_loop_set_kind(timer, kind);
     timer->group = (uint8_t)spec->group;
     timer->origin = origin_of(loop, kind);
-    timer->first = (waits_a_period ? spec->period : spec->delay) * unit;
-    timer->period = spec->period * unit;
+    timer->first = tkwi_product(waits_a_period ? spec->period : spec->delay, unit);
+    timer->period = tkwi_product(spec->period, unit);
 }
 
 tkw_status tkw_loop_set(tkw_loop *front, const tkw_loop_spec *spec, tkw_loop_timer *out) {
@@ -122,7 +122,7 @@ tkw_status tkw_loop_reset(tkw_loop *front, tkw_loop_timer timer, double delay) {
         return TKW_RANGE;
     }
     const uint32_t kind = tkwi_loop_kind_of(&loop->timers[index_of(loop, timer)]);
-    const double first = delay * tkwi_loop_unit_of(loop, kind);
+    const double first = tkwi_product(delay, tkwi_loop_unit_of(loop, kind));
     tkwi_command command = {.verb = TKWI_LOOP_RESET, .present = origin_of(loop, kind)};
     memcpy(&command.ticks, &first, sizeof first);
     return change(front, timer, command);
@@ -141,7 +141,7 @@ tkw_status tkw_loop_set_period(tkw_loop *front, tkw_loop_timer timer, double per
                                     (kind & TKWI_KIND_IN_SECONDS) != 0)) {
         return tkw_loop_alive(front, timer) ? TKW_RANGE : TKW_GONE;
     }
-    const double in_units = period * tkwi_loop_unit_of(loop, kind);
+    const double in_units = tkwi_product(period, tkwi_loop_unit_of(loop, kind));
     tkwi_command command = {.verb = TKWI_LOOP_SET_PERIOD};
     memcpy(&command.ticks, &in_units, sizeof in_units);
     return change(front, timer, command);

@@ -1,8 +1,11 @@
-# What actions and lenses add to the build.
+# What the layers add to the build.
 
-# Eased values have the same bits everywhere: see src/platform/rounding.h.
+# Eased values and the loop's times have the same bits everywhere: see src/platform/rounding.h.
 CFLAGS_src/action/easing = -ffp-contract=off
 CFLAGS_src/action/value = -ffp-contract=off
+CFLAGS_src/loop/arithmetic = -ffp-contract=off
+CFLAGS_src/loop/smoother = -ffp-contract=off
+CFLAGS_src/loop/stepper = -ffp-contract=off
 PINNED_TESTS += tests/action/test_easing
 
 # Each layer's driver and model under libFuzzer, in the build that fuzz.mk describes.
