@@ -40,9 +40,11 @@ bool tkwi_stop_parallel_calls_in(const tkwi_kernel *kernel, uint64_t scope_key) 
            tkwi_table_state(&tables->scopes, scope_key) != 0;
 }
 
-/* For the gate of the call's scope, or of an ancestor. False if the call's scope has closed. */
-TKWI_INLINE bool pass_scope_gate(const tkwi_tables *tables, _Atomic(uint64_t) *gate,
-                                 uint64_t scope_key, uint64_t number) {
+/* For the call's scope, or an ancestor. False if that has closed. */
+TKWI_INLINE bool pass_scope_gate(const tkwi_parallel *parallel, uint64_t scope_key,
+                                 uint64_t number) {
+    const tkwi_tables *const tables = &parallel->kernel->claims.tables;
+    _Atomic(uint64_t) *const gate = &parallel->scope_gates[tkwi_scope_index(tables, scope_key)];
     uint64_t seen = tkwi_word_load(gate);
     while (!tkwi_tables_are_closing(tables) || tkwi_scope_is_open(tables, scope_key)) {
         if ((seen & SCOPE_GATE_DISTURBED) != 0) {
@@ -61,8 +63,7 @@ static bool enter_scope(const tkwi_parallel *parallel, uint64_t scope_key, uint6
     const bool may_have_parent = tkwi_table_touched(&tables->families) != 0;
     for (uint64_t key = scope_key; key != 0;
          key = may_have_parent ? tkwi_parent_of(tables, key) : 0) {
-        if (!pass_scope_gate(tables, &parallel->scope_gates[tkwi_scope_index(tables, key)],
-                             scope_key, number)) {
+        if (!pass_scope_gate(parallel, key, number)) {
             return false;
         }
     }

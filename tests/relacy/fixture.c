@@ -15,7 +15,8 @@ void fixture_prepare(wheel_fixture *fixture, uint32_t capacity) {
                       .max_commands = fixture->max_commands != 0 ? fixture->max_commands : 16,
                       .user = fixture,
                       .wake = hooked ? on_wake : NULL,
-                      .hook_arg = fixture});
+                      .hook_arg = fixture,
+                      .memory = fixture->memory});
     SIM_CHECK(fixture->wheel != NULL);
 }
 

@@ -31,8 +31,9 @@ typedef struct {
 } checked_timer;
 
 typedef struct {
-    bool sleeps;           /* before fixture_prepare: the wheel must have a wake hook */
-    uint32_t max_commands; /* likewise; 0 for plenty */
+    bool sleeps;              /* before fixture_prepare: the wheel must have a wake hook */
+    uint32_t max_commands;    /* likewise; 0 for plenty */
+    const tkw_memory *memory; /* likewise; or NULL */
     tkw_wheel *wheel;
     uint32_t variant; /* random, for the scenario to choose by */
     uint32_t calls, wakes;

@@ -24,5 +24,6 @@ extern const sim_scenario scenario_open_child;
 extern const sim_scenario scenario_pause_parent;
 extern const sim_scenario scenario_close_parent;
 extern const sim_scenario scenario_parent_lookup;
+extern const sim_scenario scenario_parallel;
 
 #endif
