@@ -83,6 +83,7 @@ static uint32_t divide_into_units(const tkwi_parallel *parallel, uint32_t count)
     const uint64_t *const items = parallel->items;
     tkwi_unit *const units = parallel->units;
     const bool prefetching = tkwi_outgrows_cache(parallel->kernel);
+    const bool closing = tkwi_tables_are_closing(tables);
     uint32_t unit_count = 0;
     for (uint32_t at = 0; at < count; at++) {
         const uint32_t index = tkwi_item_index(items[at]);
@@ -103,6 +104,9 @@ static uint32_t divide_into_units(const tkwi_parallel *parallel, uint32_t count)
                     &tables->scope_keys[tkwi_item_index(items[at + PARALLEL_ROWS_AHEAD])]);
                 tkwi_prefetch(&parallel->unit_of_scope[scope_index_of(
                     tables, items[at + PARALLEL_SCOPES_AHEAD])]);
+            }
+            if (closing && !tkwi_scope_is_open(tables, tkwi_scope_key_of(tables, index))) {
+                continue;
             }
             scope = scope_index_of(tables, items[at]);
             const uint32_t unit = parallel->unit_of_scope[scope];
@@ -172,7 +176,6 @@ static bool was_called(const tkwi_record *record) {
  * set order before any record can close a parent, since that order is their on_ends'. */
 static void order_new_children(const tkwi_parallel *parallel, uint32_t count) {
     tkwi_kernel *const kernel = parallel->kernel;
-    tkwi_catch_up(kernel);
     for (uint32_t at = 0; at < count; at++) {
         const bool called = was_called(tkwi_timer_at(kernel, tkwi_item_index(parallel->items[at])));
         for (tkwi_node *node = called ? parallel->results[at].recorded : NULL; node != NULL;
@@ -259,9 +262,11 @@ void tkwi_parallel_pass(tkwi_kernel *kernel, const uint64_t *items, uint32_t cou
         call_everywhere(parallel);
     }
     kernel->settling = true;
-    if (tkwi_table_touched(&kernel->claims.tables.families) != 0 &&
-        !tkwi_queue_is_empty(&kernel->plain_calls)) {
-        order_new_children(parallel, count);
+    if (!tkwi_queue_is_empty(&kernel->plain_calls)) {
+        tkwi_apply_plain_calls(kernel);
+        if (tkwi_table_touched(&kernel->claims.tables.families) != 0) {
+            order_new_children(parallel, count);
+        }
     }
     settle_in_order(parallel, count);
     kernel->settling = false;

@@ -123,12 +123,14 @@ static tkw_ticks react(void *arg, const trace_call *call) {
     }
     const uint32_t outer = driver->caller;
     driver->caller = is_timer ? call->name : 0;
+    driver->callers_batch = call->batch;
     script_step step;
     for (uint32_t left = plan.count < 128 ? 0 : plan.count % 5u;
          left > 0 && read_step(driver, &step); left--) {
         play_step(driver, &step);
     }
     driver->caller = outer;
+    driver->callers_batch = 0;
     if (is_visit) {
         return plan.shape % 8 != 0;
     }

@@ -17,6 +17,7 @@ void model_judge(trace_log *trace);
 /* ---- Shared by the model's own files ---- */
 
 #define MODEL_NO_OWNER 2u
+#define MODEL_OWNER_SET_ASIDE 3u /* during a parallel-for */
 #define MODEL_SLACK 1024u
 
 /* A scope's own time counts in parts, of which each of its ticks has this many. Every product of
@@ -32,6 +33,13 @@ typedef enum {
     STAGE_PLACED
 } model_stage;
 
+/* What was done to a timer during its call. */
+typedef struct {
+    bool was_reset;
+    tkw_ticks reset_at, reset_delay;
+    tkw_ticks postponed;
+} model_call;
+
 typedef struct {
     model_stage stage;
     tkw_end ended;
@@ -43,6 +51,9 @@ typedef struct {
     uint32_t calls_left, group, flags, scope;
     bool paused, in_pass, owes_notice, holds_room;
     bool notice_is_due; /* in the intake under way */
+    bool in_call;       /* until it is settled */
+    model_call call;
+    const trace_call *parallel_call; /* that waits to be settled */
 } model_timer;
 
 typedef struct {
@@ -72,15 +83,14 @@ typedef struct {
 typedef struct {
     uint64_t key;
     uint64_t submit_order; /* 0: it is not waiting for an intake */
+    bool is_calls;         /* a parallel call's */
 } model_batch;
 
-/* The call in progress, and what was done to its timer meanwhile. */
+/* Timers by place. */
 typedef struct {
-    uint32_t timer;
-    bool was_reset;
-    tkw_ticks reset_at, reset_delay;
-    tkw_ticks postponed;
-} model_call;
+    uint32_t count;
+    uint16_t names[TRACE_MAX_NAMES];
+} model_line;
 
 typedef struct {
     trace_log *trace;
@@ -94,7 +104,12 @@ typedef struct {
     bool tick_is_open, visiting, destroying, asleep, woken;
     tkw_ticks asleep_until;
     tkw_ticks last_set_due; /* as if its scope had no rate */
-    model_call call;
+    uint32_t running;       /* the timer whose call is in progress on the owner */
+    uint32_t parallel_groups;
+    uint32_t passes;  /* of the group under way */
+    model_line pass;  /* in progress, or stopped */
+    uint32_t pass_at; /* how far it has come */
+    uint64_t call_limit;
     uint64_t last_order; /* for places, closes and submits */
     uint64_t calls, full, errors, wake_ups, carried_over, key_collisions;
     bool has_had_haste;
@@ -144,6 +159,10 @@ static inline bool model_acts_at_once(const model_wheel *model, const trace_op *
     return op->thread == model->owner && op->batch == 0;
 }
 
+static inline bool model_is_stopped(const model_wheel *model) {
+    return model->pass_at < model->pass.count;
+}
+
 /* model_calls.c and model_owner.c: what each call answers. */
 void model_perform(model_wheel *model, const trace_op *op, const trace_answer *answer);
 void model_perform_as_owner(model_wheel *model, const trace_op *op, const trace_answer *answer);
@@ -156,12 +175,12 @@ bool model_timer_alive(const model_wheel *model, uint32_t name);
 bool model_scope_alive(const model_wheel *model, uint32_t name);
 bool model_is_frozen(const model_wheel *model, const model_timer *timer);
 bool model_is_counting(const model_wheel *model, uint32_t name);
-/* The scope's ticks that TKW_ONCE_PER_ADVANCE passes over, for the call in progress. */
-tkw_ticks model_skipped(const model_wheel *model);
+/* The scope's ticks that TKW_ONCE_PER_ADVANCE passes over, for a timer in its call. */
+tkw_ticks model_skipped(const model_wheel *model, uint32_t name);
 /* The scope's ticks to the next call if the one in progress returns `returned`, or TKW_NEVER. */
-tkw_ticks model_next_delay(const model_wheel *model, tkw_ticks returned);
+tkw_ticks model_next_delay(const model_wheel *model, uint32_t name, tkw_ticks returned);
 /* For a timer whose call has returned. */
-void model_rearm(model_wheel *model, const model_call *call, tkw_ticks delay);
+void model_rearm(model_wheel *model, uint32_t name, tkw_ticks delay);
 trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks present);
 tkw_status model_apply(model_wheel *model, const model_command *command);
 /* For a timer whose scope was `before`, and has another speed or hold now. */
@@ -176,12 +195,20 @@ tkw_status model_apply_to_scope(model_wheel *model, const model_command *command
 trace_info model_describe_scope(const model_wheel *model, uint32_t name);
 void model_visit_scopes(model_wheel *model);
 
-/* model_ticks.c: intakes, passes and ticks. */
+/* model_passes.c: the passes of a group, or with `groups` of the closing. False at a stop. */
+bool model_run_group(model_wheel *model, uint32_t group);
+
+/* model_ticks.c: intakes and ticks. */
+void model_join_line(const model_wheel *model, model_line *line, uint32_t name);
+void model_apply_batch(model_wheel *model, uint32_t name);
+void model_give_notice(model_wheel *model, uint32_t name);
 void model_apply_queued(model_wheel *model);
 void model_intake(model_wheel *model);
 void model_tick_begin(model_wheel *model);
 void model_tick_through(model_wheel *model, uint32_t group);
 void model_tick_end(model_wheel *model);
+/* Gives what tkw_tick_some answers. */
+tkw_status model_tick_some(model_wheel *model, uint32_t most_calls);
 void model_advance(model_wheel *model, tkw_ticks ticks);
 void model_visit(model_wheel *model, uint32_t scope);
 void model_destroy(model_wheel *model);

@@ -3,7 +3,8 @@
 #define KNOWN_FLAGS (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END | TKW_START_NOW | TKW_START_PAUSED)
 
 static model_command command_for(const model_wheel *model, const trace_op *op) {
-    const tkw_ticks present = model_present(model, op->thread);
+    const tkw_ticks present =
+        model->batches[op->batch].is_calls ? model->now : model_present(model, op->thread);
     return (model_command){.op = op,
                            .timer = op->timer,
                            .scope = op->scope,
@@ -146,12 +147,14 @@ static bool target_is_alive(const model_wheel *model, const trace_op *op) {
 }
 
 static void perform_plain_end(model_wheel *model, const trace_op *op, const trace_answer *answer) {
-    const uint32_t caller = model->call.timer;
     const bool alive = target_is_alive(model, op);
-    const bool running =
-        caller != 0 &&
-        (op->kind == OP_CANCEL ? op->timer == caller
-                               : model_is_within(model, model->timers[caller].scope, op->scope));
+    bool running = false;
+    for (uint32_t i = 1; i <= model->timer_count; i++) {
+        running |=
+            model->timers[i].in_call &&
+            (op->kind == OP_CANCEL ? op->timer == i
+                                   : model_is_within(model, model->timers[i].scope, op->scope));
+    }
     model_expect_status(model, answer->status,
                         MAY(running ? TKW_RUNNING
                             : alive ? TKW_OK
@@ -281,7 +284,10 @@ static void perform_any_thread(model_wheel *model, const trace_op *op, const tra
         }
         break;
     case OP_BATCH_SUBMIT:
-        if (model_admit(model, answer, model_error_if(op->batch == 0, TKW_INVALID), 0)) {
+        if (model_admit(
+                model, answer,
+                model_error_if(op->batch == 0 || model->batches[op->batch].is_calls, TKW_INVALID),
+                0)) {
             model->batches[op->batch].submit_order = ++model->last_order;
         }
         break;

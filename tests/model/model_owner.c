@@ -14,6 +14,14 @@ static uint32_t sequence_errors(const model_wheel *model, const trace_op *op) {
                model_error_if(op->number >= model->trace->config.groups, TKW_RANGE);
     case OP_TICK_END:
         return model_error_if(!model->tick_is_open, TKW_INVALID);
+    case OP_TICK_SOME:
+        return model_error_if(op->number == 0 || model_first_open_tick(model) > TKW_MAX_TICK,
+                              TKW_RANGE);
+    case OP_SET_PARALLEL:
+        return model_error_if(model->tick_is_open, TKW_BUSY) |
+               model_error_if(op->group >= model->trace->config.groups, TKW_RANGE);
+    case OP_SYNC:
+        return model_error_if(model_is_stopped(model), TKW_BUSY);
     case OP_SLEEP_BEGIN:
         return model_error_if(model->tick_is_open || !model->trace->has_wake, TKW_INVALID);
     case OP_SET_HORIZON:
@@ -40,7 +48,7 @@ static uint32_t owner_errors(const model_wheel *model, const trace_op *op) {
 
 /* In a callback, the call or the notices under way may count as work. */
 static void judge_wake_tick(model_wheel *model, tkw_ticks recorded) {
-    const tkw_ticks work = model_next_work(model);
+    const tkw_ticks work = model_is_stopped(model) ? model->now : model_next_work(model);
     const bool idle = work == TKW_NEVER && model->callbacks == 0 && !model->visiting;
     model_expect_between(model, "the tick to wake on", recorded,
                          idle ? TKW_NEVER : model_first_open_tick(model), work);
@@ -53,7 +61,7 @@ static void judge_stats(model_wheel *model, const trace_answer *answer) {
     }
     model_expect(model, "stats.pending", answer->pending, pending);
     model_expect_between(model, "stats.calls", answer->calls, model->calls,
-                         model->calls + (model->call.timer != 0));
+                         model->calls + (model->running != 0));
     model_expect(model, "stats.refused", answer->refused, model->full + model->errors);
     model_expect(model, "stats.carried_over", answer->carried_over, model->carried_over);
     model_expect(model, "stats.key_collisions", answer->key_collisions, model->key_collisions);
@@ -103,6 +111,13 @@ void model_perform_as_owner(model_wheel *model, const trace_op *op, const trace_
         perform_question(model, op, answer);
         return;
     }
+    if (errors == 0 && op->kind == OP_TICK_SOME) {
+        const size_t event = model->current;
+        const tkw_status status = model_tick_some(model, (uint32_t)op->number);
+        model->current = event;
+        model_expect_status(model, answer->status, MAY(status));
+        return;
+    }
     if (!model_admit(model, answer, errors, 0)) {
         return;
     }
@@ -128,6 +143,10 @@ void model_perform_as_owner(model_wheel *model, const trace_op *op, const trace_
         break;
     case OP_TICK_END:
         model_tick_end(model);
+        break;
+    case OP_SET_PARALLEL:
+        model->parallel_groups &= ~(1u << op->group);
+        model->parallel_groups |= (uint32_t)op->number << op->group;
         break;
     case OP_SYNC:
         model_intake(model);

@@ -129,6 +129,7 @@ tkw_ticks model_run_callback(model_wheel *model, trace_call expected) {
     model_expect(model, "call->tick", call->tick, expected.tick);
     model_expect(model, "call->missed", call->missed, expected.missed);
     model_expect(model, "call->ended", call->ended, expected.ended);
+    model_expect(model, "whether the call is a parallel one", call->pass != 0, expected.pass);
     model_expect_info(model, &call->info, expected.info);
     const uint32_t is_callback = expected.kind < EVENT_VISIT;
     model->cursor++;

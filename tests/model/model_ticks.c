@@ -1,14 +1,6 @@
 #include "model/model.h"
 
-#define ANY_GROUP UINT32_MAX
-
-/* Timers by place. */
-typedef struct {
-    uint32_t count;
-    uint16_t names[TRACE_MAX_NAMES];
-} model_line;
-
-static void join_line(const model_wheel *model, model_line *line, uint32_t name) {
+void model_join_line(const model_wheel *model, model_line *line, uint32_t name) {
     uint32_t at = line->count++;
     for (; at > 0 && model->timers[line->names[at - 1]].place > model->timers[name].place; at--) {
         line->names[at] = line->names[at - 1];
@@ -43,27 +35,31 @@ static uint32_t first_batch(const model_wheel *model) {
     return first;
 }
 
+void model_apply_batch(model_wheel *model, uint32_t name) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < model->recorded_count; i++) {
+        if (model->recorded[i].op->batch == name) {
+            apply_late(model, &model->recorded[i]);
+        } else {
+            model->recorded[kept++] = model->recorded[i];
+        }
+    }
+    model->recorded_count = kept;
+}
+
 static void apply_batches(model_wheel *model) {
     uint32_t previous = 0;
     for (uint32_t name = first_batch(model); name != 0; name = first_batch(model)) {
         model->key_collisions +=
             previous != 0 && model->batches[previous].key == model->batches[name].key;
-        uint32_t kept = 0;
-        for (uint32_t i = 0; i < model->recorded_count; i++) {
-            if (model->recorded[i].op->batch == name) {
-                apply_late(model, &model->recorded[i]);
-            } else {
-                model->recorded[kept++] = model->recorded[i];
-            }
-        }
-        model->recorded_count = kept;
+        model_apply_batch(model, name);
         model->batches[name].submit_order = 0;
         model->batches_held--;
         previous = name;
     }
 }
 
-static void give_notice(model_wheel *model, uint32_t name) {
+void model_give_notice(model_wheel *model, uint32_t name) {
     model_timer *const timer = &model->timers[name];
     if (timer->owes_notice) {
         timer->owes_notice = false;
@@ -115,7 +111,7 @@ static void give_endings(model_wheel *model) {
         model_timer *const timer = &model->timers[i];
         if (timer->ended != TKW_END_NONE && timer->stage == STAGE_PLACED && timer->holds_room) {
             timer->notice_is_due = true;
-            join_line(model, &ended, i);
+            model_join_line(model, &ended, i);
         }
     }
     for (uint32_t i = 1; i <= model->scope_count; i++) {
@@ -124,7 +120,7 @@ static void give_endings(model_wheel *model) {
         scope->room_is_due = scope->ended != TKW_END_NONE;
     }
     for (uint32_t i = 0; i < ended.count; i++) {
-        give_notice(model, ended.names[i]);
+        model_give_notice(model, ended.names[i]);
     }
     for (uint32_t name = next_on_end(model); name != 0; name = next_on_end(model)) {
         model_scope *const scope = &model->scopes[name];
@@ -149,65 +145,6 @@ void model_intake(model_wheel *model) {
     give_endings(model);
 }
 
-static void call_timer(model_wheel *model, uint32_t name) {
-    model_timer *const timer = &model->timers[name];
-    model->call = (model_call){.timer = name};
-    const tkw_ticks returned = model_run_callback(
-        model,
-        (trace_call){.kind = EVENT_CALL,
-                     .name = name,
-                     .tick = model->now,
-                     .missed = timer->period != 0 ? model_skipped(model) / timer->period : 0});
-    const tkw_ticks delay = model_next_delay(model, returned);
-    const model_call call = model->call;
-    model->call = (model_call){0};
-    model->calls++;
-    if (delay != TKW_NEVER) {
-        timer->calls_left -= timer->calls_left != 0;
-        model_rearm(model, &call, delay);
-        return;
-    }
-    if (timer->ended == TKW_END_NONE) {
-        timer->ended = TKW_END_DONE;
-    }
-    give_notice(model, name);
-}
-
-static bool gather_due(const model_wheel *model, uint32_t group, model_line *due) {
-    due->count = 0;
-    for (uint32_t i = 1; i <= model->timer_count; i++) {
-        const model_timer *const timer = &model->timers[i];
-        if (timer->due == model->now && model_is_counting(model, i) &&
-            (group == ANY_GROUP || timer->group == group)) {
-            join_line(model, due, i);
-        }
-    }
-    return due->count > 0;
-}
-
-static void run_group(model_wheel *model, uint32_t group) {
-    model_line due;
-    model_intake(model);
-    for (uint32_t pass = 0;
-         gather_due(model, group, &due) && pass < model->trace->config.max_passes;
-         pass += !model->is_making_up) {
-        model->is_making_up = false;
-        for (uint32_t i = 0; i < due.count; i++) {
-            model->timers[due.names[i]].in_pass = true;
-        }
-        for (uint32_t i = 0; i < due.count; i++) {
-            if (model->timers[due.names[i]].in_pass && model_timer_alive(model, due.names[i])) {
-                call_timer(model, due.names[i]);
-            }
-        }
-        model_intake(model);
-    }
-    for (uint32_t i = 0; i < due.count; i++) {
-        model->timers[due.names[i]].due++;
-        model->carried_over++;
-    }
-}
-
 void model_tick_begin(model_wheel *model) {
     model_intake(model);
     model->now++;
@@ -215,16 +152,29 @@ void model_tick_begin(model_wheel *model) {
     model->next_group = 0;
 }
 
-void model_tick_through(model_wheel *model, uint32_t group) {
-    while (model->next_group <= group) {
-        run_group(model, model->next_group++);
+static bool run_through(model_wheel *model, uint32_t group, uint64_t call_limit) {
+    model->call_limit = call_limit;
+    while (model->next_group <= group && model_run_group(model, model->next_group)) {
+        model->next_group++;
     }
+    model->tick_is_open = model->next_group <= model->trace->config.groups;
+    return model->next_group > group;
+}
+
+void model_tick_through(model_wheel *model, uint32_t group) {
+    (void)run_through(model, group, UINT64_MAX);
 }
 
 void model_tick_end(model_wheel *model) {
-    model_tick_through(model, model->trace->config.groups - 1);
-    run_group(model, ANY_GROUP);
-    model->tick_is_open = false;
+    model_tick_through(model, model->trace->config.groups);
+}
+
+tkw_status model_tick_some(model_wheel *model, uint32_t most_calls) {
+    if (!model->tick_is_open) {
+        model_tick_begin(model);
+    }
+    return run_through(model, model->trace->config.groups, model->calls + most_calls) ? TKW_OK
+                                                                                      : TKW_MORE;
 }
 
 tkw_ticks model_next_work(const model_wheel *model) {
@@ -233,7 +183,7 @@ tkw_ticks model_next_work(const model_wheel *model) {
     for (uint32_t i = 1; i <= model->timer_count; i++) {
         const model_timer *const timer = &model->timers[i];
         waits |= timer->ended != TKW_END_NONE && timer->owes_notice &&
-                 timer->stage == STAGE_PLACED && !timer->notice_is_due && i != model->call.timer;
+                 timer->stage == STAGE_PLACED && !timer->notice_is_due && !timer->in_call;
         if (timer->due < first && model_is_counting(model, i)) {
             first = timer->due;
         }
@@ -265,7 +215,7 @@ void model_visit(model_wheel *model, uint32_t scope) {
         const model_timer *const timer = &model->timers[i];
         if (model_timer_alive(model, i) && timer->stage == STAGE_PLACED &&
             (scope == TRACE_NULL || timer->scope == scope)) {
-            join_line(model, &line, i);
+            model_join_line(model, &line, i);
         }
     }
     model->visiting = true;

@@ -6,7 +6,7 @@ tkw_ticks model_first_open_tick(const model_wheel *model) {
 
 /* Only a timer's own call counts from its tick while the clock is ahead. */
 tkw_ticks model_present(const model_wheel *model, uint32_t thread) {
-    const bool in_call = model->call.timer != 0 && thread == model->owner;
+    const bool in_call = model->running != 0 && thread == model->owner;
     return model->trace->has_clock && !in_call ? model_later(model->now, model->clock) : model->now;
 }
 
@@ -28,8 +28,8 @@ bool model_is_frozen(const model_wheel *model, const model_timer *timer) {
 
 bool model_is_counting(const model_wheel *model, uint32_t name) {
     const model_timer *const timer = &model->timers[name];
-    return timer->ended == TKW_END_NONE && timer->stage == STAGE_PLACED &&
-           name != model->call.timer && !model_is_frozen(model, timer);
+    return timer->ended == TKW_END_NONE && timer->stage == STAGE_PLACED && !timer->in_call &&
+           !model_is_frozen(model, timer);
 }
 
 static int64_t speed_of(const model_wheel *model, const model_timer *timer) {
@@ -84,17 +84,17 @@ static void delay_by(const model_wheel *model, model_timer *timer, tkw_ticks del
     open_due_tick(model, timer, speed_of(model, timer), present);
 }
 
-tkw_ticks model_skipped(const model_wheel *model) {
-    const model_timer *const timer = &model->timers[model->call.timer];
+tkw_ticks model_skipped(const model_wheel *model, uint32_t name) {
+    const model_timer *const timer = &model->timers[name];
     if ((timer->flags & TKW_ONCE_PER_ADVANCE) == 0) {
         return 0;
     }
     return (tkw_ticks)(-left_on(timer, speed_of(model, timer), model_horizon(model)) / MODEL_PARTS);
 }
 
-tkw_ticks model_next_delay(const model_wheel *model, tkw_ticks returned) {
-    const model_call *const call = &model->call;
-    const model_timer *const timer = &model->timers[call->timer];
+tkw_ticks model_next_delay(const model_wheel *model, uint32_t name, tkw_ticks returned) {
+    const model_timer *const timer = &model->timers[name];
+    const model_call *const call = &timer->call;
     if (timer->ended != TKW_END_NONE || returned > TKW_MAX_DELAY || timer->calls_left == 1) {
         return TKW_NEVER;
     }
@@ -102,17 +102,18 @@ tkw_ticks model_next_delay(const model_wheel *model, tkw_ticks returned) {
         return call->reset_delay + call->postponed;
     }
     if (returned > 0) {
-        return model_later(returned, model_skipped(model) + 1) + call->postponed;
+        return model_later(returned, model_skipped(model, name) + 1) + call->postponed;
     }
     if (timer->period > 0) {
-        return (model_skipped(model) / timer->period + 1) * timer->period + call->postponed;
+        return (model_skipped(model, name) / timer->period + 1) * timer->period + call->postponed;
     }
     return TKW_NEVER;
 }
 
 /* A repeat counts from its exact time, and a reset from its present. */
-void model_rearm(model_wheel *model, const model_call *call, tkw_ticks delay) {
-    model_timer *const timer = &model->timers[call->timer];
+void model_rearm(model_wheel *model, uint32_t name, tkw_ticks delay) {
+    model_timer *const timer = &model->timers[name];
+    const model_call *const call = &timer->call;
     const tkw_ticks from = model_later(call->reset_at, model->now);
     timer->remaining = parts_in(delay) - (call->was_reset ? 0 : timer->overshoot);
     timer->in_pass = false;
@@ -123,9 +124,10 @@ void model_rearm(model_wheel *model, const model_call *call, tkw_ticks delay) {
 }
 
 /* The scope's ticks to the next call as if the one in progress had come at its exact time. */
-static tkw_ticks delay_in_call(const model_wheel *model) {
-    const tkw_ticks delay = model_next_delay(model, TKW_CONTINUE);
-    return delay == TKW_NEVER ? 0 : delay + model_until(model->call.reset_at, model->now);
+static tkw_ticks delay_in_call(const model_wheel *model, uint32_t name) {
+    const tkw_ticks delay = model_next_delay(model, name, TKW_CONTINUE);
+    return delay == TKW_NEVER ? 0
+                              : delay + model_until(model->timers[name].call.reset_at, model->now);
 }
 
 trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks present) {
@@ -137,11 +139,10 @@ trace_info model_describe(const model_wheel *model, uint32_t name, tkw_ticks pre
                        .flags = timer->flags & (TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END),
                        .pauses = timer->paused,
                        .paused = model_is_frozen(model, timer)};
-    info.remaining =
-        ticks_in(name == model->call.timer ? parts_in(delay_in_call(model)) -
-                                                 (model->call.was_reset ? 0 : timer->overshoot)
-                 : info.paused ? timer->remaining
-                               : left_on(timer, speed_of(model, timer), present));
+    info.remaining = ticks_in(timer->in_call ? parts_in(delay_in_call(model, name)) -
+                                                   (timer->call.was_reset ? 0 : timer->overshoot)
+                              : info.paused ? timer->remaining
+                                            : left_on(timer, speed_of(model, timer), present));
     return info;
 }
 
@@ -176,7 +177,7 @@ void model_follow_scope(model_wheel *model, uint32_t name, const model_scope *be
     model_timer *const timer = &model->timers[name];
     const model_scope *const after = &model->scopes[timer->scope];
     const bool rate_changes = after->speed != before->speed;
-    if (name == model->call.timer || timer->paused || (before->held && after->held)) {
+    if (timer->in_call || timer->paused || (before->held && after->held)) {
         return;
     }
     if (before->held) {
@@ -207,15 +208,13 @@ static void place(model_wheel *model, const model_command *command) {
 
 static tkw_status reset(model_wheel *model, const model_command *command) {
     model_timer *const timer = &model->timers[command->timer];
-    if (command->timer != model->call.timer) {
+    if (!timer->in_call) {
         delay_by(model, timer, command->op->number, command->present);
     } else if (timer->calls_left == 1) {
         return TKW_GONE;
     } else {
-        model->call = (model_call){.timer = command->timer,
-                                   .was_reset = true,
-                                   .reset_at = command->present,
-                                   .reset_delay = command->op->number};
+        timer->call = (model_call){
+            .was_reset = true, .reset_at = command->present, .reset_delay = command->op->number};
     }
     timer->place = ++model->last_order;
     return TKW_OK;
@@ -227,15 +226,16 @@ static tkw_status postpone(model_wheel *model, const model_command *command) {
     if (extra == 0) {
         return TKW_OK;
     }
-    const bool in_call = command->timer == model->call.timer;
+    const bool in_call = timer->in_call;
     const tkw_ticks from = model_later(command->present, model->now);
-    const tkw_ticks remaining = in_call ? model_later(delay_in_call(model), model->call.postponed)
-                                        : model_describe(model, command->timer, from).remaining;
+    const tkw_ticks remaining =
+        in_call ? model_later(delay_in_call(model, command->timer), timer->call.postponed)
+                : model_describe(model, command->timer, from).remaining;
     if (remaining + extra > TKW_MAX_DELAY) {
         return TKW_RANGE;
     }
     if (in_call) {
-        model->call.postponed += extra;
+        timer->call.postponed += extra;
     } else if (model_is_frozen(model, timer)) {
         timer->remaining += parts_in(extra);
     } else {
@@ -248,7 +248,7 @@ static tkw_status postpone(model_wheel *model, const model_command *command) {
 /* The call in progress is counted off when it returns. */
 static tkw_status set_count(model_wheel *model, const model_command *command) {
     const uint64_t count = command->op->number;
-    const uint64_t with_this_call = count + (count != 0 && command->timer == model->call.timer);
+    const uint64_t with_this_call = count + (count != 0 && model->timers[command->timer].in_call);
     if (with_this_call > UINT32_MAX) {
         return TKW_RANGE;
     }

@@ -70,7 +70,8 @@ static trace_info scope_info_of(const player_state *player, const tkw_scope_info
 
 static tkw_ticks record_call(player_state *player, trace_call call) {
     const size_t at = trace_append(player->trace, player->depth++);
-    require(player, player->relay->running == player->owner, "a callback ran off the owner");
+    require(player, call.pass != 0 || player->relay->running == player->owner,
+            "a callback ran off the owner");
     call.returned = player->react(player->react_arg, &call);
     player->trace->events[at].call = call;
     player->depth--;
@@ -80,14 +81,26 @@ static tkw_ticks record_call(player_state *player, trace_call call) {
 static tkw_ticks record_callback(trace_event_kind kind, ptrdiff_t name, const tkw_call *call) {
     player_state *const player = call->user;
     const uint64_t id = kind == EVENT_CALL ? player->timer_of[name].id : 0;
-    require(player, call->wheel == player->wheel, "call->wheel is wrong");
+    const bool is_parallel = player->units != 0;
+    require(player,
+            (call->wheel != player->wheel) == is_parallel &&
+                tkw_wheel_of(call->wheel) == player->wheel,
+            "call->wheel is wrong");
     require(player, call->timer.id == id, "call->timer is wrong");
     require(player, call->tick == tkw_now(player->wheel), "call->tick is not tkw_now");
-    return record_call(player, (trace_call){.kind = kind,
-                                            .name = (uint32_t)name,
-                                            .tick = call->tick,
-                                            .missed = call->missed,
-                                            .ended = call->ended});
+    trace_call recorded = {.kind = kind,
+                           .name = (uint32_t)name,
+                           .tick = call->tick,
+                           .missed = call->missed,
+                           .ended = call->ended};
+    if (is_parallel) {
+        recorded.pass = player->passes;
+        recorded.units = player->units;
+        recorded.thread = player->relay->running;
+        recorded.batch = player->batches < TRACE_MAX_NAMES ? ++player->batches : 0;
+        player->batch_of[recorded.batch] = call->wheel;
+    }
+    return record_call(player, recorded);
 }
 
 /* A timer's or a scope's argument is the place where its handle is kept. */
@@ -273,6 +286,11 @@ static tkw_status play_command(player_state *player, tkw_wheel *wheel, const tra
         return tkw_tick_through(wheel, (uint32_t)op->number);
     case OP_TICK_END:
         return tkw_tick_end(wheel);
+    case OP_TICK_SOME:
+        return tkw_tick_some(wheel, (uint32_t)op->number);
+    case OP_SET_PARALLEL:
+        return tkw_set_parallel(wheel, op->group, op->number != 0 ? player_parallel_for : NULL,
+                                player);
     case OP_SYNC:
         return tkw_sync(wheel);
     case OP_DISOWN:

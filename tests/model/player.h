@@ -14,6 +14,8 @@ typedef struct {
     bool checks_insides;
     uint32_t depth;
     uint32_t wakes;
+    uint32_t passes; /* parallel ones */
+    uint32_t units;  /* of the parallel-for in progress, or 0 */
     tkw_ticks clock;
     tkw_wheel *wheel;
     trace_log *trace;
@@ -30,6 +32,9 @@ player_state *player_create(trace_log *trace, relay_pair *relay, player_react_fn
 
 /* After OP_DESTROY. Checks that no handle was given out twice. */
 void player_free(player_state *player);
+
+/* A tkw_parallel_for_fn, given the player. Its ranges take turns on the two threads. */
+void player_parallel_for(void *arg, tkw_range_fn *run, void *pass, uint32_t count);
 
 trace_answer player_play(player_state *player, trace_op op);
 

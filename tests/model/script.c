@@ -4,49 +4,21 @@
 
 static const struct {
     uint8_t kind, weight;
-} step_kinds[] = {{OP_SET, 52},
-                  {OP_AFTER, 6},
-                  {OP_EVERY, 3},
-                  {OP_CANCEL, 10},
-                  {OP_RESET, 15},
-                  {OP_POSTPONE, 11},
-                  {OP_PAUSE, 9},
-                  {OP_RESUME, 12},
-                  {OP_SET_PERIOD, 4},
-                  {OP_SET_COUNT, 4},
-                  {OP_SCOPE_RATE, 14},
-                  {OP_SCOPE_QUERY, 2},
-                  {OP_VISIT_SCOPES, 1},
-                  {OP_COUNTERS, 2},
-                  {OP_SCOPE_CLOSE, 5},
-                  {OP_SCOPE_PAUSE, 5},
-                  {OP_SCOPE_RESUME, 8},
-                  {OP_SCOPE_OPEN, 10},
-                  {OP_ALIVE, 4},
-                  {OP_SCOPE_ALIVE, 2},
-                  {OP_NOW, 1},
-                  {OP_IS_OWNER, 1},
-                  {OP_OWN, 2},
-                  {OP_BATCH_BEGIN, 7},
-                  {OP_BATCH_SUBMIT, 7},
-                  {OP_CLOCK, 5},
-                  {OP_SET_HORIZON, 2},
-                  {OP_NEXT_WAKE, 4},
-                  {OP_SLEEP_END, 1},
-                  {OP_QUERY, 9},
-                  {OP_VISIT, 3},
-                  {OP_STATS, 4},
-                  {OP_SLEEP_BEGIN, 5},
-                  {OP_TICK, 12},
-                  {OP_ADVANCE, 14},
-                  {OP_TICK_BEGIN, 4},
-                  {OP_TICK_THROUGH, 5},
-                  {OP_TICK_END, 9},
-                  {OP_SYNC, 3},
-                  {OP_DISOWN, 1},
-                  {OP_DESTROY, 1},
-                  {STEP_CROWD, 2},
-                  {STEP_ADVANCE_TO_WAKE, 5}};
+} step_kinds[] = {{OP_SET, 52},         {OP_AFTER, 6},        {OP_EVERY, 3},
+                  {OP_CANCEL, 10},      {OP_RESET, 15},       {OP_POSTPONE, 11},
+                  {OP_PAUSE, 9},        {OP_RESUME, 12},      {OP_SET_PERIOD, 4},
+                  {OP_SET_COUNT, 4},    {OP_SCOPE_RATE, 14},  {OP_SCOPE_QUERY, 2},
+                  {OP_VISIT_SCOPES, 1}, {OP_COUNTERS, 2},     {OP_SCOPE_CLOSE, 5},
+                  {OP_SCOPE_PAUSE, 5},  {OP_SCOPE_RESUME, 8}, {OP_SCOPE_OPEN, 10},
+                  {OP_ALIVE, 4},        {OP_SCOPE_ALIVE, 2},  {OP_NOW, 1},
+                  {OP_IS_OWNER, 1},     {OP_OWN, 2},          {OP_BATCH_BEGIN, 7},
+                  {OP_BATCH_SUBMIT, 7}, {OP_CLOCK, 5},        {OP_SET_HORIZON, 2},
+                  {OP_NEXT_WAKE, 4},    {OP_SLEEP_END, 1},    {OP_QUERY, 9},
+                  {OP_VISIT, 3},        {OP_STATS, 4},        {OP_SLEEP_BEGIN, 5},
+                  {OP_TICK, 12},        {OP_ADVANCE, 14},     {OP_TICK_BEGIN, 4},
+                  {OP_TICK_THROUGH, 5}, {OP_TICK_END, 9},     {OP_TICK_SOME, 12},
+                  {OP_SET_PARALLEL, 4}, {OP_SYNC, 3},         {OP_DISOWN, 1},
+                  {OP_DESTROY, 1},      {STEP_CROWD, 2},      {STEP_ADVANCE_TO_WAKE, 5}};
 
 /* Each run leaves some kinds out: a fault that one call would repair shows when it is rare. */
 uint32_t script_pick_kind(const driver_state *driver, const script_step *step) {
@@ -240,6 +212,13 @@ static void pick_arguments(driver_state *driver, const script_step *step, trace_
     case OP_TICK_THROUGH:
         op->number = step->group % (player->trace->config.groups + 1);
         break;
+    case OP_TICK_SOME:
+        op->number = step->count < 4 ? 0 : step->count < 224 ? 1u + step->count % 3u : step->amount;
+        break;
+    case OP_SET_PARALLEL:
+        op->number = step->shape % 8 != 0;
+        op->group = step->group % (player->trace->config.groups + 1);
+        break;
     case OP_SET_HORIZON:
         op->number = driver_now(driver) + ticks - step->shape % 2u;
         break;
@@ -273,6 +252,10 @@ trace_op script_pick_op(driver_state *driver, trace_op_kind kind, const script_s
             kind == OP_BATCH_SUBMIT) {
             op.batch = driver->open_batches[step->route / 32 % MAX_OPEN_BATCHES];
         }
+    }
+    if (driver->callers_batch != 0 && step->flags % 4 != 0 && kind != OP_BATCH_BEGIN &&
+        kind != OP_CLOCK) {
+        op.batch = driver->callers_batch;
     }
     pick_arguments(driver, step, &op);
     return op;

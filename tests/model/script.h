@@ -33,6 +33,7 @@ typedef struct {
     uint32_t open_batches[MAX_OPEN_BATCHES]; /* 0: none */
     tkw_ticks landmarks[LANDMARKS];          /* far ticks that several timers aim at */
     uint32_t caller;                         /* the timer whose callback runs */
+    uint32_t callers_batch;                  /* in a parallel call */
     bool destroying;
     bool in_crowd[TRACE_MAX_NAMES + 1]; /* its callback uses up no steps */
     uint32_t scope_of[TRACE_MAX_NAMES + 1];

@@ -129,7 +129,7 @@ static void the_driver_reaches_every_call_status_and_ending(void **state) {
         }
         trace_free(&trace);
     }
-    assert_int_equal(statuses, MAY(TKW_BUSY + 1) - 1);
+    assert_int_equal(statuses, MAY(TKW_MORE + 1) - 1);
     assert_int_equal(endings, (2u << TKW_END_DESTROYED) - 1);
     assert_true(wakes > 0);
     for (uint32_t kind = 0; kind < OP_KINDS; kind++) {
@@ -171,9 +171,20 @@ static bool wake_twice(trace_event *event) {
     return event->answer.wakes++ == 1;
 }
 
+static bool miscount_units(trace_event *event) {
+    return event->call.units++ != 0;
+}
+
+static bool stop_after_the_last_call(trace_event *event) {
+    const bool closed_the_tick = event->op.kind == OP_TICK_SOME && event->answer.status == TKW_OK;
+    event->answer.status = TKW_MORE;
+    return closed_the_tick;
+}
+
 static void the_model_refuses_a_falsified_trace(void **state) {
-    falsify_fn *const falsifiers[] = {fire_early,   fire_another,        give_another_cause,
-                                      lose_a_timer, cancel_a_dead_timer, wake_twice};
+    falsify_fn *const falsifiers[] = {
+        fire_early,          fire_another, give_another_cause, lose_a_timer,
+        cancel_a_dead_timer, wake_twice,   miscount_units,     stop_after_the_last_call};
     for (size_t i = 0; i < COUNT_OF(falsifiers); i++) {
         bool falsified = false;
         for (uint64_t seed = 1; seed <= SAMPLE_RUNS && !falsified; seed++) {

@@ -60,6 +60,8 @@ const char *trace_op_name(trace_op_kind kind) {
                                                 "tick_begin",
                                                 "tick_through",
                                                 "tick_end",
+                                                "tick_some",
+                                                "set_parallel",
                                                 "sync",
                                                 "disown",
                                                 "destroy"};
@@ -120,6 +122,10 @@ static void print_call(const trace_call *call, FILE *to) {
     print_nonzero("tick=", call->tick, to);
     print_nonzero("missed=", call->missed, to);
     print_nonzero("ended=", call->ended, to);
+    print_nonzero("parallel_pass=", call->pass, to);
+    print_nonzero("units=", call->units, to);
+    print_nonzero("thread=", call->thread, to);
+    print_nonzero("batch=", call->batch, to);
     print_info(&call->info, to);
     print_nonzero("returns ", call->returned, to);
 }

@@ -57,6 +57,8 @@ typedef enum {
     OP_TICK_BEGIN,
     OP_TICK_THROUGH,
     OP_TICK_END,
+    OP_TICK_SOME,
+    OP_SET_PARALLEL,
     OP_SYNC,
     OP_DISOWN,
     OP_DESTROY,
@@ -76,8 +78,8 @@ typedef struct {
     uint32_t batch;  /* the stand-in that the call is made on */
     uint32_t timer;
     uint32_t scope; /* for a new scope, its parent */
-    uint64_t
-        number; /* the delay, period, count, tick, group or key; whether a scope has an on_end */
+    /* the delay, period, count, tick, group or key; whether there is an on_end or a parallel-for */
+    uint64_t number;
     tkw_rate rate;
     tkw_ticks at;
     tkw_ticks period;
@@ -124,6 +126,11 @@ typedef struct {
     tkw_end ended;
     trace_info info;
     tkw_ticks returned; /* by a visitor: whether to go on */
+    /* Of a parallel call. */
+    uint32_t pass; /* a serial number */
+    uint32_t units;
+    uint32_t thread;
+    uint32_t batch; /* 0 once the names are used up */
 } trace_call;
 
 /* What happens inside an event follows it, one deeper. */
