@@ -17,6 +17,9 @@ for source in "$directory"/*.c*; do
     *.c) compile=$COMPILE_C ;;
     *) compile=$COMPILE_CXX ;;
     esac
+    if grep -q '<tickwheel/task.hpp>' "$source"; then
+        compile="$compile -std=c++20"
+    fi
     # shellcheck disable=SC2086 # these are lists
     $compile "$source" -o "$program" $LIBRARIES
     timeout 60 "$program" >"$program.printed"

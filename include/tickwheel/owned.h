@@ -50,6 +50,7 @@ struct tkw_owned {
         tkw_action_fn *action;
         tkw_routine_fn *routine;
         tkw_setter_fn *setter;
+        tkw_number_setter_fn *number_setter;
         tkw_curve_fn *curve;
         tkw_lens_fn *lens;
     } call;
@@ -63,6 +64,7 @@ typedef struct {
     tkw_action_fn *action;
     tkw_routine_fn *routine;
     tkw_setter_fn *setter;
+    tkw_number_setter_fn *number_setter;
     tkw_curve_fn *curve;
     tkw_lens_fn *lens;
 } tkw_owned_fns;

@@ -8,126 +8,29 @@
  *     wheel.advance(3);
  *
  * A callable takes nothing or a `const tkw_call &`, and returns nothing or tkw_ticks, as a tkw_fn
- * does. It is copied or moved into one allocation, so a set here is only as lock-free as `new`.
- * It is destroyed exactly once: on the owner, with the notice of its timer's end, or at once if
- * the set fails. If it throws, the program terminates.
+ * does. One that is trivially copyable and fits in a pointer is kept in the timer. Any other is
+ * copied or moved into one allocation, and destroyed exactly once.
  *
- * Each call has the threads, cost and failures of the C call that it is named for, and answers
- * TKW_FULL if `new` fails. Nothing here throws or needs RTTI. `get()` gives the C object for all
- * other calls. A wheel must outlive its timer, scope and batch objects: declare it first. */
+ * Each call has the threads, cost and failures of the C call that it is named for. It also answers
+ * TKW_FULL if `new` fails, and TKW_INVALID for a null callable. `get()` gives the C object for all
+ * other calls. A wheel must outlive its timer, scope and batch objects: declare it first.
+ * docs/cpp.md has the full rules. */
 #ifndef TICKWHEEL_TICKWHEEL_HPP
 #define TICKWHEEL_TICKWHEEL_HPP
 
-#include <new>
+#include <tickwheel/detail.hpp>
 #include <tickwheel/tickwheel.h>
-#include <type_traits>
-#include <utility>
 
 namespace tkw {
-namespace detail {
-
-template <class Callable> auto call_with_or_without(Callable &callable, const tkw_call &call) {
-    if constexpr (std::is_invocable_v<Callable &, const tkw_call &>) {
-        return callable(call);
-    } else {
-        return callable();
-    }
-}
-
-template <class Callable> struct closure {
-    Callable callable;
-    bool wants_notice;
-
-    template <class From> static closure *make(From &&from, bool wants_notice) {
-        return new (std::nothrow) closure{std::forward<From>(from), wants_notice};
-    }
-
-    tkw_ticks invoke(const tkw_call &call) {
-        using result = decltype(call_with_or_without(callable, call));
-        static_assert(std::is_void_v<result> || std::is_same_v<result, tkw_ticks>,
-                      "a callback returns void or tkw_ticks: `true` would mean one tick");
-        if constexpr (std::is_void_v<result>) {
-            call_with_or_without(callable, call);
-            return TKW_CONTINUE;
-        } else {
-            return call_with_or_without(callable, call);
-        }
-    }
-
-    static tkw_ticks on_call(void *arg, const tkw_call *call) noexcept {
-        auto *self = static_cast<closure *>(arg);
-        if (call->ended == TKW_END_NONE) {
-            return self->invoke(*call);
-        }
-        if (self->wants_notice) {
-            self->invoke(*call);
-        }
-        delete self;
-        return TKW_STOP;
-    }
-};
-
-/* A handle that `End` ends when this object is destroyed or assigned to. */
-template <class Handle, tkw_status (*End)(tkw_wheel *, Handle)> class unique_handle {
-  public:
-    unique_handle() noexcept = default;
-
-    /* Takes over a handle from the C API. The wheel may be given as one of its batches. */
-    unique_handle(tkw_wheel *wheel, Handle handle) noexcept
-        : wheel_(tkw_wheel_of(wheel)), handle_(handle) {}
-
-    unique_handle(unique_handle &&other) noexcept : wheel_(other.wheel_), handle_(other.detach()) {}
-
-    unique_handle &operator=(unique_handle &&other) noexcept {
-        unique_handle taken(std::move(other));
-        std::swap(wheel_, taken.wheel_);
-        std::swap(handle_, taken.handle_);
-        return *this;
-    }
-
-    ~unique_handle() {
-        end();
-    }
-
-    /* Whether it holds a handle, which may be stale: false after a failure, a move or detach. */
-    explicit operator bool() const noexcept {
-        return handle_.id != 0;
-    }
-
-    Handle get() const noexcept {
-        return handle_;
-    }
-
-    /* Lets the timer or scope live on without this object. */
-    Handle detach() noexcept {
-        return std::exchange(handle_, Handle{});
-    }
-
-  protected:
-    template <class Call, class... Args> tkw_status apply(Call call, Args... args) const noexcept {
-        return *this ? call(wheel_, handle_, args...) : TKW_GONE;
-    }
-
-    tkw_status end() const noexcept {
-        return apply(End);
-    }
-
-    const tkw_wheel *home() const noexcept {
-        return wheel_;
-    }
-
-  private:
-    tkw_wheel *wheel_ = nullptr;
-    Handle handle_{};
-};
-
-} // namespace detail
 
 /* Cancels its timer when destroyed. On a thread other than the owner, a call may then still be in
  * progress: keep what it uses in its captures. Its calls are plain ones, never a batch's. */
-class timer : public detail::unique_handle<tkw_timer, tkw_cancel> {
+class timer : public detail::unique_handle<tkw_wheel, tkw_timer, tkw_cancel> {
   public:
-    using unique_handle::unique_handle;
+    timer() noexcept = default;
+
+    /* Takes over a handle from the C API. The wheel may be given as one of its batches. */
+    timer(tkw_wheel *from, tkw_timer handle) noexcept : unique_handle(tkw_wheel_of(from), handle) {}
 
     tkw_status cancel() noexcept {
         return end();
@@ -144,15 +47,24 @@ class timer : public detail::unique_handle<tkw_timer, tkw_cancel> {
     tkw_status resume() noexcept {
         return apply(tkw_resume);
     }
+    tkw_status set_period(tkw_ticks period) noexcept {
+        return apply(tkw_set_period, period);
+    }
+    tkw_status set_count(uint32_t count) noexcept {
+        return apply(tkw_set_count, count);
+    }
     bool alive() const noexcept {
         return *this && tkw_alive(home(), get());
     }
 };
 
 /* Closes its scope when destroyed: a member for an entity that has timers. */
-class scope : public detail::unique_handle<tkw_scope, tkw_scope_close> {
+class scope : public detail::unique_handle<tkw_wheel, tkw_scope, tkw_scope_close> {
   public:
-    using unique_handle::unique_handle;
+    scope() noexcept = default;
+
+    /* Takes over a handle, as a timer does. To borrow one, pass the tkw_scope itself. */
+    scope(tkw_wheel *from, tkw_scope handle) noexcept : unique_handle(tkw_wheel_of(from), handle) {}
 
     tkw_status close() noexcept {
         return end();
@@ -163,15 +75,88 @@ class scope : public detail::unique_handle<tkw_scope, tkw_scope_close> {
     tkw_status resume() noexcept {
         return apply(tkw_scope_resume);
     }
+    tkw_status set_rate(tkw_rate rate) noexcept {
+        return apply(tkw_scope_set_rate, rate);
+    }
     bool alive() const noexcept {
         return *this && tkw_scope_alive(home(), get());
     }
 };
 
+/* A parameter that takes a tkw::scope or a tkw_scope, and closes neither. Given an empty or null
+ * one, the call fails. */
+using borrowed_scope = detail::borrowed<scope, tkw_scope>;
+
+/* One parallel pass, for your parallel-for to call with each range. */
+class parallel_pass {
+  public:
+    parallel_pass(tkw_range_fn *run, void *pass) noexcept : run_(run), pass_(pass) {}
+
+    void operator()(uint32_t first, uint32_t end) const noexcept {
+        run_(pass_, first, end);
+    }
+
+  private:
+    tkw_range_fn *run_;
+    void *pass_;
+};
+
+namespace detail {
+
+template <class F>
+using timer_home =
+    packed_if_it_fits<std::decay_t<F>, changes_itself<std::decay_t<F>, const tkw_call &>()>;
+
+template <class Home> tkw_ticks call_timer(void *arg, const tkw_call *call) noexcept {
+    Home home(arg);
+    using result = decltype(call_with_or_without(home.get(), *call));
+    static_assert(std::is_void_v<result> || std::is_same_v<result, tkw_ticks>,
+                  "a callback returns void or tkw_ticks: `true` would mean one tick");
+    const bool is_last = call->ended != TKW_END_NONE;
+    tkw_ticks next = TKW_CONTINUE;
+    if (!is_last || home.wants_notice()) {
+        if constexpr (std::is_void_v<result>) {
+            call_with_or_without(home.get(), *call);
+        } else {
+            next = call_with_or_without(home.get(), *call);
+        }
+    }
+    if (is_last) {
+        home.release();
+    } else if constexpr (!Home::is_boxed) {
+        if (home.arg() != arg) {
+            tkw_set_next_arg(call, home.arg());
+        }
+    }
+    return next;
+}
+
+template <class F>
+void call_parallel_for(void *arg, tkw_range_fn *run, void *pass, uint32_t count) noexcept {
+    packed<F> home(arg);
+    std::as_const(home.get())(count, parallel_pass(run, pass));
+}
+
+/* A borrowed scope that still takes `{wheel, handle}`, as a tkw::scope does. */
+class scope_parameter : public borrowed_scope {
+  public:
+    using borrowed_scope::borrowed_scope;
+    scope_parameter() noexcept = default;
+
+    [[deprecated("this makes a tkw::scope that closes the scope at once: pass the tkw_scope "
+                 "alone")]] scope_parameter(tkw_wheel *from, tkw_scope handle) noexcept
+        : borrowed_scope(handle), temporary_(from, handle) {}
+
+  private:
+    scope temporary_;
+};
+
+} // namespace detail
+
 /* Sets timers on a wheel or batch that it does not own, such as a tkw_call's. */
 class wheel_ref {
   public:
-    explicit wheel_ref(tkw_wheel *wheel) noexcept : wheel_(wheel) {}
+    explicit wheel_ref(tkw_wheel *target) noexcept : wheel_(target) {}
 
     explicit operator bool() const noexcept {
         return wheel_ != nullptr;
@@ -189,23 +174,21 @@ class wheel_ref {
      * should use `call.timer`. */
     template <class Callable>
     tkw_status set(tkw_spec spec, Callable &&callable, timer *out = nullptr) const {
-        using closure = detail::closure<std::decay_t<Callable>>;
+        using home = detail::timer_home<Callable>;
         if (spec.fn != nullptr || spec.arg != nullptr) {
             return TKW_INVALID;
         }
-        closure *held =
-            closure::make(std::forward<Callable>(callable), (spec.flags & TKW_NOTIFY_END) != 0);
-        if (held == nullptr) {
-            return TKW_FULL;
+        auto held = detail::argument::make<home>(std::forward<Callable>(callable),
+                                                 (spec.flags & TKW_NOTIFY_END) != 0);
+        if (held.status() != TKW_OK) {
+            return held.status();
         }
-        spec.fn = closure::on_call;
-        spec.arg = held;
-        spec.flags |= TKW_NOTIFY_END;
+        spec.fn = held.template route<tkw_fn>(detail::call_timer<home>);
+        spec.arg = held.get();
+        spec.flags |= home::is_boxed ? TKW_NOTIFY_END : 0;
         tkw_timer handle{};
-        const tkw_status status = tkw_set(wheel_, &spec, &handle);
-        if (status != TKW_OK) {
-            delete held;
-        } else if (out != nullptr) {
+        const tkw_status status = held.hand_over(tkw_set(wheel_, &spec, &handle));
+        if (status == TKW_OK && out != nullptr) {
             *out = timer(wheel_, handle);
         }
         return status;
@@ -222,38 +205,99 @@ class wheel_ref {
                            : start(tkw_scope{}, 0, period, std::forward<Callable>(callable));
     }
 
-    /* The same in a scope, which then owns the timer. The null handle on failure, as when the
-     * scope object is empty. */
+    /* The same in a borrowed scope, which then owns the timer. The null handle on failure. */
     template <class Callable>
-    tkw_timer after(const scope &owner, tkw_ticks delay, Callable &&callable) const {
-        return owner ? start(owner.get(), delay, 0, std::forward<Callable>(callable)).detach()
-                     : tkw_timer{};
+    tkw_timer after(const detail::scope_parameter &in, tkw_ticks delay, Callable &&callable) const {
+        return in ? start(in.get(), delay, 0, std::forward<Callable>(callable)).detach()
+                  : tkw_timer{};
     }
     template <class Callable>
-    tkw_timer every(const scope &owner, tkw_ticks period, Callable &&callable) const {
-        return owner && period != 0
-                   ? start(owner.get(), 0, period, std::forward<Callable>(callable)).detach()
+    tkw_timer every(const detail::scope_parameter &in, tkw_ticks period,
+                    Callable &&callable) const {
+        return in && period != 0
+                   ? start(in.get(), 0, period, std::forward<Callable>(callable)).detach()
                    : tkw_timer{};
     }
 
-    /* tkw_scope_open. The result is empty on failure, and `on_end` is then not called. */
+    /* tkw_scope_open. The result is empty on failure, and `on_end` is then not called. With an
+     * `on_end`, the spec's own and its `arg` must be null. */
     [[nodiscard]] scope open_scope() const noexcept {
         return scope(wheel_, tkw_scope_open(wheel_, nullptr));
     }
+    [[nodiscard]] scope open_scope(tkw_scope_spec spec) const noexcept {
+        return scope(wheel_, tkw_scope_open(wheel_, &spec));
+    }
     template <class Callable> [[nodiscard]] scope open_scope(Callable &&on_end) const {
-        using closure = detail::closure<std::decay_t<Callable>>;
-        closure *held = closure::make(std::forward<Callable>(on_end), true);
-        if (held == nullptr) {
+        return open_scope(tkw_scope_spec{}, std::forward<Callable>(on_end));
+    }
+    template <class Callable>
+    [[nodiscard]] scope open_scope(tkw_scope_spec spec, Callable &&on_end) const {
+        using home = detail::timer_home<Callable>;
+        auto held = detail::argument::make<home>(std::forward<Callable>(on_end));
+        if (held.status() != TKW_OK || spec.on_end != nullptr || spec.arg != nullptr) {
             return scope();
         }
+        spec.on_end = held.template route<tkw_fn>(detail::call_timer<home>);
+        spec.arg = held.get();
+        scope opened = open_scope(spec);
+        held.hand_over(opened ? TKW_OK : TKW_FULL);
+        return opened;
+    }
+
+    /* The same with a parent, and with or without an `on_end`. */
+    template <class... Callable>
+    [[nodiscard]] scope open_child(borrowed_scope parent, Callable &&...on_end) const {
         tkw_scope_spec spec{};
-        spec.on_end = closure::on_call;
-        spec.arg = held;
-        const tkw_scope handle = tkw_scope_open(wheel_, &spec);
-        if (handle.id == 0) {
-            delete held;
+        spec.parent = parent.get();
+        return parent ? open_scope(spec, std::forward<Callable>(on_end)...) : scope();
+    }
+
+    /* End it through this wheel or batch, and empty the object. If they fail, it keeps its handle:
+     * TKW_FULL in a batch, or TKW_INVALID for another wheel's. */
+    tkw_status cancel(timer &held) const noexcept {
+        return detail::end_by(held, tkw_wheel_of(wheel_),
+                              [this](tkw_timer handle) { return tkw_cancel(wheel_, handle); });
+    }
+    tkw_status close(scope &held) const noexcept {
+        return detail::end_by(held, tkw_wheel_of(wheel_),
+                              [this](tkw_scope handle) { return tkw_scope_close(wheel_, handle); });
+    }
+
+    /* `held = std::move(next)`, with what it held ended as above. If that fails, the assignment
+     * ends it with a plain call. TKW_OK if it held nothing that was alive. */
+    tkw_status replace(timer &held, timer next) const noexcept {
+        return detail::assign_after(cancel(held), held, next);
+    }
+    tkw_status replace(scope &held, scope next) const noexcept {
+        return detail::assign_after(close(held), held, next);
+    }
+
+    /* `visitor(handle, info)` returns nothing, or whether to go on. */
+    template <class Visitor> tkw_status visit(Visitor visitor) const {
+        return visit_timers(tkw_scope{}, visitor);
+    }
+    template <class Visitor> tkw_status visit(borrowed_scope in, Visitor visitor) const {
+        return in ? visit_timers(in.get(), visitor) : TKW_GONE;
+    }
+    template <class Visitor> tkw_status visit_scopes(Visitor visitor) const {
+        tkw_scope_visit_fn *const fn = detail::call_visitor<Visitor, tkw_scope, tkw_scope_info>;
+        return detail::is_null(visitor) ? TKW_INVALID : tkw_visit_scopes(wheel_, fn, &visitor);
+    }
+
+    /* tkw_set_parallel. `parallel_for(count, pass)` is given a uint32_t and a tkw::parallel_pass.
+     * With nullptr, the group's calls are made on the owner again. */
+    template <class Callable> tkw_status set_parallel(uint32_t group, Callable parallel_for) const {
+        static_assert(detail::fits_in_argument<Callable>,
+                      "a parallel-for is kept in one pointer: capture your job system by "
+                      "reference, or pass std::ref of a callable that outlives the wheel");
+        if constexpr (detail::is_absent<Callable>) {
+            return tkw_set_parallel(wheel_, group, parallel_for, nullptr);
+        } else {
+            return detail::is_null(parallel_for)
+                       ? TKW_INVALID
+                       : tkw_set_parallel(wheel_, group, detail::call_parallel_for<Callable>,
+                                          detail::packed<Callable>::make(parallel_for));
         }
-        return scope(wheel_, handle);
     }
 
   protected:
@@ -263,14 +307,19 @@ class wheel_ref {
 
   private:
     template <class Callable>
-    timer start(tkw_scope owner, tkw_ticks delay, tkw_ticks period, Callable &&callable) const {
+    timer start(tkw_scope in, tkw_ticks delay, tkw_ticks period, Callable &&callable) const {
         tkw_spec spec{};
-        spec.scope = owner;
+        spec.scope = in;
         spec.delay = delay;
         spec.period = period;
         timer started;
         set(spec, std::forward<Callable>(callable), &started);
         return started;
+    }
+
+    template <class Visitor> tkw_status visit_timers(tkw_scope in, Visitor &visitor) const {
+        tkw_visit_fn *const fn = detail::call_visitor<Visitor, tkw_timer, tkw_info>;
+        return detail::is_null(visitor) ? TKW_INVALID : tkw_visit(wheel_, in, fn, &visitor);
     }
 
     tkw_wheel *wheel_;
@@ -296,6 +345,9 @@ class wheel : public wheel_ref {
     tkw_status tick() noexcept {
         return tkw_tick(get());
     }
+    tkw_status tick_some(uint32_t most_calls) noexcept {
+        return tkw_tick_some(get(), most_calls);
+    }
     tkw_status advance(tkw_ticks ticks) noexcept {
         return tkw_advance(get(), ticks);
     }
@@ -312,7 +364,9 @@ class wheel : public wheel_ref {
 };
 
 /* Records calls under a key, and submits them when destroyed. It is false if the wheel has no
- * room for a batch, and once submitted; its calls then fail with TKW_INVALID. */
+ * room for a batch, and once submitted; its calls then fail with TKW_INVALID.
+ * `held = batch.after(...)` would cancel the old timer at once: to stay in the batch, write
+ * `batch.replace(held, batch.after(...))`. */
 class batch : public wheel_ref {
   public:
     batch(const wheel_ref &target, uint64_t key) noexcept

@@ -30,6 +30,10 @@ static void call_owned_setter(void *arg, const float *values) {
     as_owned(arg)->call.setter(arg, values);
 }
 
+static void call_owned_number_setter(void *arg, tkw_number value) {
+    as_owned(arg)->call.number_setter(arg, value);
+}
+
 static float call_owned_curve(void *arg, float t) {
     return as_owned(arg)->call.curve(arg, t);
 }
@@ -46,6 +50,7 @@ const tkw_owned_fns *tkw_owned_callbacks(void) {
                                       .action = call_owned_action,
                                       .routine = call_owned_routine,
                                       .setter = call_owned_setter,
+                                      .number_setter = call_owned_number_setter,
                                       .curve = call_owned_curve,
                                       .lens = call_owned_lens};
     return &fns;
