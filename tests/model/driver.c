@@ -68,11 +68,36 @@ static void play_crowd(driver_state *driver, script_step step) {
     player->checks_insides = true;
 }
 
+/* Single steps seldom make several timers of a few scopes due together in a parallel group. */
+static void play_parallel_tick(driver_state *driver, const script_step *step) {
+    const player_state *const player = driver->player;
+    const uint32_t group = step->group % player->trace->config.groups;
+    uint64_t seed = step->period;
+    play(driver,
+         (trace_op){.kind = OP_SET_PARALLEL, .thread = player->owner, .number = 1, .group = group});
+    play(driver, script_pick_op(driver, OP_SCOPE_OPEN, step));
+    for (uint32_t left = 2u + step->count % 5u; left > 0 && has_room(driver); left--) {
+        const uint32_t age = harness_random(&seed, 5) / 3;
+        play(driver, (trace_op){.kind = OP_SET,
+                                .thread = player->owner,
+                                .scope = player->scopes > age ? player->scopes - age : TRACE_NULL,
+                                .number = 1,
+                                .period = harness_random(&seed, 2),
+                                .group = group,
+                                .flags = harness_random(&seed, 2) * TKW_NOTIFY_END});
+    }
+    play_on_owner(driver, OP_TICK_SOME, 0, 1u + step->amount % 8u);
+}
+
 static void play_step(driver_state *driver, const script_step *step) {
     const uint32_t kind = script_pick_kind(driver, step);
     const bool nested = driver->player->depth != 0;
     if (kind == STEP_CROWD) {
         play_crowd(driver, *step);
+        return;
+    }
+    if (kind == STEP_PARALLEL_TICK) {
+        play_parallel_tick(driver, step);
         return;
     }
     if (kind == STEP_ADVANCE_TO_WAKE) {

@@ -4,21 +4,52 @@
 
 static const struct {
     uint8_t kind, weight;
-} step_kinds[] = {{OP_SET, 52},         {OP_AFTER, 6},        {OP_EVERY, 3},
-                  {OP_CANCEL, 10},      {OP_RESET, 15},       {OP_POSTPONE, 11},
-                  {OP_PAUSE, 9},        {OP_RESUME, 12},      {OP_SET_PERIOD, 4},
-                  {OP_SET_COUNT, 4},    {OP_SCOPE_RATE, 14},  {OP_SCOPE_QUERY, 2},
-                  {OP_VISIT_SCOPES, 1}, {OP_COUNTERS, 2},     {OP_SCOPE_CLOSE, 5},
-                  {OP_SCOPE_PAUSE, 5},  {OP_SCOPE_RESUME, 8}, {OP_SCOPE_OPEN, 10},
-                  {OP_ALIVE, 4},        {OP_SCOPE_ALIVE, 2},  {OP_NOW, 1},
-                  {OP_IS_OWNER, 1},     {OP_OWN, 2},          {OP_BATCH_BEGIN, 7},
-                  {OP_BATCH_SUBMIT, 7}, {OP_CLOCK, 5},        {OP_SET_HORIZON, 2},
-                  {OP_NEXT_WAKE, 4},    {OP_SLEEP_END, 1},    {OP_QUERY, 9},
-                  {OP_VISIT, 3},        {OP_STATS, 4},        {OP_SLEEP_BEGIN, 5},
-                  {OP_TICK, 12},        {OP_ADVANCE, 14},     {OP_TICK_BEGIN, 4},
-                  {OP_TICK_THROUGH, 5}, {OP_TICK_END, 9},     {OP_TICK_SOME, 12},
-                  {OP_SET_PARALLEL, 4}, {OP_SYNC, 3},         {OP_DISOWN, 1},
-                  {OP_DESTROY, 1},      {STEP_CROWD, 2},      {STEP_ADVANCE_TO_WAKE, 5}};
+} step_kinds[] = {{OP_SET, 52},
+                  {OP_AFTER, 6},
+                  {OP_EVERY, 3},
+                  {OP_CANCEL, 10},
+                  {OP_RESET, 15},
+                  {OP_POSTPONE, 11},
+                  {OP_PAUSE, 9},
+                  {OP_RESUME, 12},
+                  {OP_SET_PERIOD, 4},
+                  {OP_SET_COUNT, 4},
+                  {OP_SCOPE_RATE, 14},
+                  {OP_SCOPE_QUERY, 2},
+                  {OP_VISIT_SCOPES, 1},
+                  {OP_COUNTERS, 2},
+                  {OP_SCOPE_CLOSE, 5},
+                  {OP_SCOPE_PAUSE, 5},
+                  {OP_SCOPE_RESUME, 8},
+                  {OP_SCOPE_OPEN, 10},
+                  {OP_ALIVE, 4},
+                  {OP_SCOPE_ALIVE, 2},
+                  {OP_NOW, 1},
+                  {OP_IS_OWNER, 1},
+                  {OP_OWN, 2},
+                  {OP_BATCH_BEGIN, 7},
+                  {OP_BATCH_SUBMIT, 7},
+                  {OP_CLOCK, 5},
+                  {OP_SET_HORIZON, 2},
+                  {OP_NEXT_WAKE, 4},
+                  {OP_SLEEP_END, 1},
+                  {OP_QUERY, 9},
+                  {OP_VISIT, 3},
+                  {OP_STATS, 4},
+                  {OP_SLEEP_BEGIN, 5},
+                  {OP_TICK, 12},
+                  {OP_ADVANCE, 14},
+                  {OP_TICK_BEGIN, 4},
+                  {OP_TICK_THROUGH, 5},
+                  {OP_TICK_END, 9},
+                  {OP_TICK_SOME, 12},
+                  {OP_SET_PARALLEL, 4},
+                  {OP_SYNC, 3},
+                  {OP_DISOWN, 1},
+                  {OP_DESTROY, 1},
+                  {STEP_CROWD, 2},
+                  {STEP_PARALLEL_TICK, 4},
+                  {STEP_ADVANCE_TO_WAKE, 5}};
 
 /* Each run leaves some kinds out: a fault that one call would repair shows when it is rare. */
 uint32_t script_pick_kind(const driver_state *driver, const script_step *step) {
@@ -31,7 +62,10 @@ uint32_t script_pick_kind(const driver_state *driver, const script_step *step) {
     for (; roll >= step_kinds[i].weight; i++) {
         roll -= step_kinds[i].weight;
     }
-    const uint32_t kind = step_kinds[i].kind;
+    static const uint8_t among_units[] = {OP_SCOPE_CLOSE, OP_SCOPE_OPEN, OP_RESET, OP_POSTPONE};
+    const uint32_t kind = driver->callers_batch != 0 && step->group % 2 == 0
+                              ? among_units[step->group / 2u % COUNT_OF(among_units)]
+                              : step_kinds[i].kind;
     const uint32_t omit = driver->settings.omit[0] & driver->settings.omit[1];
     return kind != OP_SET && (omit >> kind % 8 & 1) != 0 ? OP_TICK_END : kind;
 }
@@ -202,6 +236,10 @@ static void pick_arguments(driver_state *driver, const script_step *step, trace_
         break;
     case OP_SCOPE_OPEN:
         pick_scope_spec(driver, step, op);
+        if (driver->callers_batch != 0 && step->count % 2 == 0) {
+            op->scope = driver->scope_of[driver->caller];
+            op->rate = (tkw_rate){0};
+        }
         break;
     case OP_BATCH_BEGIN:
         op->number = (uint64_t)(step->amount % 4) << (step->scale % 3 * 31);

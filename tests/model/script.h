@@ -11,6 +11,7 @@ enum {
     LANDMARKS = 4,
     /* Steps that make several calls. */
     STEP_CROWD = OP_KINDS,
+    STEP_PARALLEL_TICK,
     STEP_ADVANCE_TO_WAKE
 };
 
