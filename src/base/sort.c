@@ -7,7 +7,9 @@
 
 enum {
     FEW = 48,
-    DIGIT_VALUES = 256
+    DIGIT_VALUES = 256,
+    RUN_BITS = 6,
+    RUNS = 1 << RUN_BITS
 };
 
 /* Counts the smaller keys for each item. That has no branch to mispredict, and it vectorises. */
@@ -128,4 +130,37 @@ void tkwi_sort_distinct(uint64_t *items, uint64_t *spare, uint32_t count, uint32
     } else {
         tkwi_sort_stable(items, spare, count, key_bits);
     }
+}
+
+uint32_t tkwi_sort_into_runs(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t key_bits) {
+    if (count <= UINT16_MAX) {
+        tkwi_sort_distinct(items, spare, count, key_bits);
+        return 0;
+    }
+    if (ascends(items, count)) {
+        return 0;
+    }
+    /* The keys differ, so there are at least 16 bits. */
+    const uint32_t low_bits = key_bits - RUN_BITS;
+    uint32_t starts[RUNS + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        starts[(items[i] >> (32 + low_bits)) % RUNS + 1]++;
+    }
+    for (size_t run = 0; run < RUNS; run++) {
+        starts[run + 1] += starts[run];
+    }
+    for (size_t i = 0; i < count; i++) {
+        spare[starts[(items[i] >> (32 + low_bits)) % RUNS]++] = items[i];
+    }
+    memcpy(items, spare, count * sizeof *items);
+    return low_bits;
+}
+
+uint32_t tkwi_sort_run(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t low_bits) {
+    uint32_t length = 1;
+    while (length < count && (items[length] ^ items[0]) >> (32 + low_bits) == 0) {
+        length++;
+    }
+    tkwi_sort_distinct(items, spare, length, low_bits);
+    return length;
 }

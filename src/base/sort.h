@@ -19,4 +19,11 @@ void tkwi_sort_stable(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t
 /* The same where no two keys are equal. It is faster for a few items, or sorted ones. */
 void tkwi_sort_distinct(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t key_bits);
 
+/* The same, but many items are only put into runs, within which the keys' low bits are out of
+ * order. Gives how many bits those are, or 0 if it has sorted them all. */
+uint32_t tkwi_sort_into_runs(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t key_bits);
+
+/* Sorts the first run of the `count` items that are left, and gives its length. */
+uint32_t tkwi_sort_run(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t low_bits);
+
 #endif

@@ -172,12 +172,14 @@ struct tkwi_kernel {
     tkwi_layer *first_layer;
     tkwi_layer *last_layer;
     uint32_t embedded_callbacks; /* in progress, of the layers that lie in the kernel's block */
+    uint32_t pass_sorted; /* how many items of a pass that may be made in parts are in order */
     tkw_ticks advance_end;
     tkw_ticks horizon;
     uint64_t recent_calls; /* a decaying sum over passes */
     uint64_t most_rate;    /* that any scope has had, rounded up */
     bool made_up;          /* the pass has re-armed a hastened timer for the same tick */
     bool settling;         /* a parallel pass's calls */
+    uint8_t unsorted_bits; /* of the keys of the items from `pass_sorted` on */
     uint32_t passes;       /* that the stage had made before the pass that a budget has stopped */
     uint32_t pass_size;    /* of a pass that may be made in parts, */
     uint32_t pass_left;    /* and how many of its items are still to come */

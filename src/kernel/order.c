@@ -47,6 +47,16 @@ void tkwi_sort_place_items(tkwi_kernel *kernel, uint64_t *items, uint32_t count,
     }
 }
 
+uint32_t tkwi_sort_place_items_into_runs(tkwi_kernel *kernel, uint64_t *items, uint32_t count,
+                                         uint64_t shared_bits) {
+    if (TKWI_UNLIKELY(~shared_bits >> 32 != 0)) {
+        sort_by_whole_place(kernel, items, count);
+        return 0;
+    }
+    return tkwi_sort_into_runs(items, kernel->scratch, count,
+                               tkwi_highest_bit(~shared_bits | 1) + 1);
+}
+
 void tkwi_sort_by_place(tkwi_kernel *kernel, uint64_t *items, uint32_t count) {
     uint64_t shared_bits = UINT64_MAX;
     for (uint32_t i = 0; i < count; i++) {

@@ -36,4 +36,8 @@ TKWI_INLINE uint64_t tkwi_place_item(const tkwi_record *record, uint32_t index, 
 void tkwi_sort_place_items(tkwi_kernel *kernel, uint64_t *items, uint32_t count,
                            uint64_t shared_bits);
 
+/* The second step in part, as tkwi_sort_into_runs. */
+uint32_t tkwi_sort_place_items_into_runs(tkwi_kernel *kernel, uint64_t *items, uint32_t count,
+                                         uint64_t shared_bits);
+
 #endif

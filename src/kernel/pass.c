@@ -14,8 +14,10 @@ enum {
     MORE_THAN_CALLS = 24 /* prefetches, when the coming tick has more timers than this one */
 };
 
-/* Fills `items` with what is due now, by place, and gives how many. */
-TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetching) {
+/* Fills `items` with what is due now, by place, and gives how many. `in_steps`, it leaves the end
+ * of a long sort to sort_through, so that a budget's first part is shorter. */
+TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetching,
+                              bool in_steps) {
     uint32_t *const taken = kernel->scratch;
     const size_t count = tkwi_schedule_take(&kernel->schedule, groups, taken);
     tkwi_record *const records = tkwi_timer_at(kernel, 0);
@@ -42,7 +44,11 @@ TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetc
     const uint32_t due = (uint32_t)(item - kernel->items);
     kernel->seen_item = kernel->items;
     kernel->items_end = prefetching ? item : kernel->items;
-    if (due > 1) {
+    if (in_steps) {
+        kernel->unsorted_bits =
+            (uint8_t)tkwi_sort_place_items_into_runs(kernel, kernel->items, due, shared_bits);
+        kernel->pass_sorted = kernel->unsorted_bits != 0 ? 0 : due;
+    } else if (due > 1) {
         tkwi_sort_place_items(kernel, kernel->items, due, shared_bits);
     }
     return due;
@@ -97,8 +103,8 @@ static uint32_t list_upcoming(tkwi_kernel *kernel, uint32_t slot, uint32_t calls
     return count;
 }
 
-TKWI_INLINE uint32_t take_from_memory(tkwi_kernel *kernel, uint32_t groups) {
-    const uint32_t count = take_due(kernel, groups, true);
+TKWI_INLINE uint32_t take_from_memory(tkwi_kernel *kernel, uint32_t groups, bool in_steps) {
+    const uint32_t count = take_due(kernel, groups, true, in_steps);
     memset(kernel->items + count, 0, ARGS_AHEAD * sizeof *kernel->items);
     kernel->recent_calls += count - kernel->recent_calls / RECENT_PASSES;
     return count;
@@ -138,7 +144,7 @@ TKWI_INLINE void call_from_memory(tkwi_kernel *kernel, const uint64_t *items, ui
 }
 
 static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t groups) {
-    const uint32_t count = take_from_memory(kernel, groups);
+    const uint32_t count = take_from_memory(kernel, groups, false);
     call_from_memory(kernel, kernel->items, count, count, tkwi_lowest_bit(groups));
     return count != 0;
 }
@@ -157,16 +163,24 @@ bool tkwi_run_pass(tkwi_kernel *kernel, uint32_t groups) {
     if (tkwi_outgrows_cache(kernel)) {
         return run_pass_from_memory(kernel, groups);
     }
-    const uint32_t count = take_due(kernel, groups, false);
+    const uint32_t count = take_due(kernel, groups, false, false);
     call_from_cache(kernel, kernel->items, count);
     return count != 0;
 }
 
 bool tkwi_pass_begin(tkwi_kernel *kernel, uint32_t groups) {
-    kernel->pass_size = tkwi_outgrows_cache(kernel) ? take_from_memory(kernel, groups)
-                                                    : take_due(kernel, groups, false);
+    kernel->pass_size = tkwi_outgrows_cache(kernel) ? take_from_memory(kernel, groups, true)
+                                                    : take_due(kernel, groups, false, true);
     kernel->pass_left = kernel->pass_size;
     return kernel->pass_size != 0;
+}
+
+static void sort_through(tkwi_kernel *kernel, uint32_t last) {
+    while (kernel->pass_sorted <= last && kernel->pass_sorted < kernel->pass_size) {
+        kernel->pass_sorted +=
+            tkwi_sort_run(kernel->items + kernel->pass_sorted, kernel->scratch,
+                          kernel->pass_size - kernel->pass_sorted, kernel->unsorted_bits);
+    }
 }
 
 static bool would_be_called(const tkwi_kernel *kernel, uint32_t index) {
@@ -180,13 +194,15 @@ bool tkwi_pass_go_on(tkwi_kernel *kernel, uint64_t call_limit) {
     for (uint32_t left; (left = kernel->pass_left) != 0;) {
         const uint64_t *const items = kernel->items + (kernel->pass_size - left);
         uint32_t count = (uint32_t)tkwi_min(tkwi_excess(call_limit, kernel->calls), left);
+        const bool parallel = (kernel->parallel_groups >> kernel->stage & 1) != 0;
+        sort_through(kernel, kernel->pass_size - (parallel ? 0 : left - count));
         if (count == 0) {
             if (would_be_called(kernel, tkwi_item_index(*items))) {
                 return false;
             }
             count = 1;
             call_from_cache(kernel, items, count); /* which skips it */
-        } else if ((kernel->parallel_groups >> kernel->stage & 1) != 0) {
+        } else if (parallel) {
             count = left;
             tkwi_parallel_pass(kernel, items, count);
         } else if (kernel->items_end != kernel->items) {
