@@ -6,7 +6,7 @@ set -eu
 
 CI_PACKAGES="make git gcc g++ libc6-dev binutils pkg-config liburcu-dev libcmocka-dev libuv1-dev
     clang libclang-rt-dev llvm clang-format clang-tidy cppcheck shellcheck gcovr relacy-dev cmake
-    abigail-tools libbenchmark-dev libev-dev libevent-dev python3 pyflakes3 mypy
+    abigail-tools libbenchmark-dev libev-dev libevent-dev libtbb-dev python3 pyflakes3 mypy
     gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user gcc-12-multilib musl-tools
     gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-s390x-linux-gnu libc6-dev-s390x-cross
     gcc-mingw-w64-x86-64-posix g++-mingw-w64-x86-64-posix wine wine64 clang-tools-14 emscripten"

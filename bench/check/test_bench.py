@@ -55,6 +55,8 @@ class Benchmark(Case):
             r"\| batched, on every core: ticks alone +\| .*x\) \|",
             r"\| hooked +\| +500 \|( .*x\) \|){3}",
             r"\| ease, 500 +\| actions, two to a parallel .*x an action",
+            r"\| 1 µs, 500 +\|.*x\) on \d+ \|.*x\) \|.*% \|",
+            r"\| 500, shuffled +\|.*x\) \|",
             r"\| the worker +\| +500 \| +9,000 \|",
         ):
             self.assertRegex(first, line)

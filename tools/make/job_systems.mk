@@ -1,5 +1,7 @@
 # Parallel groups on real job systems. `make test` needs neither, so they have a goal of their own.
 
+PAGES_WITH_PROGRAMS += docs/firing.md
+
 JOB_SYSTEMS := tests/firing/job_systems
 JOB_SYSTEMS_TEST := $(BUILD)/$(JOB_SYSTEMS)/main
 
