@@ -106,8 +106,11 @@ else()
     VERSION ${VERSION} SOVERSION ${MAJOR} DEFINE_SYMBOL TKW_BUILD_DLL WINDOWS_EXPORT_ALL_SYMBOLS OFF)
   if(WIN32)
     set_target_properties(tickwheel PROPERTIES PREFIX "")
+    if(MINGW)
+      target_link_options(tickwheel PRIVATE -static-libgcc)
+    endif()
   elseif(NOT APPLE)
-    target_link_options(tickwheel PRIVATE LINKER:-Bsymbolic-functions
+    target_link_options(tickwheel PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>"
       "LINKER:--version-script=${PROJECT_SOURCE_DIR}/tools/package/tickwheel.map")
   endif()
 endif()

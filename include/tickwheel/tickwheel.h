@@ -27,7 +27,8 @@
  * Every call answers TKW_INVALID (or NULL, a null handle, false or 0) for a null wheel. An Owner
  * call answers TKW_NOT_OWNER on another thread and TKW_INVALID on a batch. A call that fails
  * changes nothing. Start every struct from zero: zero means the default, and reserved room that is
- * not zero is refused as malformed. docs/guarantees.md has the full rules. */
+ * not zero is refused as malformed. docs/guarantees.md has the full rules, and docs/platforms.md
+ * the smaller default capacities of WebAssembly. */
 #ifndef TICKWHEEL_TICKWHEEL_H
 #define TICKWHEEL_TICKWHEEL_H
 

@@ -23,8 +23,8 @@ SHARED_LIBRARY_macos := libtickwheel.$(VERSION_MAJOR).dylib
 SHARED_LIBRARY := $(addprefix $(BUILD)/,$(SHARED_LIBRARY_$(TARGET_KIND)))
 
 # -Bsymbolic-functions keeps the layers' calls into the core out of the PLT.
-SHARED_FLAGS_elf = -Wl,-soname,$(SONAME) -Wl,--version-script,$(SYMBOL_MAP) \
-    -Wl,-Bsymbolic-functions -Wl,--as-needed
+SHARED_FLAGS_elf = -Wl,-soname,$(SONAME) -Wl,--version-script,$(SYMBOL_MAP) -Wl,--as-needed \
+    $(if $(call target_has,linux),-Xlinker -Bsymbolic-functions)
 SHARED_FLAGS_windows = -Wl,--version-script,$(SYMBOL_MAP) -static-libgcc \
     -Wl,--out-implib,$(BUILD)/libtickwheel.dll.a
 SHARED_FLAGS_macos = -Wl,-install_name,@rpath/$(@F)

@@ -2,7 +2,8 @@
 # call make again with their toolchain.
 
 LINUX_PORTS := i386 arm32 s390x musl
-PORTS := windows wasm $(LINUX_PORTS) kqueue aarch64-cases
+# The slowest come first, so that they do not end alone.
+PORTS := windows wasm kqueue $(LINUX_PORTS) aarch64-cases
 CMOCKA_SOURCE := $(BUILD)/cmocka
 
 $(BUILD)/tests/platform/test_files: $(COMMON_TOOL_OBJECTS)
@@ -23,6 +24,12 @@ $(PORTS:%=test-%): test-%:
 	+$(Q)$(RUN_PORT) $*
 
 $(addprefix test-,windows wasm $(LINUX_PORTS)): $(CMOCKA_SOURCE)/ready
+
+ifndef ZIG
+test-kqueue: $(BUILD)/zig/bin/zig
+$(BUILD)/zig/bin/zig:
+	$(Q)tools/ports/install_zig.sh $(BUILD)/zig
+endif
 
 test-windows test-wasm test-kqueue test-aarch64-cases: amalgamation
 

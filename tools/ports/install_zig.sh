@@ -1,9 +1,8 @@
 #!/bin/sh
-# install_zig.sh DIRECTORY: installs conda-forge's zig there, unless it is. Debian has no compiler
-# with the headers of macOS and FreeBSD.
+# install_zig.sh DIRECTORY: installs conda-forge's zig there. Debian has no compiler with the
+# headers of macOS and FreeBSD.
 set -eu
 
-[ ! -x "$1/bin/zig" ] || exit 0
 if ! command -v micromamba >/dev/null; then
     echo "tickwheel: micromamba is missing. It installs zig, which builds for macOS and FreeBSD." >&2
     echo "  Install micromamba, or set ZIG to the path of a zig 0.15." >&2

@@ -3,8 +3,9 @@
 
 port_kqueue() {
     local zig=${ZIG:-$BUILD/zig/bin/zig} base=$out target
-    [[ -x $zig ]] || fail "$zig is missing; tools/ports/install_zig.sh $BUILD/zig gets it"
-    export ZIG_GLOBAL_CACHE_DIR=$PWD/$base/cache ZIG_LOCAL_CACHE_DIR=$PWD/$base/cache
+    command -v "$zig" >/dev/null || fail "there is no $zig"
+    ZIG_GLOBAL_CACHE_DIR=$(realpath "$base")/cache
+    export ZIG_GLOBAL_CACHE_DIR ZIG_LOCAL_CACHE_DIR=$ZIG_GLOBAL_CACHE_DIR
     for target in aarch64-macos x86_64-freebsd; do
         out=$base/$target
         local cc="$zig cc -target $target -fno-sanitize=undefined -g0"

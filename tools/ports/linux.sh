@@ -41,10 +41,9 @@ port_aarch64_cases() {
     grep -qw fmul "$out/amalgamation.s" || fail "the amalgamation has no floating point to check"
     ! grep -wE 'fn?m(add|sub)|fml[as]' "$out/amalgamation.s" || fail "the amalgamation has fused these"
 
-    "${cc[@]}" -fsanitize=address tests/ports/main_guards.c src/base/arena.c src/platform/memory.c \
-        -o "$out/guards"
+    "${cc[@]}" -D__SANITIZE_ADDRESS__ -static tests/ports/main_guards.c src/base/arena.c \
+        src/platform/memory.c -o "$out/guards"
     for page in 16384 65536; do
-        # LeakSanitizer needs ptrace, which qemu lacks.
-        ASAN_OPTIONS=detect_leaks=0 "${qemu[@]}" -p "$page" "$out/guards" "$page"
+        "${qemu[@]}" -p "$page" "$out/guards" "$page"
     done
 }

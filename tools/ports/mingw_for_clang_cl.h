@@ -15,3 +15,8 @@
 /* clang's <intrin.h> declares _setjmp in Microsoft's way. */
 #define _INC_SETJMP
 typedef int jmp_buf[64];
+
+/* For a compiler that is not GNU's, NAN is a float that they declare as a double. */
+#include <math.h>
+#undef NAN
+#define NAN __builtin_nanf("")

@@ -1,6 +1,7 @@
 #!/bin/bash
 # run.sh PORT: builds one port in $BUILD/PORT, and tests it if it can run here. Make gives MAKE,
 # BUILD and PINNED_TESTS. docs/platforms.md says what each port runs.
+# shellcheck disable=SC2034 # the ports' own files use these variables
 set -euo pipefail
 
 port=$1

@@ -17,7 +17,7 @@ port_wasm() {
 
     # With no setting at all, a program has 16 MiB and no threads.
     tools/extract_programs.sh "$out" README.md
-    emcc -Iinclude "$out/README-1.c" "$out/libtickwheel.a" -o "$out/readme.js"
+    emcc -I"$amalgamation" "$out/README-1.c" "$amalgamation/tickwheel.c" -o "$out/readme.js"
     prints "$out/README-1.expected" "${node[@]}" "$out/readme.js"
 
     # emcc is slow to start, so this one takes the library as one file.

@@ -32,7 +32,7 @@ extensions_seen_with() {
         cpp -undef -fdirectives-only -D_MSC_VER=1937 -D_WIN32 -D_M_X64 "$@" - |
         sed -n '/^# 1 "<stdin>"/,$p' | cpp -fpreprocessed -dD -P - |
         grep -oE '\b(__\w+|typeof\b|asm\b|max_align_t|pragma +(GCC|clang|STDC))' |
-        grep -vxE '__(declspec|forceinline|pragma|VA_ARGS__)' | sort -u
+        grep -vxE '__(declspec|forceinline|pragma|VA_ARGS__|FILE__|LINE__|func__)' | sort -u
 }
 
 # clang-cl takes the code for Microsoft's compiler. MinGW links it to tests that are already built.
@@ -43,7 +43,7 @@ check_clang_cl() {
 
     local cl=(clang-cl-14 /std:c11 /W4 /WX -Wpedantic -Wgnu -Wvla -Wpointer-arith
         -Wno-language-extension-token /FItools/ports/mingw_for_clang_cl.h -imsvc "/usr/$mingw/include")
-    "${cl[@]}" -m32 /arch:SSE2 /Zs "$amalgamation/tickwheel.c"
+    "${cl[@]}" -m32 /D_X86_ /arch:SSE2 /Zs "$amalgamation/tickwheel.c"
     "${cl[@]}" /O1 /GS- /Zl /c "$amalgamation/tickwheel.c" /Fo"$out/clang-cl.obj"
     for test in $(tests_named "$everywhere tests/core/test_crowds"); do
         "$mingw-gcc-posix" -static -o "$out/clang-cl.exe" "$out/obj/$test.o" "$out/clang-cl.obj" \
