@@ -33,5 +33,6 @@ cppcheck:
 ifneq ($(CPPCHECK_SOURCES),)
 	$(call say,CHECK,'$(words $(CPPCHECK_SOURCES)) files')
 	$(Q)$(CPPCHECK) --quiet --std=c11 --error-exitcode=1 --inline-suppr \
-	    --enable=warning,performance,portability $(TKW_CPPFLAGS) $(CPPCHECK_SOURCES)
+	    --enable=warning,performance,portability -D__linux__ -D__GNUC__ $(TKW_CPPFLAGS) \
+	    $(CPPCHECK_SOURCES)
 endif
