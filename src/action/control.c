@@ -26,8 +26,7 @@ static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
     run->actions = actions;
     run->root = root;
     run->handle = step_handle(actions, root);
-    run->on_finish = spec->on_finish;
-    run->arg = spec->arg;
+    *ending_of(run) = (run_ending){.on_finish = spec->on_finish, .arg = spec->arg};
     run->once_per_advance = spec->flags != 0;
     run->planned = tkwi_action_begin_head(run, root, 0);
     run->may_be_deferred = run->planned == 0;

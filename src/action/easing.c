@@ -157,10 +157,21 @@ double tkwi_easing_at(tkw_easing easing, double t) {
 
 /* It gives the bits that value.c would: the quotient of two floats is the nearest to that of two
  * doubles. */
-void tkwi_write_short_ease(const short_ease *ease, uint32_t calls_left) {
+TKWI_INLINE void write_short_ease(const short_ease *ease, uint32_t calls_left) {
     const float t = (float)(int32_t)(ease->elapsed - calls_left) / (float)(int32_t)ease->ticks;
     const float progress = (float)inside_the_curve((tkw_easing)ease->easing, t);
     *ease->value = (float)(ease->from + ((double)ease->to - ease->from) * progress);
+}
+
+void tkwi_write_short_eases(void *const *heads, uint32_t count) {
+    for (void *const *const end = heads + count; heads != end; heads++) {
+        ease_head *const head = *heads;
+        const uint32_t calls_left = head->calls--;
+        write_short_ease(&head->first, calls_left);
+        if (TKWI_UNLIKELY(head->short_count > 1)) {
+            write_short_ease(second_ease_of(head), calls_left);
+        }
+    }
 }
 
 TKWI_EXACT_ROUNDING_END

@@ -8,7 +8,7 @@
 
 void tkwi_action_ask_to_finish(tkwi_layer *layer, uint32_t timer) {
     tkwi_kernel *const kernel = TKWI_CONTAINER(tkw_actions, layer, layer)->kernel;
-    action_run *const run = tkwi_timer_at(kernel, timer)->arg;
+    action_run *const run = tkwi_action_run_of(tkwi_timer_at(kernel, timer));
     if (!run->is_asked_to_finish && !run->is_skipping) {
         run->is_asked_to_finish = true;
         tkwi_notice_queue(kernel, layer, run_finish_notice(run));

@@ -13,7 +13,7 @@ static tkwi_links wait_links(const tkw_actions *actions, size_t end) {
 static void stop_waiting(const tkw_actions *actions, uint32_t detail) {
     routine_detail *const routine = routine_at(actions, detail);
     for (size_t end = WAITER; end <= AWAITED; end++) {
-        tkwi_list_remove(&actions->runs[routine->runs[end]].waits[end], wait_links(actions, end),
+        tkwi_list_remove(&actions->endings[routine->runs[end]].waits[end], wait_links(actions, end),
                          detail);
         routine->runs[end] = 0;
     }
@@ -21,7 +21,7 @@ static void stop_waiting(const tkw_actions *actions, uint32_t detail) {
 
 void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
     const tkw_actions *const actions = run->actions;
-    for (uint32_t detail; (detail = run->waits[AWAITED].first) != 0;) {
+    for (uint32_t detail; (detail = ending_of(run)->waits[AWAITED].first) != 0;) {
         action_run *const waiter = &actions->runs[routine_at(actions, detail)->runs[WAITER]];
         const uint32_t index = detail_at(actions, detail)->step;
         routine_at(actions, detail)->awaited = cause;
@@ -38,7 +38,7 @@ void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
 /* No other run moves while this one is being finished. */
 void tkwi_action_give_up_waits(action_run *run) {
     const tkw_actions *const actions = run->actions;
-    for (uint32_t detail; (detail = run->waits[WAITER].first) != 0;) {
+    for (uint32_t detail; (detail = ending_of(run)->waits[WAITER].first) != 0;) {
         const uint32_t index = detail_at(actions, detail)->step;
         routine_at(actions, detail)->status = TKW_BUSY;
         stop_waiting(actions, detail);
@@ -55,9 +55,9 @@ typedef struct {
 } wait_search;
 
 static void find_run(wait_search *search, action_run *run) {
-    if (run->found_by != search->mark && run_live_word(run) != 0) {
-        run->found_by = search->mark;
-        run->next_found = search->found;
+    if (ending_of(run)->found_by != search->mark && run_live_word(run) != 0) {
+        ending_of(run)->found_by = search->mark;
+        ending_of(run)->next_found = search->found;
         search->found = run_index(run);
     }
 }
@@ -75,14 +75,14 @@ static bool would_close_circle(action_run *waiter, action_run *awaited) {
         if (search->wait != 0) {
             const routine_detail *const routine = routine_at(actions, search->wait);
             action_run *const other = &actions->runs[routine->runs[1 - end]];
-            if (other->found_by == searches[1 - end].mark) {
+            if (ending_of(other)->found_by == searches[1 - end].mark) {
                 return true;
             }
             find_run(search, other);
             search->wait = routine->links[end].next;
         } else if (search->found != 0) {
-            search->wait = actions->runs[search->found].waits[end].first;
-            search->found = actions->runs[search->found].next_found;
+            search->wait = actions->endings[search->found].waits[end].first;
+            search->found = actions->endings[search->found].next_found;
         } else {
             return false;
         }
@@ -125,7 +125,7 @@ static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
     }
     for (size_t end = WAITER; end <= AWAITED; end++) {
         routine_at(actions, step->detail)->runs[end] = run_index(ends[end]);
-        tkwi_list_append(&ends[end]->waits[end], wait_links(actions, end), step->detail);
+        tkwi_list_append(&ending_of(ends[end])->waits[end], wait_links(actions, end), step->detail);
     }
     step->wake = TKW_NEVER;
     return TKW_OK;

@@ -52,8 +52,8 @@ static TKWI_OUT_OF_LINE tkw_ticks end_run(action_run *run, tkw_end cause) {
     tkwi_action_end_routines(run, cause);
     tkwi_action_wake_waiters(run, cause);
     const tkw_action_event event = run_event(run, cause);
-    tkw_action_fn *const on_finish = run->on_finish;
-    void *const arg = run->arg;
+    tkw_action_fn *const on_finish = ending_of(run)->on_finish;
+    void *const arg = ending_of(run)->arg;
     /* Freed first, so that the callback has their room. */
     tkwi_action_free_tree(event.actions, run->root);
     tkwi_table_give(&event.actions->run_words, run_index(run));
@@ -61,22 +61,6 @@ static TKWI_OUT_OF_LINE tkw_ticks end_run(action_run *run, tkw_end cause) {
         on_finish(arg, &event);
     }
     return TKW_STOP;
-}
-
-/* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
-TKWI_INLINE void prefetch_walk(const action_run *run) {
-    tkwi_prefetch_early(&run->now);
-    if (run->short_eases < 2) {
-        const tkw_actions *const actions = run->actions;
-        tkwi_prefetch_early(step_at(actions, run->likely.steps[0]));
-        tkwi_prefetch_early(step_at(actions, run->likely.steps[1]));
-        tkwi_prefetch_early(step_at(actions, run->likely.steps[2]));
-        tkwi_prefetch_early(step_at(actions, run->likely.steps[3]));
-        if (run->likely.detail != 0) {
-            prefetch_detail(actions, run->likely.detail);
-            tkwi_prefetch_early(&run->last_ease);
-        }
-    }
 }
 
 TKWI_INLINE void note_likely_steps(action_run *run, uint32_t index) {
@@ -87,7 +71,6 @@ TKWI_INLINE void note_likely_steps(action_run *run, uint32_t index) {
     run->likely.steps[2] = step->parent;
     run->likely.steps[3] = parent->parent;
     run->likely.detail = step_has_detail(step) ? step->detail : 0;
-    run->short_eases = 0;
 }
 
 /* Gives the ticks until the next call. */
@@ -107,13 +90,6 @@ TKWI_INLINE tkw_ticks plan_next_call(action_run *run) {
 
 /* The advance in progress has `ticks_ahead` more of the run's ticks. */
 static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run, tkw_ticks ticks_ahead) {
-    prefetch_walk(run);
-    /* Among eases the next run is seldom about to walk. */
-    const action_run *const coming =
-        run->short_eases == 0 ? tkwi_coming_arg(run->actions->kernel, tkwi_action_on_timer) : NULL;
-    if (coming != NULL && coming->ease_calls == 0) {
-        prefetch_walk(coming);
-    }
     if (TKWI_UNLIKELY(run->is_done || run->is_skipping)) {
         return run->is_done ? TKW_STOP : tkwi_action_skip_to_end(run);
     }
@@ -138,18 +114,13 @@ static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run, tkw_ticks ticks_ahead) {
     return run->is_halted ? 1 : TKW_STOP;
 }
 
-static TKWI_OUT_OF_LINE tkw_ticks call_once_per_advance(action_run *run) {
+static tkw_ticks ticks_ahead_of(const action_run *run) {
     const tkwi_kernel *const kernel = run->actions->kernel;
-    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, kernel->running)->word);
-    const tkw_ticks ahead = tkwi_own_horizon(kernel, kernel->running, word) - kernel->schedule.now;
-    if (run->ease_calls == 0 || ahead > run->ease_calls) {
-        run->planned -= run->ease_calls;
-        run->ease_calls = 0;
-        return walk(run, ahead);
+    if (!run->once_per_advance) {
+        return 0;
     }
-    run->ease_delay = (uint16_t)tkwi_max(ahead, 1);
-    run->ease_calls = (uint16_t)(run->ease_calls - ahead);
-    return ahead != 0 ? ahead : tkwi_action_write_eases(run);
+    const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, kernel->running)->word);
+    return tkwi_own_horizon(kernel, kernel->running, word) - kernel->schedule.now;
 }
 
 tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
@@ -157,8 +128,36 @@ tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
     if (TKWI_UNLIKELY(call->ended != TKW_END_NONE)) {
         return end_run(run, call->ended);
     }
-    if (run->once_per_advance) {
-        return call_once_per_advance(run);
+    prefetch_walk(run);
+    const action_run *const coming = tkwi_coming_arg(run->actions->kernel, tkwi_action_on_timer);
+    if (coming != NULL) {
+        prefetch_walk(coming);
     }
-    return run->ease_calls != 0 ? tkwi_action_write_eases(run) : walk(run, 0);
+    return walk(run, ticks_ahead_of(run));
+}
+
+/* The timer's callback from a walk that lists eases until the next. */
+tkw_ticks tkwi_action_on_ease_timer(void *arg, const tkw_call *call) {
+    ease_head *const head = arg;
+    action_run *const run = run_of_eases(head);
+    if (TKWI_UNLIKELY(call->ended != TKW_END_NONE)) {
+        return end_run(run, call->ended);
+    }
+    if (head->is_quiet && head->calls != 0) {
+        tkwi_write_short_eases(&arg, 1);
+        return 1;
+    }
+    const tkw_ticks ahead = ticks_ahead_of(run);
+    if (head->calls == 0 || ahead > head->calls) {
+        tkwi_action_drop_ease_calls(run);
+        prefetch_walk(run);
+        return walk(run, ahead);
+    }
+    run->ease_delay = (uint16_t)tkwi_max(ahead, 1);
+    head->calls = (uint16_t)(head->calls - ahead);
+    return ahead != 0 ? ahead : tkwi_action_write_eases(run);
+}
+
+action_run *tkwi_action_run_of(const tkwi_record *timer) {
+    return timer->fn == tkwi_action_on_timer ? timer->arg : run_of_eases(timer->arg);
 }

@@ -37,6 +37,10 @@ static void lay_out(tkwi_arena *arena, const void *valid_config) {
     shape.rows = runs;
     shape.row_size = sizeof(uint64_t);
     tkwi_table_init(&actions->run_words, arena, shape);
+    actions->ease_heads = tkwi_table_add_column(&actions->run_words, arena, sizeof(ease_head));
+    /* Element 0 is never used, so it takes no room. */
+    run_ending *const first_ending = tkwi_arena_take(arena, runs, sizeof(run_ending));
+    actions->endings = first_ending != NULL ? first_ending - 1 : NULL;
     actions->runs = tkwi_table_add_column(&actions->run_words, arena, sizeof(action_run));
 }
 

@@ -158,23 +158,24 @@ typedef struct {
 } step_detail;
 
 typedef struct {
-    /* The kernel prefetches this cache line, which is all that one or two eases need. */
-    alignas(TKWI_CACHE_LINE) tkw_actions *actions;
-    uint16_t ease_calls; /* so many calls have nothing to do but write the listed eases */
-    uint8_t short_eases; /* how many of the first of those are copied here */
-    bool once_per_advance;
-    uint32_t more_eases; /* the rest of the list */
-    short_ease first_short;
+    /* The kernel prefetches this cache line. */
     union {
-        short_ease second_short;
+        short_ease second_ease;
         struct {
             uint32_t steps[4];
             uint32_t detail;
         } likely; /* what the next walk will read, to prefetch */
     };
+    tkw_actions *actions;
+    ease_head *eases;    /* NULL, or else it is the timer's argument in the run's place */
+    uint32_t more_eases; /* the rest of the list, after the short ones */
+    uint32_t last_ease;
+    uint64_t next_rank;
+    uint32_t root;
+    uint16_t ease_delay; /* what its last call gave, while eases are listed */
 
-    tkw_ticks now;     /* its clock at the last walk */
-    tkw_ticks planned; /* and at the next, which comes after the `ease_calls` */
+    alignas(TKWI_CACHE_LINE) tkw_ticks now; /* its clock at the last walk */
+    tkw_ticks planned; /* and at the next, which comes after the eases' calls */
     /* The timer's key. Threads with a stale handle may read it, so it is never written plainly. */
     _Atomic(uint64_t) timer;
     tkw_action handle;
@@ -191,24 +192,26 @@ typedef struct {
     bool is_done;         /* its steps are, but a pause keeps it from ending */
     bool may_be_deferred; /* its timer was set with no delay, and the kernel has not been asked */
     bool is_deferred;     /* its work was due a tick before `planned`, which had closed */
-    bool is_skipping;     /* tkw_action_finish is at work */
+    bool once_per_advance;
+    bool is_skipping;        /* tkw_action_finish is at work */
     bool is_asked_to_finish; /* and before that, its notice waits */
+} action_run;
 
-    uint16_t ease_delay; /* what its last call gave, while eases are listed */
-    uint32_t root;
-    uint32_t last_ease;
-    uint32_t next_found; /* in a search for a circle */
-    uint64_t next_rank;
+/* What a run needs only at its end, and for routines that wait. */
+typedef struct {
     tkw_action_fn *on_finish;
     void *arg;
-    tkwi_list waits[2]; /* details of the routines' waits of which it is that wait_end */
-    uint64_t found_by;  /* the last search for a circle that reached it, and from which end */
-} action_run;
+    tkwi_list waits[2];  /* details of the routines' waits of which it is that wait_end */
+    uint64_t found_by;   /* the last search for a circle that reached it, and from which end */
+    uint32_t next_found; /* in that search */
+} run_ending;
 
 struct tkw_actions {
     tkwi_kernel *kernel; /* NULL once the wheel is destroyed */
     action_branch *branches;
     action_run *runs;
+    ease_head *ease_heads; /* by run */
+    run_ending *endings;   /* by run */
     tkw_ticks horizon; /* on the clock of the run that walks: no value need be written before it */
     bool is_closed;
     tkwi_table steps;
@@ -238,6 +241,23 @@ TKWI_INLINE void prefetch_detail(const tkw_actions *actions, uint32_t index) {
     tkwi_prefetch(start + sizeof(step_detail) - 1);
 }
 
+/* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
+TKWI_INLINE void prefetch_walk(const action_run *run) {
+    tkwi_prefetch_early(&run->now);
+    const tkw_actions *const actions = run->actions;
+    tkwi_prefetch_early(step_at(actions, run->likely.steps[0]));
+    tkwi_prefetch_early(step_at(actions, run->likely.steps[1]));
+    tkwi_prefetch_early(step_at(actions, run->likely.steps[2]));
+    tkwi_prefetch_early(step_at(actions, run->likely.steps[3]));
+    if (run->likely.detail != 0) {
+        prefetch_detail(actions, run->likely.detail);
+    }
+}
+
+static inline action_run *run_of_eases(ease_head *head) {
+    return (action_run *)(void *)second_ease_of(head);
+}
+
 static inline bool property_has_accessors(const property_detail *property) {
     return property->path.type == VALUE_FLOATS ? property->get != NULL
                                                : property->get_number != NULL;
@@ -245,6 +265,10 @@ static inline bool property_has_accessors(const property_detail *property) {
 
 static inline uint32_t run_index(const action_run *run) {
     return (uint32_t)(run - run->actions->runs);
+}
+
+static inline run_ending *ending_of(const action_run *run) {
+    return &run->actions->endings[run_index(run)];
 }
 
 /* A handle's step and its role, which is ROLE_FREE if the handle is stale. */
@@ -338,6 +362,8 @@ void tkwi_action_walk(action_run *run);
 
 /* run.c */
 tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call);
+tkw_ticks tkwi_action_on_ease_timer(void *arg, const tkw_call *call);
+action_run *tkwi_action_run_of(const tkwi_record *timer);
 tkw_ticks tkwi_action_present(action_run *run);
 void tkwi_action_wake_by(action_run *run, tkw_ticks wake);
 
@@ -353,6 +379,7 @@ void tkwi_action_write_ease(property_detail *property, tkw_ticks now);
 /* eases.c */
 bool tkwi_action_list_ease(action_run *run, const action_step *step);
 void tkwi_action_plan_eases(action_run *run, tkw_ticks other_work);
+void tkwi_action_drop_ease_calls(action_run *run);
 void tkwi_action_stop_eases(action_run *run);
 tkw_ticks tkwi_action_write_eases(action_run *run);
 

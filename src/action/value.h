@@ -3,6 +3,7 @@
 #ifndef TICKWHEEL_ACTION_VALUE_H
 #define TICKWHEEL_ACTION_VALUE_H
 
+#include <stdalign.h>
 #include <tickwheel/action.h>
 
 /* The three kinds of tkw_number_type, and then this. */
@@ -41,6 +42,27 @@ typedef struct {
     unsigned int easing : 8;
 } short_ease;
 
+/* All that a call needs while its run has only to write one ease. These have an array of their own,
+ * so that a pass over many reads nothing in between. */
+typedef struct {
+    union {
+        short_ease first;
+        struct {
+            const tkw_actions *actions;
+            uint32_t detail;
+        } longer; /* or else what to prefetch */
+    };
+    uint16_t calls;      /* so many more calls only write eases */
+    uint8_t short_count; /* how many of the first eases are copied: here, and then in the run */
+    bool is_quiet;       /* those are all, and they are written on every tick */
+    uint32_t run_offset; /* from here to its run, in the size of this */
+} ease_head;
+
+/* The second short ease, with which a run starts. */
+static inline short_ease *second_ease_of(ease_head *head) {
+    return (short_ease *)(void *)(head + head->run_offset);
+}
+
 static inline bool value_is_integer(const value_path *path) {
     return path->type == TKW_NUMBER_INT32 || path->type == TKW_NUMBER_INT64;
 }
@@ -48,8 +70,8 @@ static inline bool value_is_integer(const value_path *path) {
 /* easing.c. tkw_easing_at with more digits, for a known easing and 0 < t < 1. */
 double tkwi_easing_at(tkw_easing easing, double t);
 
-/* Writes the value that it has so many calls before the next walk. */
-void tkwi_write_short_ease(const short_ease *ease, uint32_t calls_left);
+/* Makes one call of each ease_head. */
+void tkwi_write_short_eases(void *const *heads, uint32_t count);
 
 /* value.c */
 bool tkwi_value_target_is_in_range(const value_path *path);

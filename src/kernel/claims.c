@@ -8,6 +8,27 @@ static uint64_t disturb_gate(tkwi_claims *claims) {
            ~TKWI_GATE_DISTURBED;
 }
 
+/* A timer of the list that a gate stands for, or 0 from its end on or for any other gate. The
+ * owner may be filling it again, but only with timers that were not being ended. */
+static uint32_t claimed_at(const tkwi_claims *claims, uint64_t gate, uint32_t position) {
+    if ((gate & ~TKWI_GATE_SECOND_LIST) != TKWI_GATE_LIST) {
+        return 0;
+    }
+    /* Acquires from tkwi_list_claimed. */
+    return atomic_load_explicit(
+        &claims->lists[(gate != TKWI_GATE_LIST ? TKWI_CLAIMED_LIST_SIZE : 0) + position],
+        memory_order_acquire);
+}
+
+static bool gate_shows_call(const tkwi_claims *claims, uint64_t gate, uint64_t key) {
+    for (uint32_t at = 0, index; (index = claimed_at(claims, gate, at)) != 0; at++) {
+        if (index == tkwi_timer_index(&claims->tables, key)) {
+            return true;
+        }
+    }
+    return gate == (key << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
+}
+
 /* Off the owner, the answer holds only if the timer's word is still `word` afterwards. */
 static bool scope_has_closed(const tkwi_tables *tables, uint32_t index, uint64_t word) {
     return (word & TKWI_SCOPED) != 0 &&
@@ -46,7 +67,7 @@ tkw_status tkwi_claim_end(tkwi_claims *claims, uint64_t key, tkw_end cause) {
             /* After these two steps, no call of the timer passes the gate. */
             if (!tkwi_is_armed_without(word, TKWI_WATCHED) ||
                 tkwi_word_swap(&record->word, &word, word | TKWI_WATCHED)) {
-                in_gate = disturb_gate(claims) == (key << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
+                in_gate = gate_shows_call(claims, disturb_gate(claims), key);
                 gate_seen = true;
                 word = tkwi_word_load(&record->word);
             }
@@ -97,17 +118,25 @@ bool tkwi_gate_is_within(const tkwi_tables *tables, uint64_t gate, uint64_t scop
            tkwi_scope_is_within(tables, key_in_gate(&tables->scopes, gate), scope_key);
 }
 
+static bool stop_call_in(tkwi_claims *claims, uint64_t key, uint64_t scope_key) {
+    const tkwi_tables *const tables = &claims->tables;
+    const uint32_t index = tkwi_timer_index(tables, key);
+    return (tkwi_word_load(&tkwi_record_at(tables, index)->word) & TKWI_SCOPED) != 0 &&
+           tkwi_scope_is_within(tables, tkwi_scope_key_of(tables, index), scope_key) &&
+           tkwi_claim_end(claims, key, TKW_END_SCOPE_CLOSED) == TKW_RUNNING;
+}
+
 bool tkwi_stop_calls_in(tkwi_claims *claims, uint64_t scope_key) {
     const tkwi_tables *const tables = &claims->tables;
     const uint64_t gate = disturb_gate(claims);
     if ((gate & TKWI_GATE_SCOPE) != 0) {
         return tkwi_gate_is_within(tables, gate, scope_key);
     }
-    const uint64_t key = key_in_gate(&tables->timers, gate);
-    const uint32_t index = tkwi_timer_index(tables, key);
-    return (tkwi_word_load(&tkwi_record_at(tables, index)->word) & TKWI_SCOPED) != 0 &&
-           tkwi_scope_is_within(tables, tkwi_scope_key_of(tables, index), scope_key) &&
-           tkwi_claim_end(claims, key, TKW_END_SCOPE_CLOSED) == TKW_RUNNING;
+    bool running = stop_call_in(claims, key_in_gate(&tables->timers, gate), scope_key);
+    for (uint32_t at = 0, index; (index = claimed_at(claims, gate, at)) != 0; at++) {
+        running |= stop_call_in(claims, tkwi_table_key_at(&tables->timers, index), scope_key);
+    }
+    return running;
 }
 
 bool tkwi_claim_call_with_care(tkwi_claims *claims, uint32_t index) {

@@ -11,7 +11,10 @@
  * one swap on a line that is in the cache, and reads no scope.
  *
  * When the check or the swap fails, the owner claims with care: it announces the timer in the gate,
- * reads the scope, and swaps the timer's phase to RUNNING unless it has a cause. */
+ * reads the scope, and swaps the timer's phase to RUNNING unless it has a cause.
+ *
+ * The gate can also stand for a list of timers, whose calls are then all in progress: see quiet.h.
+ * There are two lists, so that the owner never fills the one that the gate shows. */
 #ifndef TICKWHEEL_KERNEL_CLAIMS_H
 #define TICKWHEEL_KERNEL_CLAIMS_H
 
@@ -23,9 +26,25 @@
 #define TKWI_GATE_SCOPE UINT64_C(4)   /* the key is a scope's */
 #define TKWI_GATE_SHIFT 3
 
+/* A key that has index 0 and one of these bits names no timer, but a list. */
+#define TKWI_GATE_LIST (UINT64_C(1) << 63 | TKWI_GATE_CALLING)
+#define TKWI_GATE_SECOND_LIST (UINT64_C(1) << 62)
+
+/* The memory-model checker sets a smaller one. */
+#ifndef TKWI_MOST_CLAIMED
+#define TKWI_MOST_CLAIMED 32
+#endif
+#define TKWI_CLAIMED_LIST_SIZE (TKWI_MOST_CLAIMED + 1)
+
+/* Makes the calls of a pass's first items, as far as they are quiet, and gives how many. */
+struct tkwi_kernel;
+typedef uint32_t tkwi_quiet_fn(struct tkwi_kernel *kernel, const uint64_t *items, uint32_t count);
+
 typedef struct {
     tkwi_tables tables;
     alignas(TKWI_CACHE_LINE) _Atomic(uint64_t) gate;
+    _Atomic(uint32_t) *lists;   /* two, of indices up to a 0; NULL on a small wheel */
+    tkwi_quiet_fn *quiet_calls; /* the owner's; NULL until an action has had such calls */
 } tkwi_claims;
 
 /* While this is false, an applied timer with no cause has an open scope. */
@@ -89,6 +108,27 @@ TKWI_INLINE bool tkwi_pass_gate(tkwi_claims *claims, uint64_t gate) {
 TKWI_INLINE bool tkwi_claim_call_by_gate(tkwi_claims *claims, uint64_t key) {
     return !tkwi_closes_are_pending(claims) &&
            tkwi_pass_gate(claims, key << TKWI_GATE_SHIFT | TKWI_GATE_CALLING);
+}
+
+/* The list that the gate does not show. Relaxed: only the owner changes that part of it. */
+TKWI_INLINE _Atomic(uint32_t) *tkwi_next_claimed_list(tkwi_claims *claims) {
+    const uint64_t gate = atomic_load_explicit(&claims->gate, memory_order_relaxed);
+    return claims->lists +
+           ((gate & ~TKWI_GATE_DISTURBED) == TKWI_GATE_LIST ? TKWI_CLAIMED_LIST_SIZE : 0);
+}
+
+TKWI_INLINE void tkwi_list_claimed(_Atomic(uint32_t) *entry, uint32_t index) {
+    /* Releases the calls of the list's earlier use to claimed_at. */
+    atomic_store_explicit(entry, index, memory_order_release);
+}
+
+/* Takes the first `count` timers of that list for their calls. Each word was just read as for
+ * tkwi_claim_call_by_gate. */
+TKWI_INLINE bool tkwi_claim_listed(tkwi_claims *claims, _Atomic(uint32_t) *list, uint32_t count) {
+    tkwi_list_claimed(&list[count], 0);
+    return !tkwi_closes_are_pending(claims) &&
+           tkwi_pass_gate(claims,
+                          TKWI_GATE_LIST | (list != claims->lists ? TKWI_GATE_SECOND_LIST : 0));
 }
 
 bool tkwi_claim_call_with_care(tkwi_claims *claims, uint32_t index);

@@ -188,6 +188,9 @@ static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
     if (shape->compact && kernel->visit_items != NULL) {
         kernel->notice_items_end = kernel->visit_items + timers;
     }
+    if (timers >= 4 * TKWI_MOST_CLAIMED) {
+        kernel->claims.lists = tkwi_arena_take(arena, 2, TKWI_CLAIMED_LIST_SIZE * sizeof(uint32_t));
+    }
     if (timers > TKWI_FITS_IN_CACHE) {
         kernel->upcoming =
             tkwi_arena_take(arena, TKWI_MOST_UPCOMING + 4 * TKWI_LARGEST_CHUNK, sizeof(uint32_t));

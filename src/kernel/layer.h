@@ -109,7 +109,7 @@ TKWI_INLINE bool tkwi_call_is_interrupted(tkwi_kernel *kernel) {
 /* In a timer's call, to prefetch with. The argument of the timer that the pass will call a little
  * later, if its callback is `fn`; the pass has prefetched its first line. NULL on a wheel that fits
  * the cache. It finds its own way through the pass, so that other timers pay nothing. */
-TKWI_INLINE const void *tkwi_coming_arg(tkwi_kernel *kernel, tkw_fn *fn) {
+TKWI_INLINE void *tkwi_coming_arg(tkwi_kernel *kernel, tkw_fn *fn) {
     const ptrdiff_t ahead = 6;
     for (const uint64_t *item = kernel->seen_item; kernel->items_end - item > ahead;) {
         if (tkwi_item_index(*item++) == kernel->running) {

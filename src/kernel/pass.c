@@ -11,6 +11,7 @@ enum {
     ARGS_AHEAD = 12,
     BLOCK = TKWI_LARGEST_CHUNK,
     RECENT_PASSES = 16,
+    QUIET_CALLS_FOR_ANOTHER = 4,
     MORE_THAN_CALLS = 24 /* prefetches, when the coming tick has more timers than this one */
 };
 
@@ -52,6 +53,26 @@ TKWI_INLINE uint32_t take_due(tkwi_kernel *kernel, uint32_t groups, bool prefetc
         tkwi_sort_place_items(kernel, kernel->items, due, shared_bits);
     }
     return due;
+}
+
+/* Goes on for as long as most calls are quiet, and gives how many items that took. */
+static TKWI_OUT_OF_LINE uint32_t call_while_quiet(tkwi_kernel *kernel, const uint64_t *items,
+                                                  uint32_t count) {
+    tkw_call call = tkwi_blank_call(kernel);
+    uint32_t done = 0;
+    for (uint32_t credit = 0; done < count;) {
+        const uint32_t quiet = kernel->claims.quiet_calls(kernel, items + done, count - done);
+        done += quiet;
+        credit = (uint32_t)tkwi_min(credit + quiet, BLOCK);
+        if (quiet != TKWI_MOST_CLAIMED && done < count) {
+            if (credit < QUIET_CALLS_FOR_ANOTHER) {
+                break;
+            }
+            credit -= QUIET_CALLS_FOR_ANOTHER;
+            (void)tkwi_call_timer(kernel, tkwi_item_index(items[done++]), &call, false);
+        }
+    }
+    return done;
 }
 
 /* ---- A wheel that has outgrown the cache ----
@@ -129,6 +150,9 @@ TKWI_INLINE void call_from_memory(tkwi_kernel *kernel, const uint64_t *items, ui
         tkwi_prefetch_arg(tkwi_timer_at(kernel, tkwi_item_index(items[i])));
     }
     for (uint32_t done = 0; done < count; done += BLOCK) {
+        if (TKWI_UNLIKELY(kernel->claims.quiet_calls != NULL)) {
+            done += call_while_quiet(kernel, items + done, count - done);
+        }
         const uint32_t *later = kernel->upcoming + done;
         if (done >= upcoming) {
             later = kernel->upcoming;
@@ -153,8 +177,15 @@ static TKWI_OUT_OF_LINE bool run_pass_from_memory(tkwi_kernel *kernel, uint32_t 
 
 TKWI_INLINE void call_from_cache(tkwi_kernel *kernel, const uint64_t *item, uint32_t count) {
     tkw_call call = tkwi_blank_call(kernel);
-    for (const uint64_t *const end = item + count; item != end; item++) {
-        (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
+    for (const uint64_t *const end = item + count; item != end;) {
+        const uint64_t *last = end;
+        if (TKWI_UNLIKELY(kernel->claims.quiet_calls != NULL)) {
+            item += call_while_quiet(kernel, item, (uint32_t)(end - item));
+            last = item + tkwi_min((uint64_t)(end - item), BLOCK);
+        }
+        for (; item != last; item++) {
+            (void)tkwi_call_timer(kernel, tkwi_item_index(*item), &call, false);
+        }
     }
     tkwi_clear_gate(&kernel->claims);
 }

@@ -15,7 +15,7 @@ RELACY_FLAGS := -O2 -g -fno-pie -U_FORTIFY_SOURCE -D_GNU_SOURCE -DTKW_URCU=0 -Ii
 # Tiny caches and limits, so that a few calls take the paths of a large wheel.
 RELACY_STAND_INS := -Itests/relacy/include -DTKWI_SMALLEST_CACHE=4 -DTKWI_BATCH_CACHE=2 \
     -DTKWI_TIMERS_PER_BATCH_CACHE=8 -DTKWI_CALLS_PER_ARRAY=4 -DTKWI_COMMANDS_PER_ARRAY=2 \
-    -DTKWI_FITS_IN_CACHE=2 -DTKWI_MOST_CANCELLED=2
+    -DTKWI_FITS_IN_CACHE=2 -DTKWI_MOST_CANCELLED=2 -DTKWI_MOST_CLAIMED=2
 
 $(RELACY_BUILD)/src/%.o: src/%.c tools/make/relacy.mk
 	$(call say,CC,$<)
