@@ -160,7 +160,7 @@ TKWI_INLINE void call_from_memory(tkwi_kernel *kernel, const uint64_t *items, ui
                 kernel->upcoming[i] = tkwi_item_index(items[done + BLOCK + i]);
             }
         }
-        call_block(kernel, items + done, tkwi_min(count - done, BLOCK), later);
+        call_block(kernel, items + done, (size_t)tkwi_min(count - done, BLOCK), later);
         chunk = slots->chunks[chunk].next;
         tkwi_buckets_prefetch_chunk(slots, chunk);
     }

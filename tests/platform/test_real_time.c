@@ -78,6 +78,20 @@ static void a_wait_sleeps_out_its_time_out(void **state) {
     assert_ok(tkw_realtime_destroy(f.realtime));
 }
 
+/* Later than a 32-bit time_t can say, and than the systems' timers take. */
+static void a_timer_centuries_away_can_be_armed(void **state) {
+    (void)state;
+    for (uint32_t years = 64; years < 600; years += 32) {
+        fixture f = {.realtime = tkw_realtime_create(&(tkw_realtime_config){
+                         .tick_length = 3600, .wheel = {.max_timers = 64, .max_commands = 64}})};
+        f.wheel = tkw_realtime_wheel(f.realtime);
+        set_in(&f, years * 365.0 * 24 * 3600);
+        assert_ok(tkw_realtime_dispatch(f.realtime));
+        assert_int_equal(f.calls, 0);
+        assert_ok(tkw_realtime_destroy(f.realtime));
+    }
+}
+
 enum {
     WAKE_UPS = 200
 };
@@ -203,6 +217,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_timer_is_never_early_on_either_clock),
         cmocka_unit_test(a_wait_sleeps_out_its_time_out),
+        cmocka_unit_test(a_timer_centuries_away_can_be_armed),
         cmocka_unit_test(another_threads_set_wakes_the_owner_every_time),
         cmocka_unit_test(a_wait_that_nothing_could_end_is_refused_without_threads),
         cmocka_unit_test(each_system_offers_its_own_kind_of_thing_to_wait_on),

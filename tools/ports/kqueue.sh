@@ -13,4 +13,10 @@ port_kqueue() {
         $cc "${warnings[@]}" -Iinclude "$game.c" "$amalgamation/tickwheel.c" -lm -pthread -o "$out/game"
         grep -qa kevent "$out/game" || fail "the game for $target does not use kqueue"
     done
+    llvm-nm -gj --defined-only "$base"/aarch64-macos/libtickwheel.*.dylib |
+        sed -n 's/^_\([^_]\)/\1/p' | sort | diff -u <(tools/package/public_calls.sh include) - ||
+        fail "the dylib must export the headers' calls and nothing else"
+    local headers
+    headers=$("$zig" env | sed -n 's/.*lib_dir = "\(.*\)".*/\1/p')/libc/include
+    tidy src/platform/alarm_kqueue.c --target=arm64-apple-macos13 -isystem "$headers/any-macos-any"
 }

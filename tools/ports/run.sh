@@ -75,6 +75,13 @@ cross_test() {
     cross LEFT_OUT="$(unused_helpers $tests)" test "${@:2}"
 }
 
+# tidy 'ARGUMENT...' COMPILER_OPTION...: `make lint` sees only the code for Linux.
+tidy() {
+    # shellcheck disable=SC2086 # a list
+    clang-tidy --quiet $1 -- -std=c11 -fno-caret-diagnostics -D_GNU_SOURCE -Iinclude -Isrc -Itools \
+        "${@:2}"
+}
+
 # tools_work RUNNER...: this port's tools give what Linux's do.
 tools_work() {
     tools/ports/check_tools.sh "$out" "${suffix:-}" "$@"

@@ -25,4 +25,6 @@ port_wasm() {
     cross_test "$everywhere tests/core/test_owner tests/core/test_batches" "${toolchain[@]}" \
         LIBRARY_SOURCES="$amalgamation/tickwheel.c" "CFLAGS_$amalgamation/tickwheel=-O1" \
         THREADS=1 LDFLAGS="$settings -sPROXY_TO_PTHREAD -sINITIAL_MEMORY=1GB"
+    # shellcheck disable=SC2046 # a list
+    tidy "$(grep -l WASM src/platform/*.c)" $(emcc -pthread --cflags)
 }

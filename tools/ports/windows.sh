@@ -77,4 +77,8 @@ port_windows() {
     prints "$game.expected" wine "$cmake/bin/game-tickwheel.exe"
 
     check_clang_cl
+    # As one file, because <windows.h> is slow to read.
+    grep -lE 'WIN32|WINDOWS' src/platform/*.c tools/common/*.c | xargs cat >"$out/tidied.c"
+    tidy "--config-file=.clang-tidy --checks=-readability-duplicate-include $out/tidied.c" \
+        --target=$mingw
 }
