@@ -71,6 +71,7 @@ tests_named() {
 cross_test() {
     local tests
     tests=$(tests_named "$1")
+    rm -f "$out/libtestsupport.a" # it may hold the helpers of other tests
     # shellcheck disable=SC2086 # a list
     cross LEFT_OUT="$(unused_helpers $tests)" test "${@:2}"
 }
