@@ -147,7 +147,7 @@ void *tkwi_arena_build(tkwi_layout_fn *layout, const void *config, tkwi_block_op
                         .prefault = block->mapped && options.prefault,
                         .huge_pages = block->mapped && options.huge_pages && !options.prefault};
     layout(&arena, config);
-    block->last_guard = (size_t)arena.last_guard;
+    block->last_guard = (uint32_t)(arena.last_guard / TKWI_CACHE_LINE);
     return block->start;
 }
 
@@ -169,7 +169,7 @@ void tkwi_block_release(tkwi_block block) {
     if (block.start == NULL) {
         return;
     }
-    lift_guards(block.start, block.last_guard);
+    lift_guards(block.start, (uint64_t)block.last_guard * TKWI_CACHE_LINE);
     if (block.mapped) {
         tkwi_memory_release(block.start, block.size);
     } else if (block.deallocate != NULL) {

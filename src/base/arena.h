@@ -21,10 +21,10 @@ typedef struct {
 typedef struct {
     void *start;
     size_t size;
-    size_t last_guard;
     tkw_allocate_fn *allocate;     /* the caller's, or NULL */
     tkw_deallocate_fn *deallocate; /* likewise */
     void *arg;
+    uint32_t last_guard; /* in cache lines */
     bool mapped;
     bool prefault;
 } tkwi_block;

@@ -17,6 +17,7 @@ void tkwi_index_cache_init(tkwi_index_cache *cache, uint32_t *room, uint32_t siz
 void tkwi_pool_init(tkwi_pool *pool, tkwi_index_cache *owners, tkwi_arena *arena, tkwi_table *table,
                     uint32_t cache_size) {
     pool->table = table;
+    owners->highest_doubtful = TKWI_GENERATION_STEP - 1;
     tkwi_index_cache_init(
         owners, tkwi_arena_take(arena, tkwi_index_cache_room(cache_size), sizeof(uint32_t)),
         cache_size);
@@ -100,4 +101,11 @@ void tkwi_pool_spill(tkwi_pool *pool, tkwi_index_cache *cache) {
     } while (!tkwi_word_swap(&pool->height, &height, height + ONE_CHANGE + count));
     cache->top -= count;
     memmove(cache->bottom, indices + count, (size_t)(cache->top - cache->bottom) * sizeof *indices);
+}
+
+void tkwi_pool_recycle_with_care(tkwi_pool *pool, tkwi_index_cache *cache, uint32_t index,
+                                 uint64_t freed) {
+    if (tkwi_table_free_row(pool->table, index, freed) != 0) {
+        tkwi_pool_give(pool, cache, index);
+    }
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t *top;
     uint32_t *end;
     uint32_t *bottom;
+    uint64_t highest_doubtful; /* the owner's: a freed word up to this may need putting right */
 } tkwi_index_cache;
 
 typedef struct {
@@ -82,13 +83,16 @@ TKWI_INLINE void tkwi_pool_give(tkwi_pool *pool, tkwi_index_cache *cache, uint32
     }
 }
 
+void tkwi_pool_recycle_with_care(tkwi_pool *pool, tkwi_index_cache *cache, uint32_t index,
+                                 uint64_t freed);
+
 /* Owner. Gives back a row whose word is `freed` now, unless its generations are used up. */
 TKWI_INLINE void tkwi_pool_recycle(tkwi_pool *pool, tkwi_index_cache *cache, uint32_t index,
                                    uint64_t freed) {
-    if (TKWI_LIKELY(freed != 0)) {
+    if (TKWI_LIKELY(freed > cache->highest_doubtful)) {
         tkwi_pool_give(pool, cache, index);
     } else {
-        tkwi_table_retire(pool->table);
+        tkwi_pool_recycle_with_care(pool, cache, index, freed);
     }
 }
 

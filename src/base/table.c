@@ -1,5 +1,6 @@
 #include "base/table.h"
 
+#include "base/floors.h"
 #include "base/numbers.h"
 #include "platform/clock.h"
 
@@ -14,7 +15,7 @@ static uint32_t limit_of(const tkwi_table *table) {
 
 tkwi_table_shape tkwi_linked_shape(uint32_t rows, size_t row_size) {
     const uint32_t fewest_bits = 64 - 51;
-    const uint32_t bits = tkwi_clamp(tkwi_log2(rows) + 1, fewest_bits, 32);
+    const uint32_t bits = tkwi_clamp(tkwi_log2(rows) + 1, fewest_bits, TKWI_MOST_INDEX_BITS);
     return (tkwi_table_shape){.rows = rows,
                               .spares = (UINT32_C(1) << (bits - fewest_bits)) - 1,
                               .row_size = (uint32_t)row_size,
@@ -27,13 +28,16 @@ void tkwi_table_init(tkwi_table *table, tkwi_arena *arena, tkwi_table_shape shap
     table->index_mask = (uint32_t)~table->generation_mask;
     table->last_index = shape.rows + shape.spares;
     table->row_size = shape.row_size;
+    table->capacity = shape.rows;
     table->bytes = ((size_t)table->last_index + 1) * table->row_size;
+    TKWI_ASSERT(shape.state_bits <= TKWI_MOST_INDEX_BITS);
     TKWI_ASSERT(tkwi_table_low_bits(table, table->last_index) == table->last_index);
     atomic_store_explicit(&table->limit, shape.rows, memory_order_relaxed);
     table->rows = tkwi_table_add_column(table, arena, shape.row_size);
     table->links = shape.linked ? tkwi_table_add_column(table, arena, sizeof(uint32_t)) : NULL;
     /* The time tells this table's handles from those of an earlier one at the same address. */
-    table->salt = scramble(scramble((uintptr_t)table) ^ tkwi_clock_ns()) & table->generation_mask;
+    table->salt =
+        scramble(scramble((uintptr_t)table) ^ tkwi_clock_ns()) & ~(TKWI_GENERATION_STEP - 1);
 }
 
 void *tkwi_table_add_column(const tkwi_table *table, tkwi_arena *arena, size_t size) {
@@ -57,12 +61,28 @@ uint32_t tkwi_table_take_new(tkwi_table *table, uint32_t most, uint32_t *before)
     return count;
 }
 
-void tkwi_table_retire(tkwi_table *table) {
+static void bring_in_spare(tkwi_table *table) {
     uint32_t limit = limit_of(table);
     while (limit < table->last_index &&
            !atomic_compare_exchange_weak_explicit(&table->limit, &limit, limit + 1,
                                                   memory_order_relaxed, memory_order_relaxed)) {
     }
+}
+
+uint64_t tkwi_table_free_row(tkwi_table *table, uint32_t index, uint64_t freed) {
+    uint64_t age = tkwi_table_age(table, freed - TKWI_GENERATION_STEP) + 1;
+    age = tkwi_max(age, tkwi_table_age(table, table->first_word));
+    if (table->floors != NULL && index <= table->floors->last) {
+        age = tkwi_max(age, table->floors->ages[index]);
+    }
+    const uint64_t word = tkwi_table_word_of_age(table, age);
+    tkwi_word_publish(tkwi_table_word(table, index), word);
+    /* The last generation also marks a retired row, so it may have been issued. */
+    if (TKWI_UNLIKELY(word == table->generation_mask)) {
+        bring_in_spare(table);
+        return 0;
+    }
+    return word;
 }
 
 /* Relaxed: the free list has ordered this after the row's last use. */
@@ -102,10 +122,11 @@ uint64_t tkwi_table_take(tkwi_table *table, uint32_t state) {
 }
 
 void tkwi_table_give(tkwi_table *table, uint32_t index) {
-    const uint64_t freed = tkwi_table_freed(table, tkwi_table_key_at(table, index));
-    tkwi_word_publish(tkwi_table_word(table, index), freed);
-    if (freed == 0) {
-        tkwi_table_retire(table);
+    uint64_t freed = tkwi_table_freed(table, tkwi_table_key_at(table, index));
+    if (TKWI_LIKELY(freed >= TKWI_GENERATION_STEP && freed >= table->first_word &&
+                    table->floors == NULL)) {
+        tkwi_word_publish(tkwi_table_word(table, index), freed);
+    } else if ((freed = tkwi_table_free_row(table, index, freed)) == 0) {
         return;
     }
     uint64_t first = tkwi_word_load(&table->first_free);

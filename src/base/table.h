@@ -7,8 +7,10 @@
  *   key      generation | index
  *   handle   a key, with the table's salt mixed into its generation
  *
- * Freeing a row adds one to its generation. A row whose generations are used up is retired, and a
- * spare takes its place. The table writes only the word: a reused row holds what was left in it.
+ * Freeing a row moves its generation on. The top 35 bits count first, and then carry into the rest.
+ * So a handle has the same layout in a table of any size, and a save loads into a larger one. A row
+ * whose generations are used up is retired, and a spare takes its place. The table writes only the
+ * word: a reused row holds what was left in it.
  *
  * Free rows go round in one of two ways. With `links`, any thread takes and gives one at a time.
  * Without, a pool (pool.h) moves them in bulk. */
@@ -20,13 +22,16 @@
 
 #include <stdatomic.h>
 
+#define TKWI_MOST_INDEX_BITS 29
+#define TKWI_GENERATION_STEP (UINT64_C(1) << TKWI_MOST_INDEX_BITS)
+
 typedef struct tkwi_floors tkwi_floors; /* see floors.h */
 
 typedef struct {
     uint32_t rows;       /* the most that are in use at once */
     uint32_t spares;     /* more that stand by */
     uint32_t row_size;   /* a multiple of 8 */
-    uint32_t state_bits; /* also the bits of an index; at most 32 */
+    uint32_t state_bits; /* also the bits of an index; at most TKWI_MOST_INDEX_BITS */
     bool linked;         /* for tkwi_table_take and tkwi_table_give */
 } tkwi_table_shape;
 
@@ -36,9 +41,11 @@ typedef struct {
     uint64_t salt;
     uint32_t last_index; /* with the spares */
     uint32_t index_mask; /* the bits that are not the generation's */
-    size_t row_size;
+    uint32_t row_size;
+    uint32_t capacity;   /* the shape's `rows` */
     size_t bytes;        /* of the rows */
-    uint64_t first_word; /* of a row that was never used */
+    uint64_t first_word; /* of a row that was never used; no row is freed to an earlier one */
+    tkwi_floors *floors; /* NULL until a snapshot or a load needs them */
     _Atomic(uint32_t) *links;
     _Atomic(uint64_t) first_free; /* a key, so that it never repeats */
     _Atomic(uint32_t) touched;
@@ -57,8 +64,9 @@ void *tkwi_table_add_column(const tkwi_table *table, tkwi_arena *arena, size_t s
  * `*before`. Only these are touched, so memory is committed only up to the peak. */
 uint32_t tkwi_table_take_new(tkwi_table *table, uint32_t most, uint32_t *before);
 
-/* Any thread. Lets a spare replace a row whose generations are used up. */
-void tkwi_table_retire(tkwi_table *table);
+/* Any thread. Gives a row its free word, which is `freed` unless that has overflowed or lies below
+ * a floor. Gives that word, or 0 if the row is retired. */
+uint64_t tkwi_table_free_row(tkwi_table *table, uint32_t index, uint64_t freed);
 
 /* Any thread, if the table is linked. Takes a row and gives it `state`, which is not 0. Gives its
  * key, or 0 if all are taken. What the row's last user wrote is visible. */
@@ -111,9 +119,28 @@ static inline bool tkwi_table_matches(const tkwi_table *table, uint64_t word, ui
     return ((word ^ key) & table->generation_mask) == 0 && tkwi_table_low_bits(table, word) != 0;
 }
 
-/* The row's word once it is free. It is 0 when the generations are used up. */
+/* The row's word once it is free, as a rule: see tkwi_table_free_row. */
 static inline uint64_t tkwi_table_freed(const tkwi_table *table, uint64_t key_or_word) {
-    return (key_or_word | table->index_mask) + 1;
+    return (key_or_word & table->generation_mask) + TKWI_GENERATION_STEP;
+}
+
+/* A generation as a number that rises with it. A retired row's word has the last. */
+static inline uint64_t tkwi_generation_age(uint64_t generation) {
+    return generation >> TKWI_MOST_INDEX_BITS | generation << (64 - TKWI_MOST_INDEX_BITS);
+}
+
+static inline uint64_t tkwi_table_age(const tkwi_table *table, uint64_t key_or_word) {
+    return tkwi_generation_age(key_or_word & table->generation_mask);
+}
+
+/* The first free word that is at least so old, or else the last. */
+static inline uint64_t tkwi_table_word_of_age(const tkwi_table *table, uint64_t age) {
+    const uint64_t word = age << TKWI_MOST_INDEX_BITS | age >> (64 - TKWI_MOST_INDEX_BITS);
+    if (TKWI_LIKELY((word & table->index_mask) == 0)) {
+        return word;
+    }
+    const uint64_t carried = ((word | table->index_mask) & (TKWI_GENERATION_STEP - 1)) + 1;
+    return carried < TKWI_GENERATION_STEP ? carried : table->generation_mask;
 }
 
 static inline uint64_t tkwi_word_load(const _Atomic(uint64_t) *word) {

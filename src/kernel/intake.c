@@ -1,5 +1,6 @@
 #include "kernel/intake.h"
 
+#include "base/floors.h"
 #include "kernel/apply.h"
 #include "kernel/end.h"
 #include "kernel/layer.h"
@@ -112,4 +113,5 @@ void tkwi_last_intake(tkwi_kernel *kernel) {
         finish_notices(kernel);
     }
     tkwi_give_on_ends(kernel, take_on_ends(kernel));
+    tkwi_floors_release(&kernel->floors);
 }

@@ -8,7 +8,6 @@ enum {
     DEFAULT_TIMERS = TKWI_DEFAULT_CAPACITY(1 << 20),
     FEWEST_DEFAULT_COMMANDS = 1024,
     DEFAULT_PASSES = 8,
-    MOST_INDEX_BITS = 29,
     LIFETIME_BITS = 51, /* a table serves 2^51 takes before its capacity shrinks */
     MOST_COMMANDS_THAT_WAKE = 1024
 };
@@ -53,7 +52,7 @@ static tkwi_table_shape generations_for(const tkwi_kernel_shape *shape, uint32_t
                                         uint32_t extra_bits, uint32_t fewest_bits) {
     const uint32_t bits =
         tkwi_clamp(tkwi_max(tkwi_highest_bit(rows) + extra_bits, tkwi_log2(shape->spares) + 1),
-                   fewest_bits, MOST_INDEX_BITS);
+                   fewest_bits, TKWI_MOST_INDEX_BITS);
     return (tkwi_table_shape){
         .rows = rows,
         .spares = tkwi_or_default(shape->spares, UINT32_C(1) << (bits + LIFETIME_BITS - 64)),
@@ -139,7 +138,7 @@ static void lay_out_pool(tkwi_table *table, tkwi_pool *pool, tkwi_index_cache *o
                          tkwi_arena *arena, tkwi_table_shape shape, uint32_t cache) {
     const bool huge_pages = arena->huge_pages;
     arena->huge_pages = false;
-    shape.state_bits = MOST_INDEX_BITS;
+    shape.state_bits = TKWI_MOST_INDEX_BITS;
     tkwi_table_init(table, arena, shape);
     tkwi_pool_init(pool, owners, arena, table, cache);
     arena->huge_pages = huge_pages;

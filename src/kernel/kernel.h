@@ -140,6 +140,7 @@ struct tkwi_kernel {
     _Atomic(uint64_t) refused; /* for lack of room */
     _Atomic(uint64_t) wake_ups;
     _Atomic(uint32_t) credits_taken; /* one for each batch and each command that counts */
+    _Atomic(uint32_t) open_batches;  /* relaxed: whoever asks is ordered after the batches */
     _Atomic(uint32_t) unreaped;      /* other threads' cancels, on a wheel that can sleep */
     alignas(TKWI_CACHE_LINE) tkwi_marks ends; /* timers by index, and after them the scopes */
     alignas(TKWI_CACHE_LINE) tkwi_pool timer_pool;
@@ -171,6 +172,8 @@ struct tkwi_kernel {
     uint64_t notices_before; /* the layers' notices with lower places are being given */
     tkwi_layer *first_layer;
     tkwi_layer *last_layer;
+    uint64_t last_layer_serial;
+    tkwi_floors *floors;         /* of its tables */
     uint32_t embedded_callbacks; /* in progress, of the layers that lie in the kernel's block */
     uint32_t pass_sorted; /* how many items of a pass that may be made in parts are in order */
     tkw_ticks advance_end;

@@ -1,5 +1,6 @@
 #include "kernel/layer.h"
 
+#include "base/floors.h"
 #include "kernel/call.h"
 #include "kernel/inbox.h"
 #include "kernel/order.h"
@@ -17,6 +18,8 @@ void tkwi_layer_apply(tkwi_kernel *kernel, tkwi_post *post) {
         layer->type->apply(layer, post);
         return;
     }
+    layer->serial = ++kernel->last_layer_serial;
+    layer->floors = NULL;
     layer->next = NULL;
     layer->previous = kernel->last_layer;
     *(layer->previous != NULL ? &layer->previous->next : &kernel->first_layer) = layer;
@@ -26,6 +29,8 @@ void tkwi_layer_apply(tkwi_kernel *kernel, tkwi_post *post) {
 void tkwi_layer_detach(tkwi_kernel *kernel, tkwi_layer *layer) {
     *(layer->previous != NULL ? &layer->previous->next : &kernel->first_layer) = layer->next;
     *(layer->next != NULL ? &layer->next->previous : &kernel->last_layer) = layer->previous;
+    layer->serial = 0;
+    tkwi_floors_release(&layer->floors);
 }
 
 void tkwi_notice_queue(tkwi_kernel *kernel, tkwi_layer *layer, tkwi_notice *notice) {

@@ -54,6 +54,7 @@ typedef struct {
     tkwi_callback *on_ends;
     const uint64_t *family_keys;
     bool *has_family;
+    uint32_t *on_end_queue; /* scopes by their turn */
     bool *claimed_timers;
     tkwi_layer **notice_layers;
     tkwi_notice **bound_notices;

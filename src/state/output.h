@@ -49,6 +49,8 @@ uint64_t tkwi_add_bytes(tkwi_output *output, const void *bytes, size_t size);
 
 /* ---- For src/state ---- */
 
+bool tkwi_schema_has_state(const tkwi_schema *schema);
+
 /* Takes no more rows. */
 void tkwi_output_close(tkwi_output *output);
 

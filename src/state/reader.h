@@ -65,6 +65,9 @@ void tkwi_section_fields(const tkwi_file_section *section, tkwi_file_field *fiel
 /* Or NULL. */
 tkwi_file_section *tkwi_find_section(const tkwi_file *file, uint32_t part, const char *name);
 
+/* All zeros. */
+tkwi_column tkwi_no_column(void);
+
 /* All zeros if the section is NULL or has no such field. */
 tkwi_column tkwi_find_column(const tkwi_file_section *section, const char *name);
 

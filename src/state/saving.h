@@ -27,6 +27,7 @@ typedef struct {
     uint32_t *scopes; /* indices */
     uint32_t scope_count;
     tkwi_numbering scope_numbers;
+    bool has_all_scopes;
 } tkwi_kernel_view;
 
 typedef struct {

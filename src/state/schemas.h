@@ -51,6 +51,7 @@ enum {
     TKWI_SCOPES_NUMERATOR, /* both 0 for a rate of 1 */
     TKWI_SCOPES_DENOMINATOR,
     TKWI_SCOPES_ENDED,
+    TKWI_SCOPES_TURN,      /* among those that wait for their on_end */
     TKWI_SCOPES_OWN_ON_END /* see tkwi_subject */
 };
 

@@ -186,16 +186,13 @@ static uint32_t cached(const tkwi_index_cache *cache) {
     return (uint32_t)(cache->top - cache->bottom);
 }
 
-/* Every index is in use, free or retired. A retired row's word is 0, and so is a new one's. */
+/* Every index is in use, free, or replaced by a spare. */
 static const char *check_pool(const tkwi_pool *pool, const tkwi_index_cache *owners,
                               uint32_t taken) {
     const tkwi_table *const table = pool->table;
     const uint32_t touched = tkwi_table_touched(table);
-    uint32_t accounted = taken + cached(owners) + (uint32_t)atomic_load(&pool->height);
-    for (uint32_t index = 1; table->first_word != 0 && index <= touched; index++) {
-        accounted += tkwi_word_load(tkwi_table_word(table, index)) == 0 ? 1 : 0;
-    }
-    REQUIRE(accounted == touched);
+    const uint32_t replaced = atomic_load(&table->limit) - table->capacity;
+    REQUIRE(taken + cached(owners) + (uint32_t)atomic_load(&pool->height) + replaced == touched);
     return NULL;
 }
 
@@ -328,7 +325,7 @@ const char *insides_check(tkw_wheel *wheel) {
 }
 
 static void leave_uses(tkwi_table *table, uint32_t uses) {
-    table->first_word = 0 - uses * (~table->generation_mask + 1);
+    table->first_word = table->generation_mask - (uses - 1) * TKWI_GENERATION_STEP;
 }
 
 tkw_wheel *insides_create_near_wraps(const tkw_config *config, uint32_t uses_left,
