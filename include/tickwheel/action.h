@@ -33,6 +33,7 @@
 #define TICKWHEEL_ACTION_H
 
 #include <stddef.h>
+#include <tickwheel/state.h>
 #include <tickwheel/tickwheel.h>
 
 #ifdef __cplusplus
@@ -74,7 +75,8 @@ typedef struct {
     uint32_t max_steps;       /* of all actions, started or not; default 16 for each action. Each
                                * capacity is at most TKW_MAX_CAPACITY. */
     const tkw_memory *memory; /* copied; NULL: the store gets its own */
-    uint64_t reserved[3];
+    uint64_t id; /* a load finds a wheel's stores by this, and then by their order of creation */
+    uint64_t reserved[2];
 } tkw_actions_config;
 
 /* The bytes that a store with this config takes, all told. `config` may be NULL.
@@ -398,6 +400,37 @@ TKW_API tkw_status tkw_action_finish_in(tkw_actions *actions, tkw_wheel *batch, 
 /* Whether the action was built and has not ended. A part of a tree counts until it is freed: when
  * it has run for the last time, or at the intake after the tree's end. Any thread. O(1). */
 TKW_API bool tkw_action_alive(const tkw_actions *actions, tkw_action action);
+
+/* ---- State ----
+ * The calls of state.h cover the stores on a wheel, with their trees that are not started. These
+ * name the callbacks and targets for a hash or a save, and answer as tkw_names_add does. The spec's
+ * own `fn` is null. */
+
+TKW_API tkw_status tkw_names_add_action(tkw_names *names, const tkw_name_spec *spec,
+                                        tkw_action_fn *fn);
+TKW_API tkw_status tkw_names_add_routine(tkw_names *names, const tkw_name_spec *spec,
+                                         tkw_routine_fn *fn);
+TKW_API tkw_status tkw_names_add_getter(tkw_names *names, const tkw_name_spec *spec,
+                                        tkw_getter_fn *fn);
+TKW_API tkw_status tkw_names_add_setter(tkw_names *names, const tkw_name_spec *spec,
+                                        tkw_setter_fn *fn);
+TKW_API tkw_status tkw_names_add_number_getter(tkw_names *names, const tkw_name_spec *spec,
+                                               tkw_number_getter_fn *fn);
+TKW_API tkw_status tkw_names_add_number_setter(tkw_names *names, const tkw_name_spec *spec,
+                                               tkw_number_setter_fn *fn);
+TKW_API tkw_status tkw_names_add_curve(tkw_names *names, const tkw_name_spec *spec,
+                                       tkw_curve_fn *fn);
+
+/* Name what properties write to directly: so many floats, or one number. The spec's `to_id` is
+ * given the address, and answers false for one that is not of this name. TKW_INVALID also for
+ * `arg_is_number`, or a count or type that no property can have. */
+TKW_API tkw_status tkw_names_add_floats(tkw_names *names, const tkw_name_spec *spec,
+                                        uint32_t components);
+TKW_API tkw_status tkw_names_add_number(tkw_names *names, const tkw_name_spec *spec,
+                                        tkw_number_type type);
+
+/* As tkw_arrived_timer, for a tree or any part of it. */
+TKW_API tkw_action tkw_arrived_action(const tkw_arrivals *arrivals, tkw_action old);
 
 #ifdef __cplusplus
 }

@@ -68,11 +68,16 @@ static void push_waiting(action_run *run, uint32_t branch, tkw_ticks wake) {
     tkwi_heap_push(heap_rows(all, wakes_first), &run->waiting, branch);
 }
 
-void tkwi_action_queue_branch(action_run *run, uint32_t branch, tkw_ticks wake) {
+void tkwi_action_queue_passed(action_run *run, uint32_t branch) {
     action_branch *const all = run->actions->branches;
+    all[branch].is_passed = true;
+    tkwi_heap_push(heap_rows(all, is_written_later), &run->passed, branch);
+}
+
+void tkwi_action_queue_branch(action_run *run, uint32_t branch, tkw_ticks wake) {
+    const action_branch *const all = run->actions->branches;
     if (wake <= run->now && run->branch != 0 && is_written_later(all, run->branch, branch)) {
-        all[branch].is_passed = true;
-        tkwi_heap_push(heap_rows(all, is_written_later), &run->passed, branch);
+        tkwi_action_queue_passed(run, branch);
     } else {
         push_waiting(run, branch, tkwi_max(wake, run->now));
     }
@@ -82,6 +87,7 @@ void tkwi_action_unqueue_branch(action_run *run, uint32_t branch) {
     action_branch *const all = run->actions->branches;
     if (all[branch].is_passed) {
         tkwi_heap_remove(heap_rows(all, is_written_later), &run->passed, branch);
+        all[branch].is_passed = false;
     } else {
         tkwi_heap_remove(heap_rows(all, wakes_first), &run->waiting, branch);
     }
@@ -91,9 +97,10 @@ void tkwi_action_unqueue_branch(action_run *run, uint32_t branch) {
 void tkwi_action_unlist_eases(action_run *run, tkw_ticks wake) {
     const tkw_actions *const actions = run->actions;
     for (uint32_t ease = run->first_ease; ease != 0; ease = detail_at(actions, ease)->next_ease) {
-        const uint32_t branch = step_at(actions, detail_at(actions, ease)->step)->branch;
-        if (branch != 0) {
-            push_waiting(run, branch, wake);
+        action_step *const step = step_at(actions, detail_at(actions, ease)->step);
+        step->wake = wake;
+        if (step->branch != 0) {
+            push_waiting(run, step->branch, wake);
         }
     }
     run->first_ease = 0;

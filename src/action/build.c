@@ -25,14 +25,22 @@ tkw_status tkwi_action_why_not_found(tkw_action action) {
 }
 
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index) {
-    const uint32_t role = find_step(actions, draft, index);
-    if (role == ROLE_FREE) {
-        return tkwi_action_why_not_found(draft);
-    }
     const uint64_t key = tkwi_table_key(&actions->steps, draft.id);
-    return role == ROLE_DRAFT && tkwi_table_change(&actions->steps, key, role, ROLE_PART)
-               ? TKW_OK
-               : TKW_INVALID;
+    /* This waits only while a hash or a save copies that very tree. */
+    for (;;) {
+        const uint32_t role = find_step(actions, draft, index);
+        if (role != ROLE_DRAFT && role != ROLE_PINNED) {
+            return role == ROLE_FREE ? tkwi_action_why_not_found(draft) : TKW_INVALID;
+        }
+        if (role == ROLE_DRAFT && tkwi_table_change(&actions->steps, key, role, ROLE_PART)) {
+            return TKW_OK;
+        }
+    }
+}
+
+void tkwi_action_return_draft(tkw_actions *actions, tkw_action draft) {
+    (void)tkwi_table_change(&actions->steps, tkwi_table_key(&actions->steps, draft.id), ROLE_PART,
+                            ROLE_DRAFT);
 }
 
 bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft) {
@@ -54,11 +62,19 @@ TKWI_INLINE uint32_t take_row(tkwi_table *table, uint32_t state, const void *mod
     return index;
 }
 
+/* Only now may a save find it. Nobody else has its handle yet. */
+static tkw_action publish_draft(const tkw_actions *actions, uint32_t index) {
+    const uint64_t key = tkwi_table_key_at(&actions->steps, index);
+    tkwi_word_publish(&step_at(actions, index)->word,
+                      tkwi_table_with(&actions->steps, key, ROLE_DRAFT));
+    return (tkw_action){tkwi_table_handle(&actions->steps, key)};
+}
+
 static tkw_action make_leaf(tkw_actions *actions, const action_step *model, step_detail *detail) {
     if (actions == NULL) {
         return failure(TKW_INVALID);
     }
-    const uint32_t index = take_row(&actions->steps, ROLE_DRAFT, model, sizeof *model);
+    const uint32_t index = take_row(&actions->steps, ROLE_PART, model, sizeof *model);
     if (index == 0) {
         return failure(TKW_FULL);
     }
@@ -71,7 +87,7 @@ static tkw_action make_leaf(tkw_actions *actions, const action_step *model, step
             return failure(TKW_FULL);
         }
     }
-    return step_handle(actions, index);
+    return publish_draft(actions, index);
 }
 
 tkw_action tkw_action_delay(tkw_actions *actions, tkw_ticks ticks) {
@@ -199,8 +215,7 @@ tkw_action tkw_action_relative(tkw_actions *actions, tkw_action property) {
         return failure(TKW_INVALID);
     }
     detail_at(actions, step->detail)->property.path.is_relative = true;
-    (void)tkwi_table_change(&actions->steps, tkwi_table_key(&actions->steps, property.id),
-                            ROLE_PART, ROLE_DRAFT);
+    tkwi_action_return_draft(actions, property);
     return property;
 }
 
@@ -210,7 +225,7 @@ static tkw_action make_parent(tkw_actions *actions, const action_step *model,
     if (actions == NULL || (steps == NULL && count != 0)) {
         return failure(TKW_INVALID);
     }
-    const uint32_t parent = take_row(&actions->steps, ROLE_DRAFT, model, sizeof *model);
+    const uint32_t parent = take_row(&actions->steps, ROLE_PART, model, sizeof *model);
     tkw_status status = parent != 0 ? TKW_OK : TKW_FULL;
     for (size_t i = 0; i < count; i++) {
         uint32_t child = 0;
@@ -221,7 +236,7 @@ static tkw_action make_parent(tkw_actions *actions, const action_step *model,
         }
     }
     if (status == TKW_OK) {
-        return step_handle(actions, parent);
+        return publish_draft(actions, parent);
     }
     if (parent != 0) {
         tkwi_action_free_tree(actions, parent);

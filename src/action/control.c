@@ -17,13 +17,20 @@ static bool is_route_to(const tkw_actions *actions, const tkw_wheel *route) {
     return actions != NULL && tkwi_kernel_of(route) == actions->kernel;
 }
 
-static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
-                       const tkw_action_spec *spec) {
+void tkwi_action_clear_run(action_run *run, tkw_actions *actions) {
     /* All but the timer, which other threads may be reading. */
     memset(run, 0, offsetof(action_run, timer));
     memset((char *)run + offsetof(action_run, handle), 0,
            sizeof *run - offsetof(action_run, handle));
     run->actions = actions;
+    *waits_of(run, WAITER) = *waits_of(run, AWAITED) = (tkwi_list){0};
+    /* A restore or a load leaves the rows that it frees as they were. */
+    actions->ranks[run_index(run)] = (tkwi_rank){0};
+}
+
+static void set_up_run(action_run *run, tkw_actions *actions, uint32_t root,
+                       const tkw_action_spec *spec) {
+    tkwi_action_clear_run(run, actions);
     run->root = root;
     run->handle = step_handle(actions, root);
     *ending_of(run) = (run_ending){.on_finish = spec->on_finish, .arg = spec->arg};
@@ -159,13 +166,13 @@ bool tkw_action_alive(const tkw_actions *actions, tkw_action action) {
 }
 
 /* Finds the group, and the root above it, if this thread may change them. */
-static tkw_status find_group(tkw_actions *actions, tkw_action parent, uint32_t *group,
-                             tkw_action *root) {
+static tkw_status find_group(tkw_actions *actions, tkw_action parent, bool is_claimed,
+                             uint32_t *group, tkw_action *root) {
     const uint32_t role = find_step(actions, parent, group);
     if (role == ROLE_FREE) {
         return tkwi_action_why_not_found(parent);
     }
-    if (role != ROLE_DRAFT && actions->kernel != NULL && !tkwi_owns(&actions->kernel->handle)) {
+    if (!is_claimed && actions->kernel != NULL && !tkwi_owns(&actions->kernel->handle)) {
         return TKW_NOT_OWNER;
     }
     *root = step_handle(actions, tkwi_action_root_of(actions, *group));
@@ -173,14 +180,13 @@ static tkw_status find_group(tkw_actions *actions, tkw_action parent, uint32_t *
     return kind == STEP_SEQUENCE || kind == STEP_PARALLEL ? TKW_OK : TKW_INVALID;
 }
 
-tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action step) {
-    if (actions == NULL) {
-        return TKW_INVALID;
-    }
+/* Sets `*is_refused` if the step is to be freed. */
+static tkw_status append_step(tkw_actions *actions, tkw_action parent, bool is_claimed,
+                              tkw_action step, bool *is_refused) {
     uint32_t group = 0;
     uint32_t index = 0;
     tkw_action root = {0};
-    tkw_status status = find_group(actions, parent, &group, &root);
+    tkw_status status = find_group(actions, parent, is_claimed, &group, &root);
     action_run *const run = run_of_role(actions, find_step(actions, root, &index));
     if (index != 0 && root.id == step.id) {
         return TKW_INVALID;
@@ -192,13 +198,30 @@ tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action
         const bool is_spent = run->is_skipping && run->appends >= TKW_ACTION_MAX_CHAIN;
         status = word == 0 || is_spent ? TKW_GONE : tkwi_is_applied(word) ? TKW_OK : TKW_BUSY;
     }
-    if (status != TKW_OK) {
-        (void)tkwi_action_discard_draft(actions, step);
-    } else if ((status = tkwi_action_claim_draft(actions, step, &index)) == TKW_OK) {
+    *is_refused = status != TKW_OK;
+    if (status == TKW_OK && (status = tkwi_action_claim_draft(actions, step, &index)) == TKW_OK) {
         tkwi_action_attach(actions, group, index);
         if (run != NULL) {
             tkwi_action_join(run, group, index);
         }
+    }
+    return status;
+}
+
+tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action step) {
+    if (actions == NULL) {
+        return TKW_INVALID;
+    }
+    /* A draft is claimed while it changes, so that no save reads it meanwhile. */
+    uint32_t index = 0;
+    const bool is_claimed = tkwi_action_claim_draft(actions, parent, &index) == TKW_OK;
+    bool is_refused = false;
+    const tkw_status status = append_step(actions, parent, is_claimed, step, &is_refused);
+    if (is_claimed) {
+        tkwi_action_return_draft(actions, parent);
+    }
+    if (is_refused) {
+        (void)tkwi_action_discard_draft(actions, step);
     }
     return status;
 }

@@ -11,8 +11,7 @@
 /* For a property that waits. False if it is no ease that writes on the next tick. */
 bool tkwi_action_list_ease(action_run *run, const action_step *step) {
     step_detail *const detail = detail_at(run->actions, step->detail);
-    if (step->phase != PHASE_RUNNING || step->wake != run->now + 1 || run->is_skipping ||
-        property_has_accessors(&detail->property) || detail->property.curve != NULL) {
+    if (run->is_skipping || !is_listable_ease(run, step, &detail->property)) {
         return false;
     }
     detail->next_ease = 0;

@@ -13,32 +13,61 @@ static tkwi_links wait_links(const tkw_actions *actions, size_t end) {
 static void stop_waiting(const tkw_actions *actions, uint32_t detail) {
     routine_detail *const routine = routine_at(actions, detail);
     for (size_t end = WAITER; end <= AWAITED; end++) {
-        tkwi_list_remove(&actions->endings[routine->runs[end]].waits[end], wait_links(actions, end),
-                         detail);
+        tkwi_list_remove(waits_of(&actions->runs[routine->runs[end]], end),
+                         wait_links(actions, end), detail);
         routine->runs[end] = 0;
     }
 }
 
-void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
-    const tkw_actions *const actions = run->actions;
-    for (uint32_t detail; (detail = ending_of(run)->waits[AWAITED].first) != 0;) {
-        action_run *const waiter = &actions->runs[routine_at(actions, detail)->runs[WAITER]];
-        const uint32_t index = detail_at(actions, detail)->step;
-        routine_at(actions, detail)->awaited = cause;
-        stop_waiting(actions, detail);
-        tkwi_catch_up(actions->kernel);
-        if (run_live_word(waiter) != 0) {
-            step_at(actions, index)->wake = tkwi_action_present(waiter);
-            tkwi_action_wait_at(waiter, index);
-            tkwi_action_wake_by(waiter, step_at(actions, index)->wake);
-        }
+/* For a routine that waited for a run, and no longer does. */
+void tkwi_action_wake_routine(action_run *run, uint32_t index) {
+    action_step *const step = step_at(run->actions, index);
+    if (run_live_word(run) != 0) {
+        step->wake = tkwi_action_present(run);
+        tkwi_action_wait_at(run, index);
+        tkwi_action_wake_by(run, step->wake);
     }
+}
+
+static void end_wait(const tkw_actions *actions, uint32_t detail) {
+    action_run *const waiter = &actions->runs[routine_at(actions, detail)->runs[WAITER]];
+    stop_waiting(actions, detail);
+    tkwi_action_wake_routine(waiter, detail_at(actions, detail)->step);
+}
+
+void tkwi_action_wake_waiters(action_run *run, tkw_end cause) {
+    for (uint32_t detail; (detail = waits_of(run, AWAITED)->first) != 0;) {
+        routine_at(run->actions, detail)->awaited = cause;
+        tkwi_catch_up(run->actions->kernel);
+        end_wait(run->actions, detail);
+    }
+}
+
+/* For a run that leaves silently. Those that wait for it cannot learn how it ends. */
+void tkwi_action_drop_waits(action_run *run) {
+    for (uint32_t detail; (detail = waits_of(run, WAITER)->first) != 0;) {
+        stop_waiting(run->actions, detail);
+    }
+    for (uint32_t detail; (detail = waits_of(run, AWAITED)->first) != 0;) {
+        routine_at(run->actions, detail)->status = TKW_GONE;
+        end_wait(run->actions, detail);
+    }
+}
+
+void tkwi_action_link_wait(action_run *waiter, action_step *routine, action_run *awaited) {
+    action_run *const ends[2] = {waiter, awaited};
+    for (size_t end = WAITER; end <= AWAITED; end++) {
+        routine_at(waiter->actions, routine->detail)->runs[end] = run_index(ends[end]);
+        tkwi_list_append(waits_of(ends[end], end), wait_links(waiter->actions, end),
+                         routine->detail);
+    }
+    routine->wake = TKW_NEVER;
 }
 
 /* No other run moves while this one is being finished. */
 void tkwi_action_give_up_waits(action_run *run) {
     const tkw_actions *const actions = run->actions;
-    for (uint32_t detail; (detail = ending_of(run)->waits[WAITER].first) != 0;) {
+    for (uint32_t detail; (detail = waits_of(run, WAITER)->first) != 0;) {
         const uint32_t index = detail_at(actions, detail)->step;
         routine_at(actions, detail)->status = TKW_BUSY;
         stop_waiting(actions, detail);
@@ -47,46 +76,35 @@ void tkwi_action_give_up_waits(action_run *run) {
     }
 }
 
-/* One half of a search for a circle. */
-typedef struct {
-    uint64_t mark;
-    uint32_t found; /* a stack of runs whose waits are yet to be followed */
-    uint32_t wait;  /* the next one of the run in hand */
-} wait_search;
-
-static void find_run(wait_search *search, action_run *run) {
-    if (ending_of(run)->found_by != search->mark && run_live_word(run) != 0) {
-        ending_of(run)->found_by = search->mark;
-        ending_of(run)->next_found = search->found;
-        search->found = run_index(run);
-    }
+static uint32_t next_wait(const void *store, uint32_t run, uint32_t end, uint32_t after) {
+    const tkw_actions *const actions = store;
+    return after != 0 ? routine_at(actions, after)->links[end].next
+                      : actions->waits[run].waits[end].first;
 }
 
-/* Whether `awaited` already waits for `waiter`, through any live runs. It searches from both in
- * turn, so joining two long chains costs only the shorter. */
-static bool would_close_circle(action_run *waiter, action_run *awaited) {
-    tkw_actions *const actions = waiter->actions;
-    wait_search searches[2] = {{.mark = actions->searches + 1}, {.mark = actions->searches + 2}};
-    actions->searches += 2;
-    find_run(&searches[WAITER], awaited);
-    find_run(&searches[AWAITED], waiter);
-    for (size_t end = WAITER;; end = 1 - end) {
-        wait_search *const search = &searches[end];
-        if (search->wait != 0) {
-            const routine_detail *const routine = routine_at(actions, search->wait);
-            action_run *const other = &actions->runs[routine->runs[1 - end]];
-            if (ending_of(other)->found_by == searches[1 - end].mark) {
-                return true;
-            }
-            find_run(search, other);
-            search->wait = routine->links[end].next;
-        } else if (search->found != 0) {
-            search->wait = actions->endings[search->found].waits[end].first;
-            search->found = actions->endings[search->found].next_found;
-        } else {
-            return false;
-        }
-    }
+/* A run that has ended holds nobody up. */
+static uint32_t live_run_at(const void *store, uint32_t wait, uint32_t end) {
+    const tkw_actions *const actions = store;
+    const uint32_t run = routine_at(actions, wait)->runs[end];
+    return run_live_word(&actions->runs[run]) != 0 ? run : 0;
+}
+
+static bool *marks_of_run(const void *store, uint32_t run) {
+    return ((const tkw_actions *)store)->runs[run].is_found;
+}
+
+/* False if `awaited` already waits for `waiter`, through any live runs. */
+bool tkwi_action_may_wait(const action_run *waiter, const action_run *awaited) {
+    const tkw_actions *const actions = waiter->actions;
+    const tkwi_graph graph = {.edge = next_wait,
+                              .node_at = live_run_at,
+                              .marks = marks_of_run,
+                              .context = actions,
+                              .ranks = actions->ranks,
+                              .searches = actions->waits,
+                              .stride = sizeof(run_waits)};
+    return run_live_word(waiter) == 0 || run_live_word(awaited) == 0 ||
+           tkwi_graph_admit(&graph, run_index(waiter), run_index(awaited));
 }
 
 static void count_calls_in(const tkw_actions *actions, uint32_t top, uint32_t detail) {
@@ -110,24 +128,20 @@ static tkw_status await(action_run *run, uint32_t index, tkw_action action) {
         }
         return TKW_OK;
     }
-    action_run *const ends[2] = {run, run_of_role(actions, find_step(actions, action, &other))};
-    if (ends[AWAITED] == NULL || ends[AWAITED] == run) {
+    action_run *const awaited = run_of_role(actions, find_step(actions, action, &other));
+    if (awaited == NULL || awaited == run) {
         return status;
     }
-    if (run_live_word(ends[AWAITED]) == 0) {
+    if (run_live_word(awaited) == 0) {
         return TKW_GONE;
     }
-    if (would_close_circle(run, ends[AWAITED])) {
+    if (!tkwi_action_may_wait(run, awaited)) {
         return TKW_INVALID;
     }
     if (run->is_skipping) {
         return TKW_BUSY;
     }
-    for (size_t end = WAITER; end <= AWAITED; end++) {
-        routine_at(actions, step->detail)->runs[end] = run_index(ends[end]);
-        tkwi_list_append(&ending_of(ends[end])->waits[end], wait_links(actions, end), step->detail);
-    }
-    step->wake = TKW_NEVER;
+    tkwi_action_link_wait(run, step, awaited);
     return TKW_OK;
 }
 

@@ -55,8 +55,9 @@ static TKWI_OUT_OF_LINE tkw_ticks end_run(action_run *run, tkw_end cause) {
     tkw_action_fn *const on_finish = ending_of(run)->on_finish;
     void *const arg = ending_of(run)->arg;
     /* Freed first, so that the callback has their room. */
-    tkwi_action_free_tree(event.actions, run->root);
-    tkwi_table_give(&event.actions->run_words, run_index(run));
+    tkw_owned *const owned = tkwi_action_unlink_tree(event.actions, run->root, NULL);
+    free_run(run);
+    tkwi_action_release_all(owned);
     if (on_finish != NULL) {
         on_finish(arg, &event);
     }
@@ -102,7 +103,7 @@ static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run, tkw_ticks ticks_ahead) {
         tkwi_action_unlist_eases(run, run->now);
     }
     run->appends = 0;
-    run->is_halted = run->is_held = run->is_deferred = false;
+    run->is_halted = run->is_deferred = false;
     run->is_walking = true;
     tkwi_action_walk(run);
     run->is_walking = false;

@@ -38,9 +38,8 @@ static void lay_out(tkwi_arena *arena, const void *valid_config) {
     shape.row_size = sizeof(uint64_t);
     tkwi_table_init(&actions->run_words, arena, shape);
     actions->ease_heads = tkwi_table_add_column(&actions->run_words, arena, sizeof(ease_head));
-    /* Element 0 is never used, so it takes no room. */
-    run_ending *const first_ending = tkwi_arena_take(arena, runs, sizeof(run_ending));
-    actions->endings = first_ending != NULL ? first_ending - 1 : NULL;
+    actions->waits = tkwi_table_add_column(&actions->run_words, arena, sizeof(run_waits));
+    actions->ranks = tkwi_table_add_column(&actions->run_words, arena, sizeof(tkwi_rank));
     actions->runs = tkwi_table_add_column(&actions->run_words, arena, sizeof(action_run));
 }
 
@@ -59,7 +58,8 @@ size_t tkw_actions_size(const tkw_actions_config *config) {
 tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *config) {
     static const tkwi_layer_type layer_type = {.change = tkwi_action_ask_to_finish,
                                                .notify = tkwi_action_finish_now,
-                                               .wheel_ends = forget_wheel};
+                                               .wheel_ends = forget_wheel,
+                                               .state = &tkwi_action_state};
     config = config != NULL ? config : &defaults;
     if (tkwi_kernel_of(wheel) == NULL || tkwi_is_batch(wheel) || !is_valid(config)) {
         errno = EINVAL;
@@ -76,6 +76,7 @@ tkw_actions *tkw_actions_create(tkw_wheel *wheel, const tkw_actions_config *conf
     if (actions != NULL) {
         actions->block = block;
         actions->kernel = wheel->kernel;
+        actions->id = config->id;
         tkwi_layer_attach(wheel->kernel, &actions->layer, &layer_type);
     }
     return actions;
@@ -117,12 +118,24 @@ static tkw_status leave_wheel(tkw_actions *actions) {
     return TKW_OK;
 }
 
+/* For what their steps own. Its destructors may build more. */
+static void discard_drafts(tkw_actions *actions) {
+    for (bool has_found = true; has_found;) {
+        has_found = false;
+        for (uint32_t index = tkwi_table_touched(&actions->steps); index != 0; index--) {
+            has_found |= role_at(actions, index) == ROLE_DRAFT &&
+                         tkwi_action_discard_draft(actions, step_handle(actions, index));
+        }
+    }
+}
+
 tkw_status tkw_actions_destroy(tkw_actions *actions) {
     if (actions == NULL) {
         return TKW_INVALID;
     }
     const tkw_status status = actions->kernel != NULL ? leave_wheel(actions) : TKW_OK;
     if (status == TKW_OK) {
+        discard_drafts(actions);
         tkwi_block_release(actions->block);
     }
     return status;

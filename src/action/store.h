@@ -12,8 +12,10 @@
 #define TICKWHEEL_ACTION_STORE_H
 
 #include <tickwheel/action.h>
+#include <tickwheel/owned.h>
 
 #include "action/value.h"
+#include "base/acyclic.h"
 #include "base/heap.h"
 #include "base/list.h"
 #include "kernel/layer.h"
@@ -48,7 +50,8 @@ typedef enum {
 enum {
     ROLE_FREE,
     ROLE_PART,
-    ROLE_DRAFT, /* a root that is not started; whoever claims it has its tree alone */
+    ROLE_DRAFT,  /* a root that is not started; whoever claims it has its tree alone */
+    ROLE_PINNED, /* a draft that a save is copying */
     ROLE_ROOT
 };
 
@@ -92,6 +95,13 @@ typedef struct {
 
 _Static_assert(sizeof(action_step) <= TKWI_CACHE_LINE, "a step fits one cache line");
 
+/* What a run needs only at its end. */
+typedef struct {
+    tkwi_notice finish_notice;
+    tkw_action_fn *on_finish;
+    void *arg;
+} run_ending;
+
 /* It has the index of its outermost step. Row 0 stands for every trunk, and stays zero. */
 typedef union {
     struct {
@@ -104,13 +114,13 @@ typedef union {
         uint32_t depth;
         bool is_passed; /* which of its run's heaps it is in */
     };
-    tkwi_notice finish_notice; /* a root is no branch, so its run keeps this here */
+    run_ending ending; /* a root is no branch, so its run keeps this here */
 } action_branch;
 
 /* The two ends of a routine's wait for another run. */
 typedef enum {
-    WAITER,
-    AWAITED
+    WAITER = TKWI_TAIL,
+    AWAITED = TKWI_HEAD
 } wait_end;
 
 typedef struct {
@@ -173,6 +183,7 @@ typedef struct {
     uint64_t next_rank;
     uint32_t root;
     uint16_t ease_delay; /* what its last call gave, while eases are listed */
+    bool is_found[2];    /* by each side of a search for a circle */
 
     alignas(TKWI_CACHE_LINE) tkw_ticks now; /* its clock at the last walk */
     tkw_ticks planned; /* and at the next, which comes after the eases' calls */
@@ -197,27 +208,26 @@ typedef struct {
     bool is_asked_to_finish; /* and before that, its notice waits */
 } action_run;
 
-/* What a run needs only at its end, and for routines that wait. */
+/* A run's place among the routines' waits for other runs. */
 typedef struct {
-    tkw_action_fn *on_finish;
-    void *arg;
-    tkwi_list waits[2];  /* details of the routines' waits of which it is that wait_end */
-    uint64_t found_by;   /* the last search for a circle that reached it, and from which end */
-    uint32_t next_found; /* in that search */
-} run_ending;
+    tkwi_node_search search; /* for a circle */
+    tkwi_list waits[2];      /* details of the waits of which it is that wait_end */
+} run_waits;
 
 struct tkw_actions {
     tkwi_kernel *kernel; /* NULL once the wheel is destroyed */
     action_branch *branches;
     action_run *runs;
     ease_head *ease_heads; /* by run */
-    run_ending *endings;   /* by run */
+    run_waits *waits;      /* by run */
+    tkwi_rank *ranks;      /* by run: waiters come first */
     tkw_ticks horizon; /* on the clock of the run that walks: no value need be written before it */
     bool is_closed;
     tkwi_table steps;
     tkwi_table details;
     tkwi_table run_words; /* apart, so that a run's first line has no word */
-    uint64_t searches;
+    uint64_t id;
+    tkw_owned *released; /* a list of those whose steps the walk in progress has freed */
     tkwi_layer layer;
     tkwi_block block;
 };
@@ -263,12 +273,28 @@ static inline bool property_has_accessors(const property_detail *property) {
                                                : property->get_number != NULL;
 }
 
+/* Whether a property is an ease under way that writes on the tick after the last walk. */
+static inline bool is_listable_ease(const action_run *run, const action_step *step,
+                                    const property_detail *property) {
+    return step->phase == PHASE_RUNNING && step->wake == run->now + 1 &&
+           !property_has_accessors(property) && property->curve == NULL;
+}
+
 static inline uint32_t run_index(const action_run *run) {
     return (uint32_t)(run - run->actions->runs);
 }
 
 static inline run_ending *ending_of(const action_run *run) {
-    return &run->actions->endings[run_index(run)];
+    return &run->actions->branches[run->root].ending;
+}
+
+static inline tkwi_list *waits_of(const action_run *run, size_t end) {
+    return &run->actions->waits[run_index(run)].waits[end];
+}
+
+static inline void free_run(action_run *run) {
+    tkwi_rank_remove(run->actions->ranks, run_index(run));
+    tkwi_table_give(&run->actions->run_words, run_index(run));
 }
 
 /* A handle's step and its role, which is ROLE_FREE if the handle is stale. */
@@ -276,6 +302,10 @@ static inline uint32_t find_step(const tkw_actions *actions, tkw_action action, 
     const uint64_t key = tkwi_table_key(&actions->steps, action.id);
     *index = tkwi_table_low_bits(&actions->steps, key);
     return tkwi_table_state(&actions->steps, key);
+}
+
+static inline uint32_t role_at(const tkw_actions *actions, uint32_t index) {
+    return tkwi_table_low_bits(&actions->steps, tkwi_word_load(&step_at(actions, index)->word));
 }
 
 static inline tkw_action step_handle(const tkw_actions *actions, uint32_t index) {
@@ -289,13 +319,12 @@ static inline action_run *run_of_role(const tkw_actions *actions, uint32_t role)
 }
 
 static inline tkwi_notice *run_finish_notice(const action_run *run) {
-    return &run->actions->branches[run->root].finish_notice;
+    return &ending_of(run)->finish_notice;
 }
 
 static inline action_run *run_of_notice(const tkw_actions *actions, const tkwi_notice *notice) {
     const action_branch *const row = (const action_branch *)(const void *)notice;
-    const action_step *const root = step_at(actions, (uint32_t)(row - actions->branches));
-    return run_of_role(actions, tkwi_table_low_bits(&actions->steps, tkwi_word_load(&root->word)));
+    return run_of_role(actions, role_at(actions, (uint32_t)(row - actions->branches)));
 }
 
 static inline uint64_t run_timer(const action_run *run) {
@@ -337,10 +366,21 @@ TKWI_INLINE void run_after_callback(action_run *run) {
 /* build.c */
 tkw_status tkwi_action_why_not_found(tkw_action action);
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index);
+void tkwi_action_return_draft(tkw_actions *actions, tkw_action draft);
 bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft);
+
+/* control.c */
+void tkwi_action_clear_run(action_run *run, tkw_actions *actions);
+
+/* state.c */
+extern const struct tkwi_state_type tkwi_action_state;
 
 /* tree.c. A subtree is listed with each step after its own steps, or by next_down before them. */
 void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index);
+tkw_owned *tkwi_action_owned_by(const tkw_actions *actions, uint32_t index,
+                                const tkw_owned_fns *owning);
+tkw_owned *tkwi_action_unlink_tree(tkw_actions *actions, uint32_t top, tkw_owned *owned);
+void tkwi_action_release_all(tkw_owned *owned);
 void tkwi_action_free_tree(tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_first_below(const tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_next_below(const tkw_actions *actions, uint32_t top, uint32_t index);
@@ -350,11 +390,13 @@ uint32_t tkwi_action_root_of(tkw_actions *actions, uint32_t index);
 /* branch.c */
 void tkwi_action_open_branch(action_run *run, uint32_t outer, uint32_t index);
 void tkwi_action_queue_branch(action_run *run, uint32_t branch, tkw_ticks wake);
+void tkwi_action_queue_passed(action_run *run, uint32_t branch);
 void tkwi_action_unqueue_branch(action_run *run, uint32_t branch);
 void tkwi_action_unlist_eases(action_run *run, tkw_ticks wake);
 uint32_t tkwi_action_next_due(action_run *run);
 
 /* walk.c */
+void tkwi_action_enter(action_run *run, uint32_t index);
 void tkwi_action_wait_at(action_run *run, uint32_t index);
 tkw_ticks tkwi_action_begin_head(action_run *run, uint32_t top, tkw_ticks now);
 void tkwi_action_join(action_run *run, uint32_t group_index, uint32_t index);
@@ -372,6 +414,10 @@ void tkwi_action_wake_by(action_run *run, tkw_ticks wake);
 bool tkwi_action_routine_turn(action_run *run, uint32_t index);
 void tkwi_action_end_routines(action_run *run, tkw_end cause);
 void tkwi_action_wake_waiters(action_run *run, tkw_end cause);
+void tkwi_action_wake_routine(action_run *run, uint32_t index);
+bool tkwi_action_may_wait(const action_run *waiter, const action_run *awaited);
+void tkwi_action_link_wait(action_run *waiter, action_step *routine, action_run *awaited);
+void tkwi_action_drop_waits(action_run *run);
 void tkwi_action_give_up_waits(action_run *run);
 bool tkwi_action_property_turn(action_run *run, action_step *step);
 void tkwi_action_write_ease(property_detail *property, tkw_ticks now);

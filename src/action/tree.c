@@ -36,7 +36,28 @@ uint32_t tkwi_action_next_down(const tkw_actions *actions, uint32_t top, uint32_
     return index != top ? step_at(actions, index)->siblings.next : 0;
 }
 
-void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
+/* The step's argument if it owns that, or else NULL. */
+tkw_owned *tkwi_action_owned_by(const tkw_actions *actions, uint32_t index,
+                                const tkw_owned_fns *owning) {
+    const action_step *const step = step_at(actions, index);
+    if (!step_has_detail(step)) {
+        return step->kind == STEP_CALL && step->call.fn == owning->action ? step->call.arg : NULL;
+    }
+    const step_detail *const detail = detail_at(actions, step->detail);
+    if (step->kind == STEP_ROUTINE) {
+        return detail->routine.fn == owning->routine ? detail->routine.arg : NULL;
+    }
+    const property_detail *const property = &detail->property;
+    const bool by_setter =
+        property_has_accessors(property) &&
+        (property->path.type == VALUE_FLOATS ? property->set == owning->setter
+                                             : property->set_number == owning->number_setter);
+    return by_setter || property->curve == owning->curve ? property->arg : NULL;
+}
+
+/* Frees the steps, and adds what they own to a list, since releasing that runs the user's code. */
+tkw_owned *tkwi_action_unlink_tree(tkw_actions *actions, uint32_t top, tkw_owned *owned) {
+    const tkw_owned_fns *const owning = tkw_owned_callbacks();
     const uint32_t parent = step_at(actions, top)->parent;
     if (parent != 0) {
         tkwi_list_remove(&step_at(actions, parent)->children, sibling_links(actions), top);
@@ -44,12 +65,30 @@ void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
     for (uint32_t index = tkwi_action_first_below(actions, top); index != 0;) {
         const uint32_t next = tkwi_action_next_below(actions, top, index);
         const action_step *const step = step_at(actions, index);
+        tkw_owned *const own = tkwi_action_owned_by(actions, index, owning);
+        if (own != NULL) {
+            own->next = owned;
+            owned = own;
+        }
         if (step_has_detail(step)) {
             tkwi_table_give(&actions->details, step->detail);
         }
         tkwi_table_give(&actions->steps, index);
         index = next;
     }
+    return owned;
+}
+
+void tkwi_action_release_all(tkw_owned *owned) {
+    while (owned != NULL) {
+        tkw_owned *const next = owned->next;
+        tkw_owned_release(owned);
+        owned = next;
+    }
+}
+
+void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
+    tkwi_action_release_all(tkwi_action_unlink_tree(actions, top, NULL));
 }
 
 /* Each search halves the path, so that appends deep in a tree do not each cost its depth. A short

@@ -39,6 +39,15 @@ TKWI_INLINE uint32_t enter(action_run *run, action_step *steps, action_step *par
     return index;
 }
 
+/* For a step that is appended or loaded, and that its parent is now at. */
+void tkwi_action_enter(action_run *run, uint32_t index) {
+    action_step *const parent = step_at(run->actions, step_at(run->actions, index)->parent);
+    if (parent->kind == STEP_SEQUENCE) {
+        parent->unfinished = index;
+    }
+    (void)enter(run, step_at(run->actions, 0), parent, index);
+}
+
 /* The step's branch, or the trunk, waits at it until its `wake`. */
 void tkwi_action_wait_at(action_run *run, uint32_t index) {
     const action_step *const step = step_at(run->actions, index);
@@ -95,10 +104,7 @@ void tkwi_action_join(action_run *run, uint32_t group_index, uint32_t index) {
         run->is_done = false;
     }
     group->phase = PHASE_RUNNING;
-    if (group->kind == STEP_SEQUENCE) {
-        group->unfinished = index;
-    }
-    (void)enter(run, step_at(run->actions, 0), group, index);
+    tkwi_action_enter(run, index);
     if (must_wait) {
         tkwi_action_wait_at(run, index);
     } else {
@@ -148,12 +154,14 @@ TKWI_INLINE uint32_t ascend(action_run *run, action_step *steps, uint32_t index,
         next = parent->unfinished != 0 ? index : next;
     } else if (parent->kind == STEP_PARALLEL) {
         run->branch = parent->branch;
+        step->branch = 0; /* which tells a save that it is done */
         next = --parent->unfinished != 0 ? 0 : next;
     } else {
         detail_at(run->actions, parent->detail)->routine.awaited = TKW_END_DONE;
     }
     if (!step->is_kept) {
-        tkwi_action_free_tree(run->actions, index);
+        run->actions->released =
+            tkwi_action_unlink_tree(run->actions, index, run->actions->released);
     }
     return next;
 }
@@ -244,8 +252,7 @@ TKWI_INLINE uint32_t walk_branch(action_run *run, uint32_t index) {
     return 0;
 }
 
-/* Afterwards the run is held, or nothing in it is due. */
-void tkwi_action_walk(action_run *run) {
+TKWI_INLINE void walk_all_due(action_run *run) {
     uint32_t index = run->focus;
     run->focus = 0;
     do {
@@ -255,4 +262,23 @@ void tkwi_action_walk(action_run *run) {
             run->is_held = true;
         }
     } while (run->focus == 0 && (index = tkwi_action_next_due(run)) != 0);
+}
+
+/* Afterwards the run is held, or nothing in it is due. */
+void tkwi_action_walk(action_run *run) {
+    for (;;) {
+        if (TKWI_LIKELY(!run->is_done)) {
+            run->is_held = false;
+            walk_all_due(run);
+        }
+        tkw_owned *const released = run->actions->released;
+        if (TKWI_LIKELY(released == NULL)) {
+            return;
+        }
+        /* Their destructors may do what any callback may, such as append. */
+        run->actions->released = NULL;
+        tkwi_action_unlist_eases(run, run->now + 1);
+        tkwi_action_release_all(released);
+        run_after_callback(run);
+    }
 }

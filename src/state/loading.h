@@ -87,7 +87,7 @@ struct tkwi_loading {
 tkwi_input tkwi_read_section(tkwi_loading *loading, const tkwi_schema *schema);
 
 /* Looks up a TKWI_FIELD_NAME and the TKWI_FIELD_ID after it. All zero if the name is 0, or on a
- * fault. A target has only an `arg`. */
+ * fault. A target's `fn` is its shape. */
 tkwi_callback tkwi_read_callback(tkwi_loading *loading, tkwi_name_kind kind,
                                  const tkwi_input *input, uint32_t row, size_t name_field);
 

@@ -13,6 +13,8 @@ typedef enum {
     TKWI_NAME_ROUTINE,
     TKWI_NAME_GETTER,
     TKWI_NAME_SETTER,
+    TKWI_NAME_NUMBER_GETTER,
+    TKWI_NAME_NUMBER_SETTER,
     TKWI_NAME_CURVE,
     TKWI_NAME_LENS,
     TKWI_NAME_TARGET /* no callback: the argument is what a property writes to */
@@ -38,8 +40,8 @@ struct tkw_names {
     uint32_t target_count;
 };
 
-/* tkw_names_add for a layer's type. The spec's own `fn` must be null. A target has address 0, and
- * its argument is no number. */
+/* tkw_names_add for a layer's type. The spec's own `fn` must be null. A target's address is its
+ * shape, which others may share, and its argument is no number. */
 tkw_status tkwi_names_add(tkw_names *names, const tkw_name_spec *spec, tkwi_name_kind kind,
                           uintptr_t address);
 

@@ -85,16 +85,18 @@ void tkwi_write_callback(tkwi_saving *saving, tkwi_name_kind kind, uintptr_t fn,
     }
 }
 
-void tkwi_write_target(tkwi_saving *saving, void *target, uint64_t *name_and_id) {
+void tkwi_write_target(tkwi_saving *saving, void *target, uintptr_t shape, uint64_t *name_and_id) {
     const tkw_names *const names = saving->job->names;
     for (uint32_t i = 0; names != NULL && i < names->target_count; i++) {
         uint64_t id = 0;
-        if (names->targets[i]->to_id(saving->job->user, target, &id)) {
+        if (names->targets[i]->address == shape &&
+            names->targets[i]->to_id(saving->job->user, target, &id)) {
             name_and_id[0] = tkwi_name_number(saving->walk, names->targets[i]);
             name_and_id[1] = id;
             return;
         }
     }
     tkwi_fail(saving->job, TKW_UNNAMED,
-              "No name has an id for a property's target, at 0x%" PRIxPTR ".", (uintptr_t)target);
+              "No name of its type and size has an id for a property's target, at 0x%" PRIxPTR ".",
+              (uintptr_t)target);
 }

@@ -73,8 +73,9 @@ void tkwi_write_table(tkwi_saving *saving, const tkwi_table *table);
 void tkwi_write_callback(tkwi_saving *saving, tkwi_name_kind kind, uintptr_t fn, void *arg,
                          uint64_t *name_and_id, const char *whose);
 
-/* The same for a property's target: the first TKWI_NAME_TARGET, by name, that has an id for it. */
-void tkwi_write_target(tkwi_saving *saving, void *target, uint64_t *name_and_id);
+/* The same for a property's target: the first TKWI_NAME_TARGET, by name, that has its shape and an
+ * id for it. */
+void tkwi_write_target(tkwi_saving *saving, void *target, uintptr_t shape, uint64_t *name_and_id);
 
 /* ---- Scopes have no order of their own, so they are numbered as they are first needed ---- */
 

@@ -126,9 +126,55 @@ static void a_chain_of_routines_that_await_each_other_takes_linear_time(void **s
     free(chain);
 }
 
+typedef struct {
+    const tkw_action *other;
+    tkw_ticks delay;
+    tkw_status status;
+} ladder_wait;
+
+static tkw_yield await_after_delay(void *arg, tkw_routine *routine) {
+    ladder_wait *wait = arg;
+    wait->status = routine->status;
+    TKW_ROUTINE_BEGIN(routine);
+    TKW_WAIT(routine, wait->delay);
+    TKW_AWAIT(routine, *wait->other);
+    TKW_ROUTINE_END(routine);
+}
+
+/* Each action awaits the two on the next rung, at any time, so most waits join two long parts. The
+ * last rung's waits, which come last, would close circles. */
+static void a_scattered_ladder_of_routines_that_await_two_takes_near_linear_time(void **state) {
+    large_store *f = *state;
+    const uint32_t size = f->size / 4;
+    tkw_action *trees = harness_calloc(size, sizeof *trees);
+    ladder_wait *waits = harness_calloc(2 * (size_t)size, sizeof *waits);
+    uint64_t seed = 1;
+    for (uint32_t i = 0; i < 2 * size; i++) {
+        const uint32_t other = (i / 4 + 1) * 2 + i % 2;
+        waits[i] = (ladder_wait){.other = &trees[other % size],
+                                 .delay = other < size ? harness_random(&seed, 4096) : 4096};
+    }
+    for (size_t i = 0; i < size; i++) {
+        trees[i] = PARALLEL(ROUTINE(await_after_delay, &waits[2 * i]),
+                            ROUTINE(await_after_delay, &waits[2 * i + 1]), WAIT(9999));
+        assert_ok(tkw_action_start(f->actions, trees[i], NULL));
+    }
+    assert_ok(tkw_advance(f->wheel, 4097));
+    for (uint32_t i = 0; i < 2 * size; i++) {
+        assert_int_equal(waits[i].status, i < 2 * size - 4 ? TKW_OK : TKW_INVALID);
+    }
+    for (size_t i = 0; i < size; i++) {
+        assert_ok(tkw_action_cancel(f->actions, trees[i]));
+    }
+    assert_ok(tkw_sync(f->wheel));
+    free(waits);
+    free(trees);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         LARGE_TEST(a_chain_of_routines_that_await_each_other_takes_linear_time),
+        LARGE_TEST(a_scattered_ladder_of_routines_that_await_two_takes_near_linear_time),
         LARGE_TEST(appends_at_every_depth_take_linear_time),
         LARGE_TEST(folded_parallels_of_calls_take_linear_time),
         LARGE_TEST(a_folded_sequence_inside_a_parallel_takes_linear_time),

@@ -6,7 +6,7 @@ CFLAGS_src/action/value = -ffp-contract=off
 CFLAGS_src/loop/arithmetic = -ffp-contract=off
 CFLAGS_src/loop/smoother = -ffp-contract=off
 CFLAGS_src/loop/stepper = -ffp-contract=off
-PINNED_TESTS += tests/action/test_easing
+PINNED_TESTS += tests/action/test_easing tests/action/test_saved_actions
 
 # Each layer's driver and model under libFuzzer, in the build that fuzz.mk describes.
 LAYER_FUZZ_SHARED := $(addprefix tests/action_model/,layer_driver.c layer_verdict.c naive_wheel.c \
