@@ -129,14 +129,29 @@ uint32_t tkwi_buckets_peek(const tkwi_buckets *buckets, uint32_t bucket, uint32_
     return copy_ring(buckets, bucket, indices, enough);
 }
 
-uint32_t tkwi_buckets_take_all(tkwi_buckets *buckets, uint32_t bucket, uint32_t *indices) {
-    const uint32_t count = copy_ring(buckets, bucket, indices, UINT32_MAX);
-    tkwi_chunk *const newest = &buckets->chunks[tkwi_buckets_newest(buckets, bucket)];
-    const uint32_t oldest = newest->next;
-    newest->next = buckets->free_chunk;
+TKWI_INLINE void free_ring(tkwi_buckets *buckets, uint32_t bucket, uint32_t newest) {
+    const uint32_t oldest = buckets->chunks[newest].next;
+    buckets->chunks[newest].next = buckets->free_chunk;
     buckets->free_chunk = oldest;
     set_empty(buckets, bucket);
+}
+
+static TKWI_OUT_OF_LINE uint32_t take_ring(tkwi_buckets *buckets, uint32_t bucket,
+                                           uint32_t *indices) {
+    const uint32_t count = copy_ring(buckets, bucket, indices, UINT32_MAX);
+    free_ring(buckets, bucket, tkwi_buckets_newest(buckets, bucket));
     return count;
+}
+
+/* In a small wheel most buckets have one chunk, and nothing to prefetch. */
+uint32_t tkwi_buckets_take_all(tkwi_buckets *buckets, uint32_t bucket, uint32_t *indices) {
+    const uint32_t cursor = buckets->cursors[bucket];
+    const uint32_t newest = tkwi_buckets_newest(buckets, bucket);
+    if (buckets->chunks[newest].next != newest) {
+        return take_ring(buckets, bucket, indices);
+    }
+    free_ring(buckets, bucket, newest);
+    return copy_chunk(buckets, newest, cursor, indices);
 }
 
 uint32_t tkwi_buckets_take_chunk(tkwi_buckets *buckets, uint32_t bucket, uint32_t *indices) {

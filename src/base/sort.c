@@ -15,7 +15,8 @@ enum {
 /* Counts the smaller keys for each item. That has no branch to mispredict, and it vectorises. */
 static void rank_sort(uint64_t *items, size_t count) {
     uint64_t unsorted[FEW];
-    int32_t keys[FEW] = {0};
+    int32_t keys[FEW + TKWI_LANES];
+    memset(keys + count, 0, TKWI_LANES * sizeof *keys);
     for (size_t i = 0; i < count; i++) {
         unsorted[i] = items[i];
         keys[i] = (int32_t)((int64_t)(items[i] >> 32) + INT32_MIN);
@@ -24,6 +25,7 @@ static void rank_sort(uint64_t *items, size_t count) {
     for (size_t first = 0; first < count; first += TKWI_LANES) {
         tkwi_count_smaller(keys, count, keys + first, ranks + first);
     }
+    TKWI_UNROLL(4)
     for (size_t i = 0; i < count; i++) {
         items[ranks[i]] = unsorted[i];
     }
@@ -64,7 +66,7 @@ TKWI_INLINE void radix_sort(uint64_t *items, uint64_t *spare, size_t count, uint
     for (uint32_t digit = 0; digit < digits; digit++) {
         const uint64_t *const from = digit % 2 == 0 ? items : spare;
         uint64_t *const to = digit % 2 == 0 ? spare : items;
-        TKWI_UNROLL(2)
+        TKWI_UNROLL(4)
         for (size_t i = 0; i < count; i++) {
             to[starts[digit_of(&from[i], digit)].of[digit]++] = from[i];
         }

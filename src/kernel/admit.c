@@ -25,12 +25,17 @@ void tkwi_admit_rest(tkwi_kernel *kernel, uint32_t index, tkwi_scope *scope, tkw
     if (scope != NULL) {
         tkwi_join_scope(kernel, scope, tkwi_timer_key(tables, word, index));
     }
+    const bool paused = (word & TKWI_STARTS_PAUSED) != 0;
+    if (scope != NULL && tkwi_pauses_or_family(scope) == 0 && !paused && kernel->policy == NULL) {
+        tkwi_schedule_add(&kernel->schedule, record, index, tkwi_max(due, kernel->first_open),
+                          tkwi_group_of(word));
+        return;
+    }
     const bool held = scope != NULL && tkwi_scope_is_held(tables, scope);
     if (kernel->policy != NULL) {
         kernel->policy->admit(kernel, index, held);
         return;
     }
-    const bool paused = (word & TKWI_STARTS_PAUSED) != 0;
     const tkwi_pace pace = scope != NULL ? tkwi_scope_pace(tables, scope) : TKWI_FULL_PACE;
     const tkw_ticks now = kernel->schedule.now;
     tkwi_set_overshoot(kernel, index, pace, 0);

@@ -226,8 +226,9 @@ static void apply_batches(tkwi_kernel *kernel, tkwi_node *submitted) {
     for (tkwi_node *next = tkwi_sort_batches(submitted); next != NULL;) {
         const tkwi_message *const batch = TKWI_CONTAINER(tkwi_message, node, next);
         next = tkwi_node_next(next);
-        if (next != NULL) {
-            kernel->key_collisions += tkwi_batch_key(next) == batch->batch.key ? 1 : 0;
+        if (next != NULL && tkwi_batch_key(next) == batch->batch.key) {
+            kernel->key_collisions++;
+            tkwi_counters_outdate(kernel);
         }
         stage_calls(&staged, tkwi_nodes_reverse(batch->batch.newest));
         free_message(kernel, batch);

@@ -2,9 +2,10 @@
 
 void tkwi_counters_show(tkwi_kernel *kernel) {
     tkwi_shown_counters *const shown = &kernel->shown;
+    /* Acquires from tkwi_counters_outdate. */
+    (void)atomic_exchange_explicit(&kernel->counters_are_behind, false, memory_order_acquire);
     tkwi_gauge_set(&shown->timers, kernel->pending);
     tkwi_gauge_set(&shown->scopes, tkwi_pool_in_use(&kernel->scope_pool, &kernel->free_scopes));
-    kernel->free_scopes_shown = kernel->free_scopes.top;
     atomic_store_explicit(&shown->calls, kernel->calls, memory_order_relaxed);
     atomic_store_explicit(&shown->carried_over, kernel->carried_over, memory_order_relaxed);
     atomic_store_explicit(&shown->key_collisions, kernel->key_collisions, memory_order_relaxed);

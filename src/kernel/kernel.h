@@ -145,6 +145,7 @@ struct tkwi_kernel {
     alignas(TKWI_CACHE_LINE) tkwi_marks ends; /* timers by index, and after them the scopes */
     alignas(TKWI_CACHE_LINE) tkwi_pool timer_pool;
     tkwi_pool scope_pool;
+    _Atomic(bool) counters_are_behind; /* see counters.h */
     alignas(TKWI_CACHE_LINE) tkwi_pool message_pool;
     tkwi_pool array_pool;
 
@@ -186,7 +187,6 @@ struct tkwi_kernel {
     uint32_t passes;       /* that the stage had made before the pass that a budget has stopped */
     uint32_t pass_size;    /* of a pass that may be made in parts, */
     uint32_t pass_left;    /* and how many of its items are still to come */
-    const uint32_t *free_scopes_shown;
     tkwi_shown_counters shown;
     uint64_t carried_over;
     uint64_t key_collisions;

@@ -1,6 +1,7 @@
 #include "kernel/scope.h"
 
 #include "kernel/apply.h"
+#include "kernel/counters.h"
 #include "kernel/end.h"
 #include "kernel/family.h"
 #include "kernel/parallel.h"
@@ -31,6 +32,7 @@ TKWI_INLINE uint64_t open_scope(tkwi_kernel *kernel, tkw_fn *on_end, void *arg, 
     scope->cells[1].arg = arg;
     tkwi_word_publish(&scope->word, generation | TKWI_SCOPE_OPEN | flags |
                                         (on_end != NULL ? TKWI_HAS_ON_END : 0));
+    tkwi_counters_outdate(kernel);
     return generation | scope_index;
 }
 
@@ -57,6 +59,7 @@ static void free_scope(tkwi_kernel *kernel, uint32_t scope_index, uint64_t word)
         tkwi_table_give(&tables->families, tkwi_pauses_or_family(scope));
     }
     tkwi_pool_recycle(&kernel->scope_pool, &kernel->free_scopes, scope_index, freed);
+    tkwi_counters_outdate(kernel);
 }
 
 void tkwi_scope_finish(tkwi_kernel *kernel, uint32_t scope_index) {
@@ -129,13 +132,9 @@ static void link_late_children(tkwi_kernel *kernel) {
 }
 
 /* Children first, and with no recursion, since any depth is allowed. */
-static void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state state) {
+static TKWI_OUT_OF_LINE void end_family(tkwi_kernel *kernel, tkwi_family *root,
+                                        tkwi_scope_state state) {
     const tkwi_tables *const tables = &kernel->claims.tables;
-    link_late_children(kernel);
-    tkwi_family *const root = tkwi_family_of(tables, tkwi_scope_at(tables, scope_index));
-    if (root == NULL) {
-        end_scope(kernel, scope_index, state);
-    }
     for (tkwi_family *family = root; family != NULL;) {
         if (family->children.first != 0) {
             family = tkwi_family_at(tables, family->children.first);
@@ -152,6 +151,17 @@ static void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state
         }
         end_scope(kernel, family->scope, state);
         family = family == root ? NULL : parent;
+    }
+}
+
+TKWI_INLINE void end_tree(tkwi_kernel *kernel, uint32_t scope_index, tkwi_scope_state state) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    link_late_children(kernel);
+    tkwi_family *const root = tkwi_family_of(tables, tkwi_scope_at(tables, scope_index));
+    if (TKWI_LIKELY(root == NULL)) {
+        end_scope(kernel, scope_index, state);
+    } else {
+        end_family(kernel, root, state);
     }
 }
 

@@ -14,7 +14,7 @@ TKWI_INLINE void enter(tkwi_kernel *kernel) {
 
 TKWI_INLINE void leave(tkwi_kernel *kernel) {
     kernel->busy = false;
-    tkwi_counters_show(kernel);
+    tkwi_counters_update(kernel);
 }
 
 /* A clock's tick is rounded up, so a tick that runs on time finds it one ahead. */
@@ -62,6 +62,7 @@ TKWI_INLINE bool run_stages(tkwi_kernel *kernel, uint32_t end, uint32_t passes, 
         due &= kernel->stage < kernel->groups ? UINT32_C(1) << kernel->stage : UINT32_MAX;
         if (TKWI_UNLIKELY(due != 0 && passes == kernel->max_passes)) {
             tkwi_carry_over(kernel, due);
+            tkwi_counters_outdate(kernel);
         } else if (in_steps && due != 0 && tkwi_pass_begin(kernel, due)) {
             kernel->passes = passes;
             return true;

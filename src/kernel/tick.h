@@ -17,8 +17,9 @@ TKWI_INLINE void tkwi_publish_now(tkwi_kernel *kernel) {
 /* Whether the next tick would find nothing to apply, move or call. No tick is open. */
 TKWI_INLINE bool tkwi_next_tick_is_empty(const tkwi_kernel *kernel) {
     const tkwi_schedule *const schedule = &kernel->schedule;
-    return schedule->now + 1 < schedule->next_cascade && !tkwi_intake_has_work(kernel) &&
-           !tkwi_counters_are_stale(kernel) && tkwi_groups_due(schedule, schedule->now + 1) == 0;
+    return schedule->now + 1 < schedule->next_cascade &&
+           tkwi_groups_due(schedule, schedule->now + 1) == 0 && !tkwi_intake_has_work(kernel) &&
+           !tkwi_counters_are_stale(kernel);
 }
 
 /* Whether the ticks up to `end` have nothing to move or call. No tick is open. */

@@ -16,6 +16,7 @@ TKWI_INLINE void tkwi_count_smaller(const int32_t *values, size_t count, const i
     four limit[TKWI_LANES / 4];
     four sum[TKWI_LANES / 4] = {{0}};
     memcpy(limit, limits, sizeof limit);
+    TKWI_UNROLL(2)
     for (size_t i = 0; i < count; i++) {
         const four value = {values[i], values[i], values[i], values[i]};
         TKWI_UNROLL(4)
