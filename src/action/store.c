@@ -38,8 +38,10 @@ static void lay_out(tkwi_arena *arena, const void *valid_config) {
     shape.row_size = sizeof(uint64_t);
     tkwi_table_init(&actions->run_words, arena, shape);
     actions->ease_heads = tkwi_table_add_column(&actions->run_words, arena, sizeof(ease_head));
-    actions->waits = tkwi_table_add_column(&actions->run_words, arena, sizeof(run_waits));
-    actions->ranks = tkwi_table_add_column(&actions->run_words, arena, sizeof(tkwi_rank));
+    /* Two columns in one piece, which spares a small store the padding. */
+    actions->ranks =
+        tkwi_table_add_column(&actions->run_words, arena, sizeof(tkwi_rank) + sizeof(run_waits));
+    actions->waits = placed != NULL ? (run_waits *)(void *)(actions->ranks + runs + 1) : NULL;
     actions->runs = tkwi_table_add_column(&actions->run_words, arena, sizeof(action_run));
 }
 
