@@ -27,6 +27,7 @@
 #ifndef TICKWHEEL_LENS_H
 #define TICKWHEEL_LENS_H
 
+#include <tickwheel/state.h>
 #include <tickwheel/tickwheel.h>
 
 #ifdef __cplusplus
@@ -74,7 +75,8 @@ typedef struct {
     tkw_lens_fn *on_change; /* told of each lens twice: acquired, then how it ended; may be NULL */
     void *arg;
     const tkw_memory *memory; /* copied; NULL: the set finds its own */
-    uint64_t reserved[3];
+    uint64_t id; /* tells a load or an import which set is which; else the order of creation does */
+    uint64_t reserved[2];
 } tkw_lens_set_config;
 
 /* The bytes that a set with this config takes, all told. `config` may be NULL.
@@ -153,6 +155,15 @@ typedef bool tkw_lens_visit_fn(void *arg, tkw_lens lens, void *payload);
  * that are acquired meanwhile.
  * Owner. O(lenses). TKW_INVALID for a null `visit`. */
 TKW_API tkw_status tkw_lens_visit(tkw_lens_set *set, tkw_lens_visit_fn *visit, void *arg);
+
+/* ---- State: a set is rolled back, hashed and saved with its wheel (see state.h) ---- */
+
+/* Names an on-finish callback, and answers as tkw_names_add does. The spec's own `fn` is null. A
+ * set's `on_change` is part of its config, and needs no name. */
+TKW_API tkw_status tkw_names_add_lens(tkw_names *names, const tkw_name_spec *spec, tkw_lens_fn *fn);
+
+/* As tkw_arrived_timer. */
+TKW_API tkw_lens tkw_arrived_lens(const tkw_arrivals *arrivals, tkw_lens old);
 
 #ifdef __cplusplus
 }

@@ -15,9 +15,7 @@ static void retain(tkw_lens_set *set) {
 }
 
 static void fill(tkw_lens_set *set, tkwi_lens *lens, const tkw_lens_spec *spec, bool is_batched) {
-    memset(&lens->acquire, 0, set->lenses.row_size - offsetof(tkwi_lens, acquire));
-    lens->acquire.post.layer = &set->layer;
-    lens->finish.layer = &set->layer;
+    tkwi_lens_clear(set, lens);
     lens->on_finish = spec->on_finish;
     lens->arg = spec->arg;
     lens->users = is_batched ? 2 : 1;
@@ -27,11 +25,12 @@ static void fill(tkw_lens_set *set, tkwi_lens *lens, const tkw_lens_spec *spec, 
     }
 }
 
+/* With no ticks the timer is paused. A delay of 0 would leave it 0 or 1, and so change the hash. */
 static tkw_status begin_timer(tkw_lens_set *set, tkwi_lens *lens, tkw_wheel *route,
                               const tkw_lens_spec *spec, tkwi_new_timer *timer) {
     const tkw_spec wanted = {.fn = tkwi_lens_on_timer,
                              .arg = lens,
-                             .delay = spec->ticks,
+                             .delay = tkwi_max(spec->ticks, 1),
                              .group = set->group,
                              .flags = TKW_NOTIFY_END | (spec->ticks == 0 ? TKW_START_PAUSED : 0),
                              .scope = spec->scope};

@@ -2,10 +2,7 @@
 #include "kernel/apply.h"
 #include "kernel/route.h"
 #include "lens/set.h"
-
-static tkwi_links order_links(const tkw_lens_set *set) {
-    return tkwi_links_at(set->lenses.rows, set->lenses.row_size, offsetof(tkwi_lens, link));
-}
+#include "lens/state.h"
 
 static tkw_lens_event event_of(tkw_lens_set *set, uint32_t index, tkw_lens_change change) {
     const tkw_lens lens = {tkwi_table_handle(&set->lenses, tkwi_table_key_at(&set->lenses, index))};
@@ -28,7 +25,7 @@ static uint32_t *callback_depth(tkw_lens_set *set) {
 
 /* Each callback gets the wheel anew, since the one before may have destroyed it. */
 static void tell(tkw_lens_set *set, tkw_lens_fn *fn, void *arg, tkw_lens_event *event) {
-    if (fn != NULL) {
+    if (fn != NULL && event->change != TKWI_LENS_DROPPED) {
         event->wheel = set->wheel;
         ++*callback_depth(set);
         fn(arg, event);
@@ -45,7 +42,7 @@ static void leave_order(tkw_lens_set *set, uint32_t index) {
             visit->last = link.previous;
         }
     }
-    tkwi_list_remove(&set->order, order_links(set), index);
+    tkwi_list_remove(&set->order, tkwi_lens_order_links(set), index);
 }
 
 /* An end may be due before the acquire has been told, and then it waits for that. */
@@ -55,9 +52,8 @@ static void tell_end(tkw_lens_set *set, uint32_t index) {
     if (!lens->acquire_is_told || lens->end_is_told) {
         return;
     }
-    const uint32_t state = tkwi_table_low_bits(&set->lenses, tkwi_word_load(&lens->word));
-    TKWI_ASSERT(state > TKWI_LENS_ENDED && set->wheel != NULL);
-    tkw_lens_event event = event_of(set, index, (tkw_lens_change)(state - TKWI_LENS_ENDED));
+    tkw_lens_event event = event_of(set, index, tkwi_lens_cause(set, index));
+    TKWI_ASSERT(event.change != TKW_LENS_ACQUIRED && set->wheel != NULL);
     lens->end_is_told = true;
     leave_order(set, index);
     if (lens->timer != 0) {
@@ -65,7 +61,7 @@ static void tell_end(tkw_lens_set *set, uint32_t index) {
     }
     tell(set, set->on_change, set->arg, &event);
     tell(set, lens->on_finish, lens->arg, &event);
-    const tkwi_links links = TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link);
+    const tkwi_links links = tkwi_lens_callback_links(set);
     for (uint32_t row; (row = tkwi_list_take_first(&lens->callbacks, links)) != 0;) {
         const tkwi_lens_callback *const callback = tkwi_table_row(&set->callbacks, row);
         tkw_lens_fn *const fn = callback->fn;
@@ -82,7 +78,9 @@ static void tell_acquire(tkw_lens_set *set, uint32_t index) {
     tkw_lens_event event = event_of(set, index, TKW_LENS_ACQUIRED);
     lens->acquire_is_told = true;
     lens->users++;
-    tell(set, set->on_change, set->arg, &event);
+    if (tkwi_lens_cause(set, index) != TKWI_LENS_DROPPED) {
+        tell(set, set->on_change, set->arg, &event);
+    }
     if (lens->end_is_due) {
         tell_end(set, index);
     }
@@ -90,7 +88,7 @@ static void tell_acquire(tkw_lens_set *set, uint32_t index) {
 }
 
 void tkwi_lens_admit(tkw_lens_set *set, uint32_t index) {
-    tkwi_list_append(&set->order, order_links(set), index);
+    tkwi_lens_join_order(set, index);
     tkwi_lens_make_live(set, tkwi_table_key_at(&set->lenses, index));
     tell_acquire(set, index);
 }
@@ -103,16 +101,20 @@ static bool end_now(tkw_lens_set *set, uint64_t key, tkw_lens_change cause) {
     return claimed;
 }
 
-/* ---- Reports of other threads' plain calls ---- */
-
-static uint32_t *next_report(const tkw_lens_set *set, uint32_t report) {
-    return &tkwi_lens_at(set, report / 2)->next_report[report % 2];
+/* If its acquire is still to be reported, the row waits for that, though nobody is told. */
+void tkwi_lens_drop(tkw_lens_set *set, uint32_t index, bool has_claimed) {
+    tkwi_lens_at(set, index)->timer = 0;
+    if (has_claimed) {
+        tell_end(set, index);
+    }
+    release_row(set, index);
+    tkwi_lens_set_release(set);
 }
 
+/* ---- Reports of other threads' plain calls ---- */
+
 static void queue_report(tkw_lens_set *set, uint32_t index, bool is_end) {
-    const uint32_t report = 2 * index + (is_end ? 1 : 0);
-    *(set->report_count++ != 0 ? next_report(set, set->last_report) : &set->first_report) = report;
-    set->last_report = report;
+    tkwi_lens_list_report(set, index, is_end);
     if (set->notice_rounds == 0) {
         tkwi_notice_queue(set->kernel, &set->layer, &set->notice);
     }
@@ -131,7 +133,7 @@ static void give_reports(tkw_lens_set *set) {
     set->is_reporting = true;
     for (uint32_t left = set->report_count; left != 0 && set->report_count != 0; left--) {
         const uint32_t report = set->first_report;
-        set->first_report = *next_report(set, report);
+        set->first_report = *tkwi_lens_next_report(set, report);
         set->report_count--;
         (report % 2 == 0 ? tell_acquire : tell_end)(set, report / 2);
     }
@@ -210,7 +212,7 @@ static void apply(tkwi_layer *layer, tkwi_post *post) {
         queue_report(set, index, true);
     } else if (index != 0 && !tkwi_lens_at(set, index)->is_batched) {
         /* It is counted already, so a visit must meet it, even before its report. */
-        tkwi_list_append(&set->order, order_links(set), index);
+        tkwi_lens_join_order(set, index);
         queue_report(set, index, false);
     } else {
         tkwi_notice_queue(set->kernel, layer, &((tkwi_lens_call *)post)->notice);
@@ -255,7 +257,7 @@ static void wheel_ends(tkwi_layer *layer) {
 }
 
 const tkwi_layer_type tkwi_lens_layer = {
-    .apply = apply, .notify = notify, .wheel_ends = wheel_ends};
+    .apply = apply, .notify = notify, .wheel_ends = wheel_ends, .state = &tkwi_lens_state};
 
 /* ---- The owner's calls ---- */
 
@@ -277,7 +279,8 @@ tkw_status tkw_lens_on_finish(tkw_lens_set *set, tkw_lens lens, tkw_lens_fn *fn,
     }
     const uint64_t key = tkwi_table_key(&set->lenses, lens.id);
     tkwi_lens *const row = tkwi_lens_at(set, tkwi_table_low_bits(&set->lenses, key));
-    if (tkwi_table_state(&set->lenses, key) == 0 || row->end_is_told) {
+    if (tkwi_table_state(&set->lenses, key) == 0 || row->end_is_told ||
+        tkwi_lens_cause(set, tkwi_table_low_bits(&set->lenses, key)) == TKWI_LENS_DROPPED) {
         tell(set, fn, arg,
              &(tkw_lens_event){.set = set, .lens = lens, .change = TKW_LENS_FINISHED});
         return TKW_OK;
@@ -289,8 +292,7 @@ tkw_status tkw_lens_on_finish(tkw_lens_set *set, tkw_lens lens, tkw_lens_fn *fn,
     tkwi_lens_callback *const callback = tkwi_table_row(&set->callbacks, index);
     callback->fn = fn;
     callback->arg = arg;
-    tkwi_list_append(&row->callbacks, TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link),
-                     index);
+    tkwi_list_append(&row->callbacks, tkwi_lens_callback_links(set), index);
     return TKW_OK;
 }
 

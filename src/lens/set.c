@@ -28,6 +28,7 @@ static tkw_lens_set *lay_out_set(tkwi_arena *arena, const tkw_lens_set_config *c
     tkw_lens_set *const set = placed != NULL ? placed : &stand_in;
     *set = (tkw_lens_set){.on_change = config->on_change,
                           .arg = config->arg,
+                          .id = config->id,
                           .payload_size = config->payload_size,
                           .group = (uint8_t)config->group,
                           .references = 1};

@@ -10,6 +10,7 @@
 #include "kernel/inbox.h"
 #include "kernel/layer.h"
 
+#include <string.h>
 #include <tickwheel/lens.h>
 
 enum {
@@ -17,6 +18,9 @@ enum {
     TKWI_LENS_LIVE,
     TKWI_LENS_ENDED /* plus its tkw_lens_change */
 };
+
+/* In place of a tkw_lens_change: the lens has gone with tkw_scope_drop, and nobody is told. */
+#define TKWI_LENS_DROPPED ((tkw_lens_change)(TKW_LENS_DESTROYED + 1))
 
 /* A call in a batch is a post until the batch is applied, and then waits as a notice. */
 typedef union {
@@ -28,7 +32,10 @@ typedef union {
 typedef struct {
     alignas(TKWI_MAX_ALIGNMENT) _Atomic(uint64_t) word;
     /* The rest is the acquirer's at first, and then the owner's, but for the finisher's post. */
-    tkwi_lens_call acquire;
+    union {
+        tkwi_lens_call acquire;
+        uint64_t rank; /* once it is in the order, so that an export need not walk that */
+    };
     tkwi_post finish;
     uint64_t timer; /* a key, or 0: only ticks and scopes need one */
     tkw_lens_fn *on_finish;
@@ -72,6 +79,7 @@ struct tkw_lens_set {
     tkw_wheel *wheel; /* NULL once it has ended; then only the kernel's own calls use `kernel` */
     tkw_lens_fn *on_change;
     void *arg;
+    uint64_t id;
     uint32_t payload_size;
     uint8_t group;
     bool is_embedded;
@@ -83,6 +91,7 @@ struct tkw_lens_set {
 
     /* The owner's alone. */
     tkwi_list order;
+    uint64_t next_rank;
     uint32_t first_report; /* of other threads' plain calls: twice the index, plus 1 for an end */
     uint32_t last_report;
     uint32_t report_count;
@@ -100,6 +109,53 @@ static inline tkwi_lens *tkwi_lens_at(const tkw_lens_set *set, uint32_t index) {
 
 static inline void *tkwi_lens_payload(const tkw_lens_set *set, uint32_t index) {
     return set->payload_size == 0 ? NULL : tkwi_lens_at(set, index) + 1;
+}
+
+/* Readies a row that has just been taken. */
+static inline void tkwi_lens_clear(tkw_lens_set *set, tkwi_lens *lens) {
+    memset(&lens->acquire, 0, set->lenses.row_size - offsetof(tkwi_lens, acquire));
+    lens->acquire.post.layer = &set->layer;
+    lens->finish.layer = &set->layer;
+}
+
+static inline tkwi_links tkwi_lens_order_links(const tkw_lens_set *set) {
+    return tkwi_links_at(set->lenses.rows, set->lenses.row_size, offsetof(tkwi_lens, link));
+}
+
+static inline tkwi_lens_callback *tkwi_lens_callback_at(const tkw_lens_set *set, uint32_t index) {
+    return tkwi_table_row(&set->callbacks, index);
+}
+
+static inline tkwi_links tkwi_lens_callback_links(const tkw_lens_set *set) {
+    return TKWI_LINKS(set->callbacks.rows, tkwi_lens_callback, link);
+}
+
+/* TKW_LENS_ACQUIRED for a lens in use that has not ended. */
+static inline tkw_lens_change tkwi_lens_cause(const tkw_lens_set *set, uint32_t index) {
+    const uint32_t state =
+        tkwi_table_low_bits(&set->lenses, tkwi_word_load(&tkwi_lens_at(set, index)->word));
+    return (tkw_lens_change)tkwi_excess(state, TKWI_LENS_ENDED);
+}
+
+/* Owner. */
+static inline uint32_t *tkwi_lens_next_report(const tkw_lens_set *set, uint32_t report) {
+    return &tkwi_lens_at(set, report / 2)->next_report[report % 2];
+}
+
+/* Owner. Puts a lens last in the order. In a set that is closing, its post may be in a batch. */
+static inline void tkwi_lens_join_order(tkw_lens_set *set, uint32_t index) {
+    tkwi_list_append(&set->order, tkwi_lens_order_links(set), index);
+    if (!set->is_closed) {
+        tkwi_lens_at(set, index)->rank = set->next_rank++;
+    }
+}
+
+/* Owner. Puts a report last among those that wait. */
+static inline void tkwi_lens_list_report(tkw_lens_set *set, uint32_t index, bool is_end) {
+    const uint32_t report = 2 * index + (is_end ? 1 : 0);
+    *(set->report_count++ != 0 ? tkwi_lens_next_report(set, set->last_report)
+                               : &set->first_report) = report;
+    set->last_report = report;
 }
 
 /* With no wheel left, whoever has the set is its owner. */
@@ -157,6 +213,10 @@ void tkwi_lens_admit(tkw_lens_set *set, uint32_t index);
 
 /* Catches up, and ends a lens. False if it had ended. */
 bool tkwi_lens_end(tkw_lens_set *set, uint64_t key, tkw_lens_change cause);
+
+/* Ends a lens whose timer the kernel is about to free with no notice. `has_claimed` is false if
+ * it had ended already, and then that is still told. */
+void tkwi_lens_drop(tkw_lens_set *set, uint32_t index, bool has_claimed);
 
 /* Ends every lens, and refuses new ones. */
 void tkwi_lens_close(tkw_lens_set *set);

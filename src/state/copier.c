@@ -139,8 +139,11 @@ void tkwi_copy_kernel(tkwi_copier *copier, tkwi_kernel *kernel) {
     tkwi_copy_bytes(copier, &kernel->last_layer_notice, sizeof(tkwi_notice *));
     TKWI_COPY(copier, kernel->advance_end);
     TKWI_COPY(copier, kernel->horizon);
+    TKWI_COPY(copier, kernel->most_rate);
     if (tkwi_copier_rewinds(copier)) {
         kernel->first_open = kernel->schedule.now + 1;
+        /* Places go back, and no notice is being given. */
+        kernel->notices_before = 0;
     }
 }
 
