@@ -9,6 +9,7 @@
 #include "kernel/family.h"
 #include "kernel/inbox.h"
 #include "kernel/layer.h"
+#include "kernel/parallel.h"
 #include "kernel/scope.h"
 
 #include <string.h>
@@ -190,6 +191,8 @@ static void stage_calls(stage *staged, tkwi_node *oldest) {
             const tkwi_message *const message = TKWI_CONTAINER(tkwi_message, node, node);
             *room = message->command;
             free_message(kernel, message);
+        } else if (kernel->settling && tkwi_is_pass_message(tkwi_parallel_of(kernel), node)) {
+            *room = TKWI_CONTAINER(tkwi_message, node, node)->command;
         } else if (tkwi_lies_in(&kernel->claims.tables.families, node)) {
             *room = (tkwi_command){
                 .verb = TKWI_LINK,

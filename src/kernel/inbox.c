@@ -117,7 +117,8 @@ static void send_node(tkw_wheel *handle, tkwi_node *node) {
 }
 
 static TKWI_OUT_OF_LINE void send_message(tkw_wheel *handle, const tkwi_command *command) {
-    tkwi_message *const message = take_message(handle->kernel);
+    tkwi_message *message = tkwi_is_call_batch(handle) ? tkwi_take_pass_message(handle) : NULL;
+    message = message != NULL ? message : take_message(handle->kernel);
     message->command = *command;
     send_node(handle, &message->node);
 }
@@ -248,8 +249,7 @@ static tkw_status record_close(tkw_wheel *handle, uint64_t scope_key) {
     const tkw_status status =
         tkwi_send(handle, &(tkwi_command){.verb = TKWI_SCOPE_CLOSE, .key = scope_key}, 0);
     if (status == TKW_OK && tkwi_is_call_batch(handle)) {
-        tkwi_call_batch *const batch =
-            TKWI_CONTAINER(tkwi_call_batch, message.batch.handle, handle);
+        tkwi_call_batch *const batch = tkwi_call_batch_of(handle);
         batch->closes_scope |=
             tkwi_scope_is_within(&handle->kernel->claims.tables, batch->scope_key, scope_key);
     }

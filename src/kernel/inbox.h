@@ -23,14 +23,21 @@ static inline tkwi_message *tkwi_batch_of(tkw_wheel *handle) {
  * nodes alone: most calls would use little of an array. */
 typedef struct {
     tkwi_message message;
-    uint64_t scope_key; /* the call's, or 0 */
-    bool closes_scope;  /* it has recorded the close of that, or of an ancestor */
+    uint64_t scope_key;    /* the call's, or 0 */
+    bool closes_scope;     /* it has recorded the close of that, or of an ancestor */
+    uint32_t next_message; /* its share of the pass's messages, */
+    uint32_t messages_end;
+    uint32_t last_share; /* and how large that was */
 } tkwi_call_batch;
 
 static inline bool tkwi_is_call_batch(const tkw_wheel *handle) {
     const tkwi_table *const messages = &handle->kernel->messages;
     return tkwi_is_batch(handle) &&
            (uintptr_t)handle - (uintptr_t)messages->rows >= messages->bytes;
+}
+
+static inline tkwi_call_batch *tkwi_call_batch_of(tkw_wheel *handle) {
+    return TKWI_CONTAINER(tkwi_call_batch, message.batch.handle, handle);
 }
 
 /* tkwi_read_present for a call on `handle`. A parallel call counts from its tick, as any other. */

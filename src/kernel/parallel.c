@@ -17,9 +17,10 @@ enum {
 
 /* ---- Memory ---- */
 
-static void lay_out_parallel(tkwi_arena *arena, const void *tables_arg) {
-    const tkwi_tables *const tables = tables_arg;
-    tkwi_parallel stand_in;
+static void lay_out_parallel(tkwi_arena *arena, const void *kernel_arg) {
+    const tkwi_kernel *const kernel = kernel_arg;
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_parallel stand_in = {.kernel = NULL};
     tkwi_parallel *const placed = tkwi_arena_take(arena, 1, sizeof stand_in);
     tkwi_parallel *const parallel = placed != NULL ? placed : &stand_in;
     const uint64_t timers = (uint64_t)tables->timers.last_index + 1;
@@ -28,6 +29,8 @@ static void lay_out_parallel(tkwi_arena *arena, const void *tables_arg) {
     parallel->next_in_unit = tkwi_arena_take(arena, timers, sizeof(uint32_t));
     parallel->results = tkwi_arena_take(arena, timers, sizeof(tkwi_call_result));
     parallel->unsettled = tkwi_arena_take(arena, timers, sizeof(tkwi_unsettled));
+    parallel->message_count = kernel->most_credits;
+    parallel->messages = tkwi_arena_take(arena, parallel->message_count, sizeof(tkwi_message));
     parallel->unit_of_scope = tkwi_arena_take(arena, scopes, sizeof(uint32_t));
     parallel->scope_gates = tkwi_arena_take(arena, scopes, sizeof(uint64_t));
 }
@@ -35,7 +38,7 @@ static void lay_out_parallel(tkwi_arena *arena, const void *tables_arg) {
 static tkwi_parallel *create_parallel(tkwi_kernel *kernel) {
     tkwi_block block;
     tkwi_parallel *const parallel =
-        tkwi_arena_build_beside(&kernel->block, lay_out_parallel, &kernel->claims.tables, &block);
+        tkwi_arena_build_beside(&kernel->block, lay_out_parallel, kernel, &block);
     if (parallel != NULL) {
         parallel->kernel = kernel;
         parallel->block = block;
@@ -137,6 +140,7 @@ static void change_owner(tkwi_kernel *first, uintptr_t from, uintptr_t to) {
 static void call_everywhere(tkwi_parallel *parallel) {
     tkwi_kernel *const kernel = parallel->kernel;
     const uintptr_t owner = tkwi_thread_id();
+    atomic_store_explicit(&parallel->messages_taken, 0, memory_order_relaxed);
     change_owner(kernel, owner, OWNER_SET_ASIDE);
     parallel->groups[kernel->stage].parallel_for(parallel->groups[kernel->stage].arg,
                                                  tkwi_call_units, parallel, parallel->unit_count);
@@ -181,7 +185,7 @@ static void order_new_children(const tkwi_parallel *parallel, uint32_t count) {
         for (tkwi_node *node = called ? parallel->results[at].recorded : NULL; node != NULL;
              node = tkwi_node_next(node)) {
             const tkwi_message *const message = TKWI_CONTAINER(tkwi_message, node, node);
-            if (tkwi_lies_in(&kernel->messages, node) &&
+            if ((tkwi_is_pass_message(parallel, node) || tkwi_lies_in(&kernel->messages, node)) &&
                 message->command.verb == TKWI_SCOPE_GO_LAST) {
                 (void)tkwi_scope_change(kernel, &message->command);
             }

@@ -44,6 +44,10 @@ struct tkwi_parallel {
     tkwi_call_result *results; /* by position */
     uint32_t *unit_of_scope;   /* stale unless that unit names the scope */
     tkwi_unsettled *unsettled; /* by timer */
+    /* The calls' commands, so that threads seldom meet at the pool. They still count towards
+     * `max_commands`, and all are free again after the pass. */
+    tkwi_message *messages;
+    uint32_t message_count;
     uint32_t unit_count;
     uint32_t noted; /* how many of `unsettled` are not zero, */
     uint32_t ended; /* and how many of those have ended */
@@ -52,9 +56,10 @@ struct tkwi_parallel {
     uint64_t first_number;
     _Atomic(uint64_t) *scope_gates; /* by scope: see parallel_call.c */
     alignas(TKWI_CACHE_LINE) _Atomic(uint64_t) last_settled;
+    _Atomic(uint64_t) messages_taken;
 };
 
-/* Owner. Relaxed: only an owner writes it. */
+/* For the owner and its parallel calls. Relaxed: only an owner writes it. */
 static inline tkwi_parallel *tkwi_parallel_of(const tkwi_kernel *kernel) {
     return atomic_load_explicit(&kernel->parallel, memory_order_relaxed);
 }
@@ -71,6 +76,14 @@ void tkwi_parallel_pass(tkwi_kernel *kernel, const uint64_t *items, uint32_t cou
 
 /* The tkw_range_fn, for a tkwi_parallel. */
 void tkwi_call_units(void *parallel_arg, uint32_t first, uint32_t end);
+
+/* For a parallel call's batch. NULL if they are used up. */
+tkwi_message *tkwi_take_pass_message(tkw_wheel *handle);
+
+static inline bool tkwi_is_pass_message(const tkwi_parallel *parallel, const tkwi_node *node) {
+    return (uintptr_t)node - (uintptr_t)parallel->messages <
+           parallel->message_count * sizeof(tkwi_message);
+}
 
 /* Any thread, after tkwi_stop_calls_in, and the same for parallel calls. */
 bool tkwi_stop_parallel_calls_in(const tkwi_kernel *kernel, uint64_t scope_key);

@@ -19,7 +19,8 @@
 
 enum {
     UNIT_RECORDS_AHEAD = 8,
-    UNIT_ARGS_AHEAD = 4
+    UNIT_ARGS_AHEAD = 4,
+    LARGEST_SHARE = 64
 };
 
 bool tkwi_stop_parallel_calls_in(const tkwi_kernel *kernel, uint64_t scope_key) {
@@ -68,6 +69,25 @@ static bool enter_scope(const tkwi_parallel *parallel, uint64_t scope_key, uint6
         }
     }
     return true;
+}
+
+/* Each share is twice the last, so that a short range leaves little of its own unused. */
+tkwi_message *tkwi_take_pass_message(tkw_wheel *handle) {
+    tkwi_parallel *const parallel = tkwi_parallel_of(handle->kernel);
+    tkwi_call_batch *const batch = tkwi_call_batch_of(handle);
+    if (batch->next_message == batch->messages_end) {
+        batch->last_share = tkwi_clamp(UINT64_C(2) * batch->last_share, 1, LARGEST_SHARE);
+        /* Relaxed: the parallel-for has ordered this after the messages' last use. */
+        const uint64_t first = atomic_fetch_add_explicit(&parallel->messages_taken,
+                                                         batch->last_share, memory_order_relaxed);
+        if (first >= parallel->message_count) {
+            return NULL;
+        }
+        batch->next_message = (uint32_t)first;
+        batch->messages_end =
+            (uint32_t)tkwi_min(first + batch->last_share, parallel->message_count);
+    }
+    return &parallel->messages[batch->next_message++];
 }
 
 /* A timer that is not called is left for the owner. */
@@ -119,7 +139,7 @@ void tkwi_call_units(void *parallel_arg, uint32_t first, uint32_t end) {
     if (first >= end) {
         return;
     }
-    tkwi_call_batch batch;
+    tkwi_call_batch batch = {.last_share = 0};
     tkwi_batch_init(kernel, &batch.message, 0);
     tkw_call call = tkwi_blank_call(kernel);
     call.wheel = &batch.message.batch.handle;

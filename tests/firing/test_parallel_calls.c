@@ -233,6 +233,28 @@ static void a_full_batch_loses_no_timer_and_says_so(void **state) {
     rig_destroy(r);
 }
 
+static tkw_ticks postpone_twice(void *refusals, const tkw_call *call) {
+    for (int i = 0; i < 2; i++) {
+        *(uint32_t *)refusals += tkw_postpone(call->wheel, call->timer, 1) != TKW_OK;
+    }
+    return TKW_CONTINUE;
+}
+
+static void every_split_can_use_all_of_max_commands(void **state) {
+    rig *r = *state;
+    tkw_timer timers[50];
+    uint32_t refusals = 0;
+    CONFIGURE_PARALLEL(r, .max_timers = 64, .max_commands = 2 * COUNT_OF(timers));
+    for (size_t i = 0; i < COUNT_OF(timers); i++) {
+        timers[i] = tkw_every(r->wheel, 1, postpone_twice, &refusals);
+    }
+    rig_advance_to(r, 4);
+    assert_int_equal(refusals, 0);
+    for (size_t i = 0; i < COUNT_OF(timers); i++) {
+        assert_int_equal(rig_info(r, timers[i]).remaining, 3);
+    }
+}
+
 static void a_pass_needs_no_room_of_its_own(void **state) {
     rig *r = *state;
     CONFIGURE_PARALLEL(r, .max_timers = 8, .max_commands = 1);
@@ -315,6 +337,7 @@ int main(void) {
         ON_EVERY_SPLIT(a_plain_cancel_or_close_is_definite_during_the_pass),
         ON_EVERY_SPLIT(a_scope_in_a_closed_ones_room_is_called),
         ON_EVERY_SPLIT(a_full_batch_loses_no_timer_and_says_so),
+        ON_EVERY_SPLIT(every_split_can_use_all_of_max_commands),
         ON_EVERY_SPLIT(a_pass_needs_no_room_of_its_own),
         ON_SPLIT(other_groups_and_the_closing_stay_on_the_owner, whole),
         ON_SPLIT(a_faulty_parallel_for_loses_and_doubles_no_call, whole),
