@@ -132,8 +132,9 @@ static void give_reports(tkw_lens_set *set) {
     const bool was_reporting = set->is_reporting;
     set->is_reporting = true;
     for (uint32_t left = set->report_count; left != 0 && set->report_count != 0; left--) {
-        const uint32_t report = set->first_report;
-        set->first_report = *tkwi_lens_next_report(set, report);
+        uint32_t *const first = tkwi_lens_next_report(set, set->last_report);
+        const uint32_t report = *first;
+        *first = *tkwi_lens_next_report(set, report);
         set->report_count--;
         (report % 2 == 0 ? tell_acquire : tell_end)(set, report / 2);
     }

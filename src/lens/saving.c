@@ -71,8 +71,8 @@ static void write_reports(lens_walk *walk) {
     const tkw_lens_set *const set = walk->set;
     tkwi_output *const reports =
         tkwi_write_section(walk->saving, &tkwi_lens_reports_schema, set->report_count);
-    uint32_t report = set->first_report;
-    for (uint32_t i = 0; i < set->report_count; i++, report = *tkwi_lens_next_report(set, report)) {
+    for (uint32_t i = 0, report = set->last_report; i < set->report_count; i++) {
+        report = *tkwi_lens_next_report(set, report);
         write_if_missing(walk, report / 2);
         uint64_t *const row = tkwi_add_row(reports);
         row[TKWI_LENS_REPORTS_LENS] = tkwi_number_of(&walk->numbers, report / 2);
@@ -110,7 +110,8 @@ static void write_whole_set(lens_walk *walk) {
 /* The timers' order can differ from the set's, where a callback acquired amid a batch. */
 static void sort_by_rank(const tkw_lens_set *set, uint64_t *items, uint64_t *spare,
                          uint32_t count) {
-    for (uint32_t shift = 0; shift < 64 && set->next_rank >> shift != 0 && count > 1; shift += 32) {
+    const uint64_t last_rank = tkwi_lens_at(set, set->order.last)->rank;
+    for (uint32_t shift = 0; shift < 64 && last_rank >> shift != 0 && count > 1; shift += 32) {
         for (uint32_t i = 0; i < count; i++) {
             const uint32_t index = tkwi_item_index(items[i]);
             items[i] = tkwi_item((uint32_t)(tkwi_lens_at(set, index)->rank >> shift), index);
@@ -170,8 +171,8 @@ void tkwi_lens_write(tkwi_saving *saving) {
     for (uint32_t i = 0; i < saving->timer_count; i++) {
         tkwi_numbering_put(&walk.timers, lens_of_timer(&walk, i), saving->timers[i].number);
     }
-    uint32_t report = set->first_report;
-    for (uint32_t i = 0; i < set->report_count; i++, report = *tkwi_lens_next_report(set, report)) {
+    for (uint32_t i = 0, report = set->last_report; i < set->report_count; i++) {
+        report = *tkwi_lens_next_report(set, report);
         if (report % 2 != 0) {
             tkwi_numbering_put(&walk.end_reports, report / 2, 1);
         }

@@ -84,6 +84,7 @@ struct tkw_lens_set {
     uint8_t group;
     bool is_embedded;
     bool is_closed;
+    bool is_reporting; /* the owner's */
     tkwi_table lenses;
     tkwi_table callbacks;
     _Atomic(uint32_t) live;
@@ -91,14 +92,12 @@ struct tkw_lens_set {
 
     /* The owner's alone. */
     tkwi_list order;
-    uint64_t next_rank;
-    uint32_t first_report; /* of other threads' plain calls: twice the index, plus 1 for an end */
+    /* Other threads' plain calls, in a ring. A report is twice the index, plus 1 for an end. */
     uint32_t last_report;
     uint32_t report_count;
     uint32_t callback_depth;
     uint32_t notice_rounds; /* one for each report that asked for it; 0: it is not queued */
-    bool is_reporting;
-    tkwi_notice notice; /* gives the reports, unless one of the owner's calls comes first */
+    tkwi_notice notice;     /* gives the reports, unless one of the owner's calls comes first */
     tkwi_lens_visit *visits;
     tkwi_block block;
 };
@@ -144,17 +143,22 @@ static inline uint32_t *tkwi_lens_next_report(const tkw_lens_set *set, uint32_t 
 
 /* Owner. Puts a lens last in the order. In a set that is closing, its post may be in a batch. */
 static inline void tkwi_lens_join_order(tkw_lens_set *set, uint32_t index) {
-    tkwi_list_append(&set->order, tkwi_lens_order_links(set), index);
     if (!set->is_closed) {
-        tkwi_lens_at(set, index)->rank = set->next_rank++;
+        tkwi_lens_at(set, index)->rank = tkwi_lens_at(set, set->order.last)->rank + 1;
     }
+    tkwi_list_append(&set->order, tkwi_lens_order_links(set), index);
 }
 
 /* Owner. Puts a report last among those that wait. */
 static inline void tkwi_lens_list_report(tkw_lens_set *set, uint32_t index, bool is_end) {
     const uint32_t report = 2 * index + (is_end ? 1 : 0);
-    *(set->report_count++ != 0 ? tkwi_lens_next_report(set, set->last_report)
-                               : &set->first_report) = report;
+    uint32_t *const first = tkwi_lens_next_report(set, set->last_report);
+    if (set->report_count++ == 0) {
+        *tkwi_lens_next_report(set, report) = report;
+    } else {
+        *tkwi_lens_next_report(set, report) = *first;
+        *first = report;
+    }
     set->last_report = report;
 }
 

@@ -57,12 +57,10 @@ static void copy_set(tkwi_layer *layer, tkwi_copier *copier) {
     copy_counter(copier, &set->live, 0);
     copy_counter(copier, &set->references, 1);
     TKWI_COPY(copier, set->order);
-    TKWI_COPY(copier, set->first_report);
     TKWI_COPY(copier, set->last_report);
     TKWI_COPY(copier, set->report_count);
     TKWI_COPY(copier, set->notice_rounds);
     TKWI_COPY(copier, set->notice);
-    TKWI_COPY(copier, set->next_rank);
 }
 
 static void note_owned_of(const tkw_lens_set *set, const tkwi_lens *lens, tkwi_holds *holds) {
