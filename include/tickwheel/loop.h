@@ -26,6 +26,7 @@
 #define TICKWHEEL_LOOP_H
 
 #include <tickwheel/lens.h>
+#include <tickwheel/state.h>
 #include <tickwheel/tickwheel.h>
 
 #ifdef __cplusplus
@@ -500,6 +501,42 @@ TKW_API tkw_wheel *tkw_loop_wheel(tkw_loop *loop, tkw_loop_clock clock);
  * Any thread. O(1). A scope that is not null and not alive, if the object is null or closed or the
  * clock unknown: so nothing that is bound to it can start. */
 TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_loop_clock clock);
+
+/* ---- State: rollback, hashes, saves and moves ----
+ * These are the calls of state.h for a whole loop: its clocks, timers, objects and tickables, and
+ * its wheels with their action stores and lens sets. They follow the rules there, and fail as their
+ * namesakes do. They answer TKW_BUSY in an open frame. docs/state.md has the rest. */
+
+/* tkw_names_add for a timer's callback or an on_end, and for one of a tickable's. The spec's own
+ * `fn` is null. `to_id` and `from_id` get the config's `user`. */
+TKW_API tkw_status tkw_names_add_loop(tkw_names *names, const tkw_name_spec *spec, tkw_loop_fn *fn);
+TKW_API tkw_status tkw_names_add_tickable(tkw_names *names, const tkw_name_spec *spec,
+                                          tkw_tickable_fn *fn);
+
+/* Take, restore and destroy it as any other snapshot. */
+TKW_API tkw_snapshot *tkw_loop_snapshot_create(tkw_loop *loop);
+
+/* A load also answers TKW_RANGE if the loop has another step length. */
+TKW_API tkw_status tkw_loop_hash(tkw_loop *loop, const tkw_names *names, uint64_t *hash,
+                                 tkw_problem *problem);
+TKW_API tkw_status tkw_loop_save(tkw_loop *loop, const tkw_names *names, tkw_write_fn *write,
+                                 void *arg, tkw_problem *problem);
+TKW_API tkw_status tkw_loop_load(tkw_loop *loop, const tkw_names *names, const void *bytes,
+                                 size_t size, tkw_problem *problem);
+
+/* An object travels with its timers, its tickables and the dependencies among them, all that is in
+ * its scopes, and its descendants. An import also answers TKW_RANGE for a TKW_IN_SECONDS timer on
+ * steps of another length. */
+TKW_API tkw_status tkw_object_export(tkw_loop *loop, tkw_object object, const tkw_names *names,
+                                     tkw_write_fn *write, void *arg, tkw_problem *problem);
+TKW_API tkw_status tkw_object_import(tkw_loop *loop, const tkw_names *names, const void *bytes,
+                                     size_t size, tkw_arrivals **arrivals, tkw_problem *problem);
+TKW_API tkw_status tkw_object_drop(tkw_loop *loop, tkw_object object);
+
+/* As tkw_arrived_timer, which serves the timers of the clocks' wheels. */
+TKW_API tkw_object tkw_arrived_object(const tkw_arrivals *arrivals, tkw_object old);
+TKW_API tkw_loop_timer tkw_arrived_loop_timer(const tkw_arrivals *arrivals, tkw_loop_timer old);
+TKW_API tkw_tickable tkw_arrived_tickable(const tkw_arrivals *arrivals, tkw_tickable old);
 
 #ifdef __cplusplus
 }

@@ -153,6 +153,23 @@ static bool rank_before(tkwi_loop *loop, uint32_t leader, uint32_t follower) {
 
 /* ---- Adding, dropping and sorting ---- */
 
+bool tkwi_dependencies_link(tkwi_tickables *all, uint32_t leader, uint32_t follower) {
+    uint32_t index = all->free_dependency;
+    if (index != 0) {
+        all->free_dependency = all->dependencies[index].ends[0];
+    } else if (all->touched_dependencies < all->max_dependencies) {
+        index = ++all->touched_dependencies;
+    } else {
+        return false;
+    }
+    all->dependencies[index] = (tkwi_dependency){.ends = {leader, follower}};
+    tkwi_bag_add(first_as(all, leader, TKWI_LEADER), links_as(all, TKWI_LEADER), index);
+    tkwi_bag_add(first_as(all, follower, TKWI_FOLLOWER), links_as(all, TKWI_FOLLOWER), index);
+    all->unsorted[tkwi_tickable_at(all, leader)->group] = true;
+    all->dependency_count++;
+    return true;
+}
+
 tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t follower) {
     tkwi_tickables *const all = &loop->tickables;
     if (leads_directly(all, leader, follower)) {
@@ -162,19 +179,7 @@ tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t foll
         return TKW_INVALID;
     }
     TKWI_ASSERT(ranks_before(all, leader, follower));
-    uint32_t index = all->free_dependency;
-    if (index != 0) {
-        all->free_dependency = all->dependencies[index].ends[0];
-    } else if (all->touched_dependencies < all->max_dependencies) {
-        index = ++all->touched_dependencies;
-    } else {
-        return tkwi_refuse(loop->kernel);
-    }
-    all->dependencies[index] = (tkwi_dependency){.ends = {leader, follower}};
-    tkwi_bag_add(first_as(all, leader, TKWI_LEADER), links_as(all, TKWI_LEADER), index);
-    tkwi_bag_add(first_as(all, follower, TKWI_FOLLOWER), links_as(all, TKWI_FOLLOWER), index);
-    all->unsorted[tkwi_tickable_at(all, leader)->group] = true;
-    return TKW_OK;
+    return tkwi_dependencies_link(all, leader, follower) ? TKW_OK : tkwi_refuse(loop->kernel);
 }
 
 static void drop(tkwi_tickables *all, uint32_t index) {
@@ -185,6 +190,7 @@ static void drop(tkwi_tickables *all, uint32_t index) {
     all->unsorted[tkwi_tickable_at(all, ends[TKWI_LEADER])->group] = true;
     ends[0] = all->free_dependency;
     all->free_dependency = index;
+    all->dependency_count--;
 }
 
 void tkwi_dependencies_drop(tkwi_tickables *all, uint32_t tickable) {

@@ -185,6 +185,18 @@ static TKWI_OUT_OF_LINE uint64_t make_up_steps(tkwi_loop *loop, uint64_t game_ns
     return game_ns - waited;
 }
 
+void tkwi_loop_show_time(tkwi_loop *loop) {
+    for (tkwi_loop_clock *clock = loop->clocks; clock < loop->clocks + TKWI_LOOP_CLOCKS; clock++) {
+        extend(clock, 0);
+        atomic_store_explicit(&clock->frame_start, clock->now, memory_order_relaxed);
+    }
+    loop->info.step_length = loop->stepper.length;
+    loop->info.step_rate = tkwi_stepper_rate(&loop->stepper);
+    atomic_store_explicit(&loop->shown.owed_steps, loop->info.owed_steps, memory_order_relaxed);
+    atomic_store_explicit(&loop->shown.dropped, loop->info.total_dropped, memory_order_relaxed);
+    find_fraction(loop);
+}
+
 /* ---- A frame's times ---- */
 
 /* What a frame counts for, after a hitch, the smoothing and the cap. */

@@ -216,12 +216,14 @@ tkw_loop *tkw_loop_create(const tkw_loop_config *config) {
     }
     loop->block = block;
     join_kernels(loop);
+    tkwi_layer_attach(loop->kernel, &loop->layer, &tkwi_loop_layer);
+    tkwi_catch_up(loop->kernel);
     loop->max_steps = chosen.max_steps;
+    loop->configured_max_steps = chosen.max_steps;
     loop->max_elapsed = chosen.max_elapsed;
     loop->smoothing = chosen.smoothing;
     loop->stepper = tkwi_stepper_of(step_length_of(&chosen));
-    loop->info.step_length = loop->stepper.length;
-    loop->info.step_rate = tkwi_stepper_rate(&loop->stepper);
+    tkwi_loop_show_time(loop);
     loop->info.scale = 1;
     atomic_init(&loop->scale, 1.0);
     return tkwi_loop_public(loop);

@@ -17,16 +17,11 @@ static tkwi_scope *scope_at(const tkwi_loop *loop, uint32_t index) {
     return tkwi_scope_at(&loop->kernel->claims.tables, index);
 }
 
-static uint64_t scope_on(const tkwi_object *object, int clock) {
-    /* Acquires from tkw_object_open: whoever reads a later object's key sees this one gone. */
-    return atomic_load_explicit(&object->scopes[clock], memory_order_acquire);
-}
-
 /* Any thread. The keys of an object's scopes on the wheels. False once it has had its on_end. */
 static bool read_scopes(const tkwi_loop *loop, uint64_t key, uint64_t *scopes) {
     const tkwi_tables *const tables = &loop->kernel->claims.tables;
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        scopes[i] = scope_on(&loop->objects[tkwi_scope_index(tables, key)], i);
+        scopes[i] = tkwi_object_scope_on(&loop->objects[tkwi_scope_index(tables, key)], i);
     }
     return tkwi_table_state(&tables->scopes, key) != 0;
 }
@@ -66,13 +61,20 @@ static uint64_t key_of_row(const tkwi_kernel *wheel, const tkwi_object *object) 
                              (uint32_t)(object - loop->objects));
 }
 
+const tkwi_object *tkwi_object_of_scope(const tkwi_scope *scope) {
+    return tkwi_first_timer_cell(scope) != 0 &&
+                   scope->cells[0].on_end == tkwi_object_close_with_scope
+               ? scope->cells[1].arg
+               : NULL;
+}
+
 uint64_t tkwi_object_around(const tkwi_kernel *wheel, uint64_t scope_key) {
     const tkwi_tables *const tables = &wheel->claims.tables;
     for (; scope_key != 0; scope_key = tkwi_parent_of(tables, scope_key)) {
-        const tkwi_scope *const scope = tkwi_scope_by_key(tables, scope_key);
-        if (tkwi_first_timer_cell(scope) != 0 &&
-            scope->cells[0].on_end == tkwi_object_close_with_scope) {
-            return key_of_row(wheel, scope->cells[1].arg);
+        const tkwi_object *const object =
+            tkwi_object_of_scope(tkwi_scope_by_key(tables, scope_key));
+        if (object != NULL) {
+            return key_of_row(wheel, object);
         }
     }
     return 0;
@@ -101,8 +103,8 @@ void tkwi_object_emptied(tkwi_kernel *kernel, uint32_t index) {
     /* A destroyed object leaves its scopes to the wheels' end, which gives them that cause. */
     const bool closed = tkwi_scope_state_of(tkwi_word_load(&scope->word)) == TKWI_SCOPE_EMPTIED;
     for (int i = 0; closed && i < TKWI_LOOP_CLOCKS; i++) {
-        if (scope_on(object, i) != 0) {
-            (void)tkwi_route_close(&loop->clocks[i].wheel->handle, scope_on(object, i));
+        if (tkwi_object_scope_on(object, i) != 0) {
+            (void)tkwi_route_close(&loop->clocks[i].wheel->handle, tkwi_object_scope_on(object, i));
         }
     }
     scope->next_emptied = loop->first_closed;
@@ -129,7 +131,7 @@ static uint32_t age_of_close(const tkwi_loop *loop, uint32_t index, uint32_t clo
 
 /* The kernel finds other threads' closes by index, so they are sorted into the order of closing.
  * The list is newest first, and a family that closed together keeps the order in which it ended. */
-void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
+uint32_t tkwi_objects_sort_closed(const tkwi_loop *loop, uint32_t first) {
     uint64_t *const items = loop->kernel->scratch;
     const uint32_t closes = atomic_load_explicit(&loop->closes, memory_order_relaxed);
     uint32_t count = 0;
@@ -139,7 +141,12 @@ void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
         items[count++] = tkwi_item(age_of_close(loop, index, closes), index);
     }
     (has_children ? tkwi_sort_stable : tkwi_sort_distinct)(items, items + count, count, 32);
-    while (count != 0) {
+    return count;
+}
+
+void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
+    const uint64_t *const items = loop->kernel->scratch;
+    for (uint32_t count = tkwi_objects_sort_closed(loop, first); count != 0;) {
         const uint32_t index = tkwi_item_index(items[--count]);
         /* For tkwi_object_is_complete. Relaxed: freeing the row releases it to the next opener. */
         atomic_store_explicit(&loop->objects[index].scopes[TKWI_LOOP_CLOCKS - 1], 0,
@@ -153,8 +160,9 @@ void tkwi_loop_run_intake(tkwi_loop *loop) {
     tkwi_apply_queues(loop->kernel);
     /* What the callbacks below close waits for the next intake. */
     const uint32_t closed = loop->first_closed;
+    loop->first_closed = 0;
+    tkwi_tickables_release_owned(loop);
     if (closed != 0) {
-        loop->first_closed = 0;
         for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
             tkwi_sync(loop->clocks[i].wheel);
         }
@@ -170,8 +178,8 @@ static bool make_room_for_rate(const tkwi_loop *loop, const tkwi_object *object)
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
         tkwi_kernel *const wheel = loop->clocks[i].wheel;
         tkwi_catch_up(wheel);
-        if (tkwi_scope_is_open(&wheel->claims.tables, scope_on(object, i)) &&
-            tkwi_family_for(wheel, scope_on(object, i)) == NULL) {
+        if (tkwi_scope_is_open(&wheel->claims.tables, tkwi_object_scope_on(object, i)) &&
+            tkwi_family_for(wheel, tkwi_object_scope_on(object, i)) == NULL) {
             return false;
         }
     }
@@ -191,7 +199,7 @@ bool tkwi_object_change(tkwi_kernel *kernel, const tkwi_command *command) {
         tkwi_kernel *const wheel = loop->clocks[i].wheel;
         (void)tkwi_route_scope_change(&wheel->handle,
                                       &(tkwi_command){.verb = command->verb,
-                                                      .key = scope_on(object, i),
+                                                      .key = tkwi_object_scope_on(object, i),
                                                       .ticks = command->ticks,
                                                       .present = tkwi_present(wheel)});
     }
@@ -228,7 +236,7 @@ static void open_wheels_scopes(void *arg, uint64_t key) {
                                    ? tkwi_route_open(route, tkwi_object_close_with_scope, object,
                                                      parent, opening->rate)
                                    : 0;
-        /* Releases to scope_on and tkwi_object_is_complete. */
+        /* Releases to tkwi_object_scope_on and tkwi_object_is_complete. */
         atomic_store_explicit(&object->scopes[i], scope, memory_order_release);
         opening->complete = scope != 0;
     }

@@ -19,6 +19,11 @@ struct tkwi_object {
     uint32_t first_tickable; /* the owner's */
 };
 
+static inline uint64_t tkwi_object_scope_on(const tkwi_object *object, int clock) {
+    /* Acquires from tkw_object_open: whoever reads a later object's key sees this one gone. */
+    return atomic_load_explicit(&object->scopes[clock], memory_order_acquire);
+}
+
 /* False while another thread is still opening it, and for good if that fails. */
 static inline bool tkwi_object_is_complete(const tkwi_object *object) {
     /* Acquires from open_wheels_scopes. */
@@ -35,9 +40,16 @@ tkw_loop_fn tkwi_object_no_on_end;
 /* The on_end of an object's scope on a wheel. Its argument is the object. */
 tkw_fn tkwi_object_close_with_scope;
 
+/* The object that a wheel's scope stands for, or NULL. */
+const tkwi_object *tkwi_object_of_scope(const tkwi_scope *scope);
+
 /* The key of the object that has a wheel's open scope, or else the nearest of its ancestors. 0 for
  * none, or for the key 0. */
 uint64_t tkwi_object_around(const tkwi_kernel *wheel, uint64_t scope_key);
+
+/* Puts a list of closed objects into the scratch as items, the last to close first, and gives how
+ * many. */
+uint32_t tkwi_objects_sort_closed(const tkwi_loop *loop, uint32_t first);
 
 /* Queues the on_ends of a list of closed objects whose scopes on the wheels have ended. */
 void tkwi_objects_finish(tkwi_loop *loop, uint32_t first);
@@ -51,7 +63,8 @@ void tkwi_loop_run_intake(tkwi_loop *loop);
 
 /* Applies what waits, and gives the notices and then the on_ends. False if nothing waited. */
 TKWI_INLINE bool tkwi_loop_intake(tkwi_loop *loop) {
-    const bool has_work = tkwi_intake_has_work(loop->kernel) || loop->first_closed != 0;
+    const bool has_work = tkwi_intake_has_work(loop->kernel) ||
+                          (loop->first_closed | (uintptr_t)loop->tickables.unheld) != 0;
     if (TKWI_UNLIKELY(has_work)) {
         tkwi_loop_run_intake(loop);
     }

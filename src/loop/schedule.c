@@ -8,10 +8,6 @@ static tkw_loop_clock clock_of(const tkwi_loop_timer *timer) {
     return tkwi_loop_clock_in(tkwi_loop_kind_of(timer));
 }
 
-static tkwi_links skipping_links(const tkwi_loop *loop) {
-    return TKWI_LINKS(loop->timers, tkwi_loop_timer, in_skipping);
-}
-
 /* ---- Filing ---- */
 
 void tkwi_loop_unfile(tkwi_loop *loop, uint32_t index) {
@@ -95,7 +91,7 @@ static void hold(tkwi_loop *loop, uint32_t index, tkwi_hold reason) {
     }
     if (reason == TKWI_HELD_FOR_FRAME && (timer->holds & TKWI_HELD_FOR_FRAME) == 0) {
         timer->held_at = counted_from(clock, timer);
-        tkwi_list_append(&loop->skipping, skipping_links(loop), index);
+        tkwi_list_append(&loop->skipping, tkwi_loop_skipping_links(loop), index);
     }
     timer->holds |= (uint8_t)reason;
 }
@@ -115,7 +111,7 @@ static void release(tkwi_loop *loop, uint32_t index, tkwi_hold reason) {
 
 void tkwi_loop_end_skips(tkwi_loop *loop) {
     for (uint32_t index;
-         (index = tkwi_list_take_first(&loop->skipping, skipping_links(loop))) != 0;) {
+         (index = tkwi_list_take_first(&loop->skipping, tkwi_loop_skipping_links(loop))) != 0;) {
         release(loop, index, TKWI_HELD_FOR_FRAME);
     }
 }
@@ -140,7 +136,7 @@ void tkwi_loop_remove(tkwi_kernel *kernel, uint32_t index) {
     tkwi_loop *const loop = tkwi_loop_over(kernel);
     tkwi_loop_unfile(loop, index);
     if ((loop->timers[index].holds & TKWI_HELD_FOR_FRAME) != 0) {
-        tkwi_list_remove(&loop->skipping, skipping_links(loop), index);
+        tkwi_list_remove(&loop->skipping, tkwi_loop_skipping_links(loop), index);
     }
 }
 

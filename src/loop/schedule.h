@@ -129,6 +129,10 @@ TKWI_INLINE tkwi_heap_rows tkwi_loop_heap_rows(const tkwi_loop *loop) {
                             loop};
 }
 
+static inline tkwi_links tkwi_loop_skipping_links(const tkwi_loop *loop) {
+    return TKWI_LINKS(loop->timers, tkwi_loop_timer, in_skipping);
+}
+
 /* Takes a timer out of its slot or its pass. */
 void tkwi_loop_unfile(tkwi_loop *loop, uint32_t index);
 

@@ -13,10 +13,11 @@
 
 #include "base/list.h"
 #include "base/ranking.h"
-#include "kernel/apply.h"
+#include "kernel/layer.h"
 #include "loop/arithmetic.h"
 #include "loop/smoother.h"
 #include "loop/stepper.h"
+#include "state/owned.h"
 
 #define TKWI_LOOP_CLOCKS 4
 #define TKWI_LOOP_DEFAULT_MAX_STEPS 8
@@ -55,16 +56,19 @@ typedef struct {
     tkwi_dependency *dependencies;
     uint32_t max_dependencies;
     uint32_t touched_dependencies;
+    uint32_t dependency_count;
     uint32_t free_dependency;
     uint32_t next_in_round;
     _Atomic(uint32_t) count; /* relaxed: other threads only show it */
     uint64_t last_serial;
     tkwi_list rounds[TKW_MAX_GROUPS]; /* each group's tickables, in calling order */
     bool unsorted[TKW_MAX_GROUPS];
+    tkw_owned *unheld; /* of those that have ended, until the user's code may run */
 } tkwi_tickables;
 
 struct tkwi_loop {
     /* Written at creation. */
+    tkwi_layer layer; /* of its kernel: see saved.h */
     tkwi_kernel *kernel;
     tkwi_loop_timer *timers; /* by the kernel's timer */
     tkwi_object *objects;    /* by its scope */
@@ -72,6 +76,7 @@ struct tkwi_loop {
     tkw_lens_set *pause_lenses;
     tkw_lens_set *scale_lenses;
     uint32_t max_open_batches;
+    uint32_t configured_max_steps;
     double max_elapsed; /* 0: none */
     double smoothing;   /* likewise */
     tkwi_block block;
@@ -102,9 +107,12 @@ struct tkwi_loop {
     tkw_loop_info info;    /* the fields that a frame's beginning fixes, or a stop */
     tkwi_list skipping;    /* timers that are held for this frame */
     bool was_reset;        /* the running timer, in its call */
+    bool walk_is_spoilt;   /* by another thread: see saved_objects.c */
     uint32_t first_closed; /* objects whose scopes on the wheels may not have ended yet */
     tkwi_tickables tickables;
 };
+
+extern const tkwi_layer_type tkwi_loop_layer;
 
 static inline tkw_wheel *tkwi_loop_handle(tkw_loop *loop_or_batch) {
     return (tkw_wheel *)loop_or_batch;
@@ -166,6 +174,10 @@ static inline double tkwi_loop_rate(tkwi_pace pace) {
 static inline uint64_t tkwi_loop_most_owed(const tkwi_loop *loop) {
     return (uint64_t)tkwi_quotient(TKW_LOOP_MAX_ELAPSED, loop->stepper.length);
 }
+
+/* Between frames. Brings all that follows from the clocks' `now`, the stepper and the debt up to
+ * date, after those were replaced. */
+void tkwi_loop_show_time(tkwi_loop *loop);
 
 /* Fixes a new frame's end on each clock, and `info`: see game_time.c. */
 void tkwi_loop_measure_frame(tkwi_loop *loop, double elapsed);

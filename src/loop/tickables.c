@@ -3,8 +3,6 @@
 #include "base/reserved.h"
 #include "loop/objects.h"
 
-#define IN_USE 1
-
 void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_loop_config *config) {
     tkwi_table_init(&all->table, arena,
                     tkwi_linked_shape(config->max_tickables, sizeof(tkwi_tickable)));
@@ -23,6 +21,36 @@ static uint64_t key_of_object(const tkwi_loop *loop, const tkwi_tickable *tickab
     return tkwi_table_key_at(&loop->kernel->claims.tables.scopes, tickable->object);
 }
 
+void tkwi_tickable_enter(tkwi_loop *loop, uint32_t index, const tkw_tickable_spec *spec,
+                         uint32_t object) {
+    tkwi_tickables *const all = &loop->tickables;
+    tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
+    for (tkwi_role role = TKWI_LEADER; role < TKWI_ROLES; role++) {
+        tickable->first_dependency[role] = 0;
+        tickable->reached[role] = false;
+    }
+    tickable->callbacks[TKWI_PROCESS_TICK] = spec->process_tick;
+    tickable->callbacks[TKWI_INTERPOLATE] = spec->interpolate;
+    tickable->callbacks[TKWI_ADVANCE_TIME] = spec->advance_time;
+    tickable->arg = spec->arg;
+    tickable->serial = ++all->last_serial;
+    tickable->object = object;
+    tickable->group = (uint8_t)spec->group;
+    tickable->ticking = true;
+    tkwi_list_append(&all->rounds[spec->group], tkwi_round_links(all), index);
+    if (tickable->object != 0) {
+        tkwi_bag_add(&loop->objects[tickable->object].first_tickable, object_links(all), index);
+    }
+    (void)atomic_fetch_add_explicit(&all->count, 1, memory_order_relaxed);
+}
+
+bool tkwi_tickable_is_owned(const tkwi_tickable *tickable) {
+    tkw_tickable_fn *const mark = tkw_owned_callbacks()->tickable;
+    return tickable->callbacks[TKWI_PROCESS_TICK] == mark ||
+           tickable->callbacks[TKWI_INTERPOLATE] == mark ||
+           tickable->callbacks[TKWI_ADVANCE_TIME] == mark;
+}
+
 void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index) {
     tkwi_tickables *const all = &loop->tickables;
     const tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
@@ -33,9 +61,39 @@ void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index) {
     if (tickable->object != 0) {
         tkwi_bag_remove(&loop->objects[tickable->object].first_tickable, object_links(all), index);
     }
+    if (tkwi_tickable_is_owned(tickable)) {
+        tkwi_holds holds = {.mode = TKWI_END_HOLDS, .unheld = all->unheld};
+        tkwi_holds_note(&holds, tickable->arg);
+        all->unheld = holds.unheld;
+    }
     tkwi_dependencies_drop(all, index);
     tkwi_table_give(&all->table, index);
     (void)atomic_fetch_sub_explicit(&all->count, 1, memory_order_relaxed);
+}
+
+/* The kernel is busy meanwhile, so that no destructor ends the loop. */
+void tkwi_tickables_release_owned(tkwi_loop *loop) {
+    const bool was_busy = loop->kernel->busy;
+    loop->kernel->busy = true;
+    while (loop->tickables.unheld != NULL) {
+        tkwi_holds holds = {.unheld = loop->tickables.unheld};
+        loop->tickables.unheld = NULL;
+        tkwi_holds_destroy(&holds);
+    }
+    loop->kernel->busy = was_busy;
+}
+
+void tkwi_tickables_end_owned(tkwi_loop *loop) {
+    for (uint32_t group = 0; group < loop->kernel->groups; group++) {
+        for (uint32_t next = loop->tickables.rounds[group].first; next != 0;) {
+            const uint32_t index = next;
+            next = tkwi_tickable_at(&loop->tickables, index)->in_round.next;
+            if (tkwi_tickable_is_owned(tkwi_tickable_at(&loop->tickables, index))) {
+                tkwi_tickable_drop(loop, index);
+            }
+        }
+    }
+    tkwi_tickables_release_owned(loop);
 }
 
 /* ---- Rounds ---- */
@@ -94,27 +152,12 @@ static tkw_status add(tkwi_loop *loop, const tkw_tickable_spec *spec, tkw_tickab
     if (loop->kernel->dying || (spec->object.id != 0 && !tkwi_scope_is_open(tables, object_key))) {
         return TKW_GONE;
     }
-    const uint64_t key = tkwi_table_take(&all->table, IN_USE);
+    const uint64_t key = tkwi_table_take(&all->table, TKWI_TICKABLE_IN_USE);
     if (key == 0) {
         return tkwi_refuse(loop->kernel);
     }
-    const uint32_t index = tkwi_table_low_bits(&all->table, key);
-    tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
-    TKWI_ASSERT(
-        (tickable->first_dependency[TKWI_LEADER] | tickable->first_dependency[TKWI_FOLLOWER]) == 0);
-    tickable->callbacks[TKWI_PROCESS_TICK] = spec->process_tick;
-    tickable->callbacks[TKWI_INTERPOLATE] = spec->interpolate;
-    tickable->callbacks[TKWI_ADVANCE_TIME] = spec->advance_time;
-    tickable->arg = spec->arg;
-    tickable->serial = ++all->last_serial;
-    tickable->object = tkwi_scope_index(tables, object_key);
-    tickable->group = (uint8_t)spec->group;
-    tickable->ticking = true;
-    tkwi_list_append(&all->rounds[spec->group], tkwi_round_links(all), index);
-    if (tickable->object != 0) {
-        tkwi_bag_add(&loop->objects[tickable->object].first_tickable, object_links(all), index);
-    }
-    (void)atomic_fetch_add_explicit(&all->count, 1, memory_order_relaxed);
+    tkwi_tickable_enter(loop, tkwi_table_low_bits(&all->table, key), spec,
+                        tkwi_scope_index(tables, object_key));
     out->id = tkwi_table_handle(&all->table, key);
     return TKW_OK;
 }
@@ -152,7 +195,12 @@ tkw_status tkw_tickable_remove(tkw_loop *front, tkw_tickable tickable) {
     uint32_t index = 0;
     const tkw_status status = look_up(front, tickable, &index);
     if (status == TKW_OK) {
-        tkwi_tickable_drop(tkwi_loop_of(front), index);
+        tkwi_loop *const loop = tkwi_loop_of(front);
+        tkwi_tickable_drop(loop, index);
+        /* In a callback it may be the tickable's own, so then that waits for the next intake. */
+        if (!loop->kernel->busy) {
+            tkwi_tickables_release_owned(loop);
+        }
     }
     return status;
 }

@@ -20,6 +20,8 @@ typedef enum {
     TKWI_ROLES
 } tkwi_role;
 
+#define TKWI_TICKABLE_IN_USE 1 /* the state in its word */
+
 struct tkwi_tickable {
     alignas(8) _Atomic(uint64_t) word;
     tkw_tickable_fn *callbacks[TKWI_ROUNDS];
@@ -63,10 +65,25 @@ static inline uint64_t tkwi_tickables_scratch_size(const tkwi_tickables *all) {
 
 void tkwi_tickables_lay_out(tkwi_tickables *all, tkwi_arena *arena, const tkw_loop_config *config);
 void tkwi_tickables_run(tkwi_loop *loop, uint32_t group, tkwi_round round, double value);
+
+/* Fills a row that was just taken in, as the last of its group. `object` is an index, or 0. */
+void tkwi_tickable_enter(tkwi_loop *loop, uint32_t index, const tkw_tickable_spec *spec,
+                         uint32_t object);
 void tkwi_tickable_drop(tkwi_loop *loop, uint32_t index);
+
+/* Whether its argument is a tkw_owned. It has no last call, so the loop lets go of that for it. */
+bool tkwi_tickable_is_owned(const tkwi_tickable *tickable);
+
+/* Both run the user's code. The first destroys the arguments that dropped tickables held last. The
+ * second, for the loop's end, drops those that hold any beforehand. */
+void tkwi_tickables_release_owned(tkwi_loop *loop);
+void tkwi_tickables_end_owned(tkwi_loop *loop);
 
 /* For two tickables of one group. It answers as tkw_tickable_order does. */
 tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t follower);
+
+/* Adds one that is new, and leaves the ranks to the caller. False if there is no room. */
+bool tkwi_dependencies_link(tkwi_tickables *all, uint32_t leader, uint32_t follower);
 void tkwi_dependencies_drop(tkwi_tickables *all, uint32_t tickable);
 
 /* Puts a group's round in calling order. */

@@ -197,7 +197,9 @@ static void ask_for_kernels_rows(tkwi_loading *loading) {
     view->family_keys =
         tkwi_read_rows(loading, &(tkwi_rows_wanted){.table = &tables->families,
                                                     .count = families,
-                                                    .capacity = "max_linked_scopes"});
+                                                    .capacity = loading->loader->subject->count > 1
+                                                                    ? "max_linked_objects"
+                                                                    : "max_linked_scopes"});
 }
 
 static uint32_t saved_rows(const tkwi_loading *loading, const tkwi_schema *schema) {

@@ -17,7 +17,7 @@
 typedef struct tkwi_walk tkwi_walk;
 
 /* What is written of one kernel. Number n is element n - 1. */
-typedef struct {
+struct tkwi_kernel_view {
     tkwi_kernel *kernel;
     tkw_fn *own_on_end;
     uint64_t root;          /* of an export */
@@ -28,7 +28,8 @@ typedef struct {
     uint32_t scope_count;
     tkwi_numbering scope_numbers;
     bool has_all_scopes;
-} tkwi_kernel_view;
+    tkwi_saving *filter; /* the part of the layer that has a `leaves_out`, or NULL */
+};
 
 typedef struct {
     uint32_t index;
@@ -52,6 +53,7 @@ struct tkwi_saving {
     uint32_t timer_count;
     tkwi_numbered_notice *notices;
     uint32_t notice_count;
+    void *data; /* the layer's own, for the whole walk */
 
     /* For src/state. */
     tkwi_walk *walk;

@@ -13,6 +13,7 @@
 
 typedef struct tkwi_copier tkwi_copier;
 typedef struct tkwi_saving tkwi_saving;
+typedef struct tkwi_kernel_view tkwi_kernel_view;
 typedef struct tkwi_loading tkwi_loading;
 
 /* All run on the owner, and none runs the user's code. Any may be NULL. */
@@ -28,6 +29,9 @@ typedef struct tkwi_state_type {
     void (*copy)(tkwi_layer *layer, tkwi_copier *copier);
     /* Notes each tkw_owned that it has. */
     void (*list_owned)(tkwi_layer *layer, tkwi_holds *holds);
+    /* For the loop, whose objects have a scope in every kernel. Whether a walk should pass over a
+     * scope, which has no timer and no child, because another thread has only begun to open it. */
+    bool (*leaves_out)(tkwi_saving *saving, const tkwi_kernel_view *view, uint32_t scope_index);
     /* Comes after the timers are written, and before the scopes: see tkwi_number_scope. */
     void (*number_scopes)(tkwi_saving *saving);
     void (*write)(tkwi_saving *saving);

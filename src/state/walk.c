@@ -47,6 +47,9 @@ static bool begin_walk(tkwi_walk *walk, bool is_export) {
             .walk = walk,
             .identity = tkwi_mix(
                 tkwi_mix(tkwi_mix(tkwi_mix(0, entry.kind), entry.kernel), entry.id), entry.rank)};
+        for (uint32_t i = 0; entry.kind == TKWI_PART_LOOP && i < subject->count; i++) {
+            walk->views[i].filter = &walk->parts[part];
+        }
     }
     walk->names = tkwi_write_section(&walk->parts[0], &tkwi_names_schema, 16);
     return !job->stopped;

@@ -17,10 +17,17 @@ static void number_one_scope(tkwi_job *job, tkwi_kernel_view *view, uint32_t sco
     }
 }
 
+static bool is_left_out(const tkwi_kernel_view *view, uint32_t scope_index) {
+    return view->filter != NULL &&
+           view->filter->layer->type->state->leaves_out(view->filter, view, scope_index);
+}
+
 void tkwi_number_tree(tkwi_job *job, tkwi_kernel_view *view, uint32_t root_index) {
     for (uint32_t index = root_index; index != 0;
          index = tkwi_next_in_tree(&view->kernel->claims.tables, root_index, index)) {
-        number_one_scope(job, view, index);
+        if (!is_left_out(view, index)) {
+            number_one_scope(job, view, index);
+        }
     }
 }
 
@@ -133,7 +140,7 @@ void tkwi_number_other_scopes(tkwi_saving *saving, tkwi_kernel_view *view, tkwi_
     view->has_all_scopes = true;
     for (uint32_t index = view->kernel->first_emptied; index != 0;
          index = tkwi_scope_at(tables, index)->next_emptied) {
-        if (tkwi_first_timer_cell(tkwi_scope_at(tables, index)) != 0) {
+        if (tkwi_first_timer_cell(tkwi_scope_at(tables, index)) != 0 && !is_left_out(view, index)) {
             (void)tkwi_number_scope(saving, view, index);
         }
     }
@@ -141,7 +148,8 @@ void tkwi_number_other_scopes(tkwi_saving *saving, tkwi_kernel_view *view, tkwi_
     uint32_t count = 0;
     for (uint32_t index = 1; index <= view->scope_numbers.last_index; index++) {
         if (tkwi_number_of(&view->scope_numbers, index) != 0 ||
-            !is_open_root(tkwi_word_load(&tkwi_scope_at(tables, index)->word))) {
+            !is_open_root(tkwi_word_load(&tkwi_scope_at(tables, index)->word)) ||
+            is_left_out(view, index)) {
             continue;
         }
         if ((roots = tkwi_job_extend(job, roots, count, sizeof *roots)) == NULL) {
@@ -166,7 +174,7 @@ static const uint32_t *turns_of_on_ends(tkwi_job *job, const tkwi_kernel_view *v
     uint32_t turn = 0;
     for (uint32_t index = view->kernel->first_emptied; index != 0;
          index = tkwi_scope_at(tables, index)->next_emptied) {
-        if (tkwi_first_timer_cell(tkwi_scope_at(tables, index)) == 0) {
+        if (tkwi_number_of(&view->scope_numbers, index) == 0) {
             continue;
         }
         if (turns == NULL &&
