@@ -2,6 +2,8 @@
  * outcome. So two runs can be compared event by event. */
 #include "loop_model/driver.h"
 
+#include <stdlib.h>
+
 #include "support/harness.h"
 
 enum {
@@ -40,6 +42,7 @@ typedef struct {
     bool just_begun;    /* a frame, of which nothing has run */
     bool reset, closed; /* since batches were last sure to be applied */
     bool finishing;
+    bool frame_open, batch_may_wait;
     uint32_t reactions, recent_reactions;
     uint64_t recent; /* the frame or step that those were in */
 } driver;
@@ -61,7 +64,13 @@ static bool makes_a_thing(loop_op_kind kind) {
 
 static tkw_status perform(driver *d, loop_op op) {
     const size_t at = loop_trace_append(&d->trace, (loop_event){.depth = d->depth++, .op = op});
+    const bool batch_waited = d->batch_may_wait;
+    d->batch_may_wait &= op.kind != OP_FRAME;
     loop_answer answer = d->subject->call(d->loop, &op);
+    d->batch_may_wait |= op.kind == OP_BATCH_SUBMIT || (batch_waited && answer.status != TKW_OK);
+    if (answer.status == TKW_OK && (op.kind == OP_BEGIN || op.kind == OP_END)) {
+        d->frame_open = op.kind == OP_BEGIN;
+    }
     d->depth--;
     for (uint32_t name = 1; d->plain_endings && op.kind == OP_INFO && name <= d->names; name++) {
         if (d->things[name].closed) {
@@ -325,6 +334,56 @@ static void on_callback(void *listener, loop_callback callback) {
     d->depth--;
 }
 
+/* ---- Detours ---- */
+
+static bool is_at_rest(const driver *d) {
+    return !d->frame_open && !d->batch_may_wait && !d->batch_open[1] && !d->batch_open[2];
+}
+
+static void come_to_rest(driver *d) {
+    submit_all(d);
+    d->finishing = true;
+    (void)perform(d, (loop_op){.kind = OP_END});
+    (void)perform(d, (loop_op){.kind = OP_FRAME});
+    d->finishing = false;
+}
+
+/* The false future is some of the script's own lines. The driver rolls back with the loop. */
+static void roll_back(driver *d, uint64_t *seed) {
+    driver *const before = harness_calloc(1, sizeof *before);
+    *before = *d;
+    d->subject->detour(d->loop, DETOUR_TAKE);
+    for (uint32_t lines = harness_random(seed, 40); lines != 0; lines--) {
+        run_line(d, 1 + harness_random(seed, (uint32_t)d->script->lines - 1), NAME_NULL);
+    }
+    if (!is_at_rest(d)) {
+        come_to_rest(d);
+    }
+    d->subject->detour(d->loop, DETOUR_RESTORE);
+    before->trace.events = d->trace.events;
+    before->trace.room = d->trace.room;
+    *d = *before;
+    free(before);
+}
+
+static void maybe_detour(driver *d, size_t number) {
+    const uint8_t *const line = d->script->bytes + number * LOOP_LINE_BYTES;
+    uint64_t seed = loop_digest(line[BYTE_REACTION], line[BYTE_ROUTE]);
+    const uint32_t choice = harness_random(&seed, 24);
+    if (choice < 2 && !is_at_rest(d)) {
+        come_to_rest(d);
+    }
+    if (choice >= 8 || !is_at_rest(d)) {
+        return;
+    }
+    if (d->subject->detour != NULL && choice % 2 == 0) {
+        roll_back(d, &seed);
+    } else if (d->subject->detour != NULL) {
+        d->subject->detour(d->loop, DETOUR_RELOAD);
+    }
+    apply_queued_calls(d); /* as a detour has */
+}
+
 /* ---- Runs ---- */
 
 static void run_frames(driver *d) {
@@ -375,7 +434,7 @@ loop_trace loop_drive(const loop_script *script, loop_run_kind kind, const loop_
                 .plain_endings = script->bytes[SETTING_ENDINGS] % 2 == 1};
     loop_setup setup = {loop_script_settings(script), relay, on_callback, &d};
     loop_settings *settings = &setup.settings;
-    if (kind != RUN_AS_WRITTEN) { /* room comes back at a time that differs by route */
+    if (kind >= RUN_BY_OWNER) { /* room comes back at a time that differs by route */
         settings->max_timers = settings->max_objects = 1024;
         settings->max_tickables = settings->max_dependencies = 1024;
     }
@@ -390,6 +449,9 @@ loop_trace loop_drive(const loop_script *script, loop_run_kind kind, const loop_
     d.loop = subject->create(&setup);
     for (size_t line = 1; line < script->lines && !(on_steps(&d) && line > SETUP_LINES); line++) {
         run_line(&d, line, NAME_NULL);
+        if (kind == RUN_WITH_DETOURS) {
+            maybe_detour(&d, line);
+        }
     }
     if (on_steps(&d)) {
         run_frames(&d);

@@ -6,6 +6,9 @@
 
 typedef enum {
     RUN_AS_WRITTEN,
+    /* The same, but now and then the loop is rolled back over a false future, or replaced by one
+     * that loads its save. The model does neither. */
+    RUN_WITH_DETOURS,
     /* The changes outside callbacks all take one route. These three must give one timeline. */
     RUN_BY_OWNER,
     RUN_BY_WORKER,

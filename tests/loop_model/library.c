@@ -1,30 +1,15 @@
 /* The driver's calls, made on a real loop through the public headers alone. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "loop_model/subject.h"
+#include "loop_model/library.h"
 #include "support/harness.h"
-
-typedef struct real_loop real_loop;
-
-/* A callback's `arg`. */
-typedef struct {
-    real_loop *real;
-    uint64_t handle;
-} named;
-
-struct real_loop {
-    loop_setup setup;
-    tkw_loop *fronts[BATCH_SLOTS];
-    uint32_t owner; /* the relay's thread */
-    bool destroying;
-    named names[NAME_COUNT];
-    tkw_lens lenses[LENS_SLOTS];
-};
 
 /* The time comes from the wheels, because tkw_loop_get_info would apply the queued calls. */
 static void report(const named *self, loop_event_kind kind, tkw_end ended, double value) {
     const real_loop *real = self->real;
+    if (real->is_muted) {
+        return;
+    }
     loop_callback callback = {kind, (uint32_t)(self - real->names), ended, value, 0, 0};
     harness_require(real->setup.relay->running == real->owner, "a callback on the owner");
     if (!real->destroying) {
@@ -308,6 +293,10 @@ static loop_answer call(void *loop, const loop_op *op) {
     real_loop *real = loop;
     job j = {.real = real, .op = op};
     relay_run(real->setup.relay, real->owner ^ (op->on_worker ? 1u : 0u), run_job, &j);
+    if (op->kind == OP_INFO && j.answer.status == TKW_OK) {
+        j.answer.info.refused += real->refused;
+        j.answer.info.key_collisions += real->key_collisions;
+    }
     if (op->kind == OP_HAND_OVER && j.answer.status == TKW_OK) {
         real->owner ^= 1;
         relay_run(real->setup.relay, real->owner, take_over, &j);
@@ -315,11 +304,9 @@ static loop_answer call(void *loop, const loop_op *op) {
     return j.answer;
 }
 
-static void *create(const loop_setup *setup) {
-    const loop_settings *settings = &setup->settings;
-    real_loop *real = harness_calloc(1, sizeof *real);
-    real->setup = *setup;
-    real->fronts[0] =
+tkw_loop *real_loop_create(real_loop *real) {
+    const loop_settings *settings = &real->setup.settings;
+    tkw_loop *const loop =
         tkw_loop_create(&(tkw_loop_config){.step_rate = settings->steps * 1e9 / settings->span_ns,
                                            .max_steps = settings->max_steps,
                                            .groups = settings->groups,
@@ -332,7 +319,31 @@ static void *create(const loop_setup *setup) {
                                            .max_elapsed = number_of(settings->max_elapsed),
                                            .smoothing = number_of(settings->smoothing),
                                            .user = real});
-    harness_require(real->fronts[0] != NULL, "a loop");
+    harness_require(loop != NULL, "a loop");
+    return loop;
+}
+
+tkw_names *real_loop_name_callbacks(tkw_to_id_fn *to_id, tkw_from_id_fn *from_id) {
+    tkw_names *const names = tkw_names_create();
+#define SPEC(text) (&(tkw_name_spec){.name = (text), .to_id = to_id, .from_id = from_id})
+    tkw_name_spec *const plain = SPEC("wheel timer");
+    plain->fn = on_wheel_timer;
+    harness_require(
+        tkw_names_add(names, plain) == TKW_OK &&
+            tkw_names_add_loop(names, SPEC("timer"), on_timer) == TKW_OK &&
+            tkw_names_add_loop(names, SPEC("on_end"), on_end) == TKW_OK &&
+            tkw_names_add_tickable(names, SPEC("process tick"), on_process_tick) == TKW_OK &&
+            tkw_names_add_tickable(names, SPEC("interpolate"), on_interpolate) == TKW_OK &&
+            tkw_names_add_tickable(names, SPEC("advance time"), on_advance_time) == TKW_OK,
+        "names");
+#undef SPEC
+    return names;
+}
+
+static void *create(const loop_setup *setup) {
+    real_loop *real = harness_calloc(1, sizeof *real);
+    real->setup = *setup;
+    real->fronts[0] = real_loop_create(real);
     for (uint32_t name = 0; name < NAME_COUNT; name++) {
         real->names[name].real = real;
     }
@@ -340,4 +351,4 @@ static void *create(const loop_setup *setup) {
     return real;
 }
 
-const loop_subject loop_library = {create, call, free};
+const loop_subject loop_library = {create, call, real_loop_release, real_loop_detour};

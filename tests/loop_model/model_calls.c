@@ -359,4 +359,4 @@ static void *create(const loop_setup *setup) {
     return m;
 }
 
-const loop_subject loop_model = {create, call, free};
+const loop_subject loop_model = {create, call, free, NULL};

@@ -18,6 +18,12 @@ typedef struct {
     bool has_controls; /* rates, parents, new periods, stops and the like */
 } loop_settings;
 
+typedef enum {
+    DETOUR_TAKE,
+    DETOUR_RESTORE,
+    DETOUR_RELOAD /* saves the loop, and goes on with a new one that loads the save */
+} loop_detour;
+
 typedef void loop_listener_fn(void *listener, loop_callback callback);
 typedef loop_answer loop_call_fn(void *loop, const loop_op *op);
 
@@ -32,6 +38,8 @@ typedef struct {
     void *(*create)(const loop_setup *setup);
     loop_call_fn *call;
     void (*release)(void *loop); /* after an OP_DESTROY that succeeded */
+    /* Between frames, while no batch is open or waits. NULL for a subject that makes none. */
+    void (*detour)(void *loop, loop_detour detour);
 } loop_subject;
 
 extern const loop_subject loop_library;

@@ -66,6 +66,10 @@ static void nothing_on_steps_depends_on_the_frame_rate(void **state) {
     check_seeds(*state, CHECK_FRAME_RATES, 32);
 }
 
+static void rollbacks_and_reloads_do_not_change_the_trace(void **state) {
+    check_seeds(*state, CHECK_DETOURS, 60);
+}
+
 /* ---- Checking the checker. The model stands in for the library, so these do not depend on it. */
 
 typedef struct {
@@ -179,7 +183,7 @@ static void a_falsified_trace_is_refused(void **state) {
                   {drop_a_workers_pause, CHECK_ROUTES},
                   {count_from_the_frames_start, CHECK_FRAME_RATES}};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        const loop_subject faulty = {loop_model.create, faults[i].call, loop_model.release};
+        const loop_subject faulty = {loop_model.create, faults[i].call, loop_model.release, NULL};
         /* Against a model with the same fault, only the runs' own timelines can differ. */
         const loop_subject *const judge = faults[i].check == CHECK_MODEL ? &loop_model : &faulty;
         bool refused = false;
@@ -200,6 +204,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(the_owner_a_worker_and_a_batch_give_one_timeline, start,
                                         finish),
         cmocka_unit_test_setup_teardown(nothing_on_steps_depends_on_the_frame_rate, start, finish),
+        cmocka_unit_test_setup_teardown(rollbacks_and_reloads_do_not_change_the_trace, start,
+                                        finish),
         cmocka_unit_test(the_driver_reaches_every_call_route_status_and_callback),
         cmocka_unit_test(a_falsified_trace_is_refused),
     };

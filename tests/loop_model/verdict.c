@@ -31,8 +31,8 @@ static bool agree(const comparison *c, const loop_trace *got, const loop_trace *
 
 bool loop_passes(const loop_script *script, loop_check check, const loop_subject *subject,
                  const loop_subject *model, relay_pair *relay, FILE *report) {
-    static const loop_run_kind first_run[CHECK_KINDS + 1] = {RUN_AS_WRITTEN, RUN_BY_OWNER,
-                                                             RUN_1_STEP_A_FRAME, RUN_KINDS};
+    static const loop_run_kind first_run[CHECK_KINDS + 1] = {
+        RUN_AS_WRITTEN, RUN_WITH_DETOURS, RUN_BY_OWNER, RUN_1_STEP_A_FRAME, RUN_KINDS};
     loop_trace first = {0};
     bool passed = true;
     for (loop_run_kind kind = first_run[check]; passed && kind < first_run[check + 1]; kind++) {

@@ -7,6 +7,7 @@
 
 typedef enum {
     CHECK_MODEL,
+    CHECK_DETOURS,
     CHECK_ROUTES,
     CHECK_FRAME_RATES,
     CHECK_KINDS
