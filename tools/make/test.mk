@@ -12,7 +12,12 @@ TESTS := $(basename $(filter $(wildcard tests/*/test_*),$(TEST_FILES)))
 TEST_MAINS := $(basename $(wildcard tests/*/main_*.c))
 TEST_SUPPORT_SOURCES := $(filter-out $(wildcard tests/*/test_* tests/*/main_*),$(TEST_FILES))
 TEST_SUPPORT := $(BUILD)/libtestsupport.a
-EXAMPLES := $(basename $(sort $(wildcard docs/examples/*.c docs/examples/*.cpp)))
+
+# Some examples need epoll, fork or dlopen.
+EXAMPLES_LEFT_OUT := $(if $(call target_has,linux),,idle_server) \
+    $(if $(filter windows wasm,$(TARGET_KIND)),moving_entity hot_reload)
+EXAMPLES := $(filter-out $(addprefix docs/examples/,$(EXAMPLES_LEFT_OUT)), \
+    $(basename $(sort $(wildcard docs/examples/*.c docs/examples/*.cpp))))
 
 # Fragments add the tests that pin a checksum. CI repeats those across compilers and processors.
 PINNED_TESTS :=
