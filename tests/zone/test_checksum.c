@@ -15,6 +15,14 @@ static zone_result run(zone_options options) {
     return result;
 }
 
+static void assert_pinned(const zone_result *result) {
+    assert_int_equal(result->checksum, PINNED_CHECKSUM);
+    assert_int_equal(result->timers_set, 14013);
+    assert_int_equal(result->calls, 12569);
+    assert_int_equal(result->live_timers, 3884);
+    assert_int_equal(result->deaths, 2275);
+}
+
 static void check_pinned(const zone_engine *engine) {
     static const uint32_t thread_counts[] = {1, 2, 8, 64};
     for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
@@ -22,11 +30,7 @@ static void check_pinned(const zone_engine *engine) {
         options.engine = engine;
         options.threads = thread_counts[i];
         const zone_result result = run(options);
-        assert_int_equal(result.checksum, PINNED_CHECKSUM);
-        assert_int_equal(result.timers_set, 14013);
-        assert_int_equal(result.calls, 12569);
-        assert_int_equal(result.live_timers, 3884);
-        assert_int_equal(result.deaths, 2275);
+        assert_pinned(&result);
     }
 }
 
@@ -55,6 +59,73 @@ static void thinking_gives_one_checksum_at_every_thread_count(void **state) {
     options.threads = 1;
     options.engine = &zone_list_engine;
     assert_int_equal(run(options).checksum, PINNED_THINKING_CHECKSUM);
+}
+
+static void rolling_back_on_every_tick_changes_nothing(void **state) {
+    (void)state;
+    zone_options options = small_zone;
+    options.rollback = 2;
+    options.threads = 3;
+    const zone_result result = run(options);
+    assert_pinned(&result);
+    assert_int_equal(result.replayed_ticks, 1 + 2 * (options.ticks - 1));
+}
+
+static void a_rollback_of_any_length_keeps_a_thinking_zones_checksum(void **state) {
+    (void)state;
+    static const uint32_t lengths[] = {1, 7, 29, 30, ZONE_MAX_TICKS};
+    zone_options options = small_zone;
+    options.entities = 200;
+    options.ticks = 30;
+    options.think_period = 3;
+    const zone_result unbroken = run(options);
+    for (uint32_t i = 0; i < COUNT_OF(lengths); i++) {
+        options.rollback = lengths[i];
+        options.threads = 1 + i % 3;
+        const zone_result result = run(options);
+        assert_int_equal(result.checksum, unbroken.checksum);
+        assert_int_equal(result.calls, unbroken.calls);
+        uint64_t replayed = 0;
+        for (uint32_t tick = 1; tick <= options.ticks; tick++) {
+            replayed += tick < lengths[i] ? tick : lengths[i];
+        }
+        assert_int_equal(result.replayed_ticks, replayed);
+    }
+}
+
+/* Each leg is a run of its own, with other threads, that loads the file and replaces it. */
+static zone_result run_in_legs(zone_options options, uint32_t legs) {
+    static const uint32_t thread_counts[] = {2, 1, 8};
+    zone_result result = {0};
+    options.ticks /= legs;
+    options.save_path = SCRATCH_DIRECTORY "/legs.tkw";
+    for (uint32_t leg = 0; leg < legs; leg++) {
+        options.threads = thread_counts[leg % COUNT_OF(thread_counts)];
+        options.rollback = leg == 1 ? 1 : 0;
+        result = run(options);
+        options = (zone_options){.ticks = options.ticks,
+                                 .engine = options.engine,
+                                 .load_path = options.save_path,
+                                 .save_path = options.save_path};
+    }
+    assert_int_equal(remove(options.save_path), 0);
+    return result;
+}
+
+static void saving_and_loading_changes_nothing(void **state) {
+    (void)state;
+    const zone_result result = run_in_legs(small_zone, 5);
+    assert_pinned(&result);
+    assert_int_equal(result.last_tick, small_zone.ticks);
+}
+
+static void a_save_brings_its_thinking(void **state) {
+    (void)state;
+    zone_options options = small_zone;
+    options.entities = 1000;
+    options.ticks = 200;
+    options.think_period = 5;
+    assert_int_equal(run_in_legs(options, 4).checksum, PINNED_THINKING_CHECKSUM);
 }
 
 static void the_engines_agree_on_tiny_zones_and_other_seeds(void **state) {
@@ -120,6 +191,10 @@ int main(void) {
         cmocka_unit_test(the_wheel_gives_the_pinned_checksum),
         cmocka_unit_test(the_list_gives_the_pinned_checksum),
         cmocka_unit_test(thinking_gives_one_checksum_at_every_thread_count),
+        cmocka_unit_test(rolling_back_on_every_tick_changes_nothing),
+        cmocka_unit_test(a_rollback_of_any_length_keeps_a_thinking_zones_checksum),
+        cmocka_unit_test(saving_and_loading_changes_nothing),
+        cmocka_unit_test(a_save_brings_its_thinking),
         cmocka_unit_test(the_engines_agree_on_tiny_zones_and_other_seeds),
         cmocka_unit_test(another_seed_gives_another_checksum),
         cmocka_unit_test(a_wrong_order_changes_the_game),

@@ -92,7 +92,7 @@ void file_make_binary(FILE *stream) {
 
 #endif
 
-static void *read_stream(FILE *stream, size_t most, size_t *size) {
+static void *read_stream(FILE *stream, const char *start, size_t most, size_t *size) {
     char *bytes = NULL;
     size_t room = 0;
     *size = 0;
@@ -106,6 +106,9 @@ static void *read_stream(FILE *stream, size_t most, size_t *size) {
         }
         bytes = larger;
         *size += fread(bytes + *size, 1, room - *size, stream);
+        if (*size == FIRST_ROOM && strncmp(bytes, start, strlen(start)) != 0) {
+            break;
+        }
     }
     if (ferror(stream) || *size > most) {
         const int cause = *size > most ? EFBIG : errno;
@@ -116,7 +119,7 @@ static void *read_stream(FILE *stream, size_t most, size_t *size) {
     return bytes;
 }
 
-void *file_read(const char *path, size_t most, size_t *size) {
+void *file_read_expecting(const char *path, const char *start, size_t most, size_t *size) {
     struct stat status;
     if (stat(path, &status) == 0 && is_of_kind(&status, S_IFDIR)) {
         errno = EISDIR;
@@ -126,11 +129,15 @@ void *file_read(const char *path, size_t most, size_t *size) {
     if (stream == NULL) {
         return NULL;
     }
-    void *const bytes = read_stream(stream, most, size);
+    void *const bytes = read_stream(stream, start, most, size);
     const int cause = errno;
     fclose(stream);
     errno = cause;
     return bytes;
+}
+
+void *file_read(const char *path, size_t most, size_t *size) {
+    return file_read_expecting(path, "", most, size);
 }
 
 static void forget_paths(file_replacement *replacement) {

@@ -9,6 +9,10 @@
 /* All the bytes of a file or pipe, for the caller to free, or NULL. EFBIG past `most` bytes. */
 void *file_read(const char *path, size_t most, size_t *size);
 
+/* The same, but it gives only the first bytes of a file that starts otherwise. So a video or an
+ * endless device that was named by mistake is refused at once. */
+void *file_read_expecting(const char *path, const char *start, size_t most, size_t *size);
+
 /* A file that is being written beside the one it will replace. */
 typedef struct {
     FILE *stream; /* binary */

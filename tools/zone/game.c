@@ -43,17 +43,6 @@ typedef enum {
     RESPAWN
 } event;
 
-struct zone_entity {
-    tkw_scope scope;
-    tkw_timer idle;
-    tkw_timer stun; /* outside the scope, which it keeps paused; null unless stunned */
-    uint32_t target;
-    uint8_t health;
-    uint8_t poison_hits_left;
-    bool cooling_down;
-    uint8_t mood; /* what it last thought */
-};
-
 /* One job's batch, and its share of the totals. */
 typedef struct {
     zone_game *game;
@@ -295,6 +284,43 @@ static void run_on_pool(void *pool, tkw_range_fn *run, void *pass, uint32_t coun
     zone_pool_run(pool, count, run, pass);
 }
 
+/* ---- What a save needs to know ---- */
+
+static bool entity_to_id(void *game, void *entity, uint64_t *id) {
+    *id = index_of(game, entity);
+    return true;
+}
+
+static bool entity_from_id(void *user, uint64_t id, void **entity) {
+    const zone_game *game = user;
+    *entity = id < game->entity_count ? &game->entities[id] : NULL;
+    return *entity != NULL;
+}
+
+static bool add_name(tkw_names *names, const char *name, tkw_fn *fn) {
+    const tkw_name_spec spec = {
+        .name = name, .fn = fn, .to_id = entity_to_id, .from_id = entity_from_id};
+    return tkw_names_add(names, &spec) == TKW_OK;
+}
+
+tkw_names *zone_game_names(void) {
+    tkw_names *names = tkw_names_create();
+    if (names != NULL && add_name(names, "cooldown_end", on_cooldown_end) &&
+        add_name(names, "poison_hit", on_poison_hit) && add_name(names, "stun_end", on_stun_end) &&
+        add_name(names, "idle_timeout", on_idle_timeout) &&
+        add_name(names, "respawn", on_respawn) && add_name(names, "thought", on_thought)) {
+        return names;
+    }
+    tkw_names_destroy(names);
+    return NULL;
+}
+
+bool zone_game_entity_is_sound(const zone_game *game, uint32_t index) {
+    const zone_entity *entity = &game->entities[index];
+    return entity->target < game->entity_count && entity->health <= FULL_HEALTH &&
+           game->lives[index] >= ARRIVING && game->lives[index] <= DEAD;
+}
+
 /* ---- Setting up ---- */
 
 bool zone_game_init(zone_game *game, uint32_t entities, uint64_t seed) {
@@ -343,4 +369,5 @@ void zone_game_free(zone_game *game) {
     }
     free(game->entities);
     free(game->lives);
+    *game = (zone_game){0};
 }

@@ -14,8 +14,14 @@ enum {
 static void print_report(const zone_options *options, const zone_result *result) {
     printf("engine: %s, entities: %" PRIu32 ", threads: %" PRIu32 ", ticks: %" PRIu32
            ", seed: %" PRIu64 "\n",
-           options->engine->name, options->entities, options->threads, options->ticks,
-           options->seed);
+           options->engine->name, result->entities, options->threads, options->ticks, result->seed);
+    if (options->load_path != NULL) {
+        printf("loaded:        tick %" PRIu64 ", and ran to tick %" PRIu64 "\n",
+               result->last_tick - options->ticks, result->last_tick);
+    }
+    if (options->save_path != NULL) {
+        printf("saved:         tick %" PRIu64 "\n", result->last_tick);
+    }
     printf("timers set:    %" PRIu64 "\n", result->timers_set);
     printf("timers fired:  %" PRIu64 " calls, repeats included\n", result->calls);
     printf("live timers:   %" PRIu64 " (%" PRIu64 " at most)\n", result->live_timers,
@@ -32,6 +38,10 @@ static void print_report(const zone_options *options, const zone_result *result)
            (double)result->tick_worst_ns / 1e6);
     printf("in all:        %.2f s in ticks, %.2f s in jobs\n", (double)result->ticks_ns / 1e9,
            (double)result->jobs_ns / 1e9);
+    if (options->rollback != 0) {
+        printf("rollbacks:     %.2f s more, with %" PRIu64 " ticks played again\n",
+               (double)result->rollbacks_ns / 1e9, result->replayed_ticks);
+    }
     printf("checksum: %016" PRIx64 "\n", result->checksum);
 }
 

@@ -13,8 +13,7 @@ enum {
     DEFAULT_ENTITIES = 1000000,
     DEFAULT_TICKS = 800,
     DEFAULT_SEED = 1,
-    MAX_THREADS = 1024,
-    MAX_TICKS = 100000000
+    MAX_THREADS = 1024
 };
 
 /* `--name value` or `--name=value`. */
@@ -34,8 +33,7 @@ static bool is_named(const option *given, const char *name) {
            strncmp(given->text, name, given->name_length) == 0;
 }
 
-/* Control characters are masked, so that the message stays on one line. */
-static void quote(const char *text) {
+void zone_quote(const char *text) {
     fputc('\'', stderr);
     for (; *text != '\0'; text++) {
         fputc(iscntrl((unsigned char)*text) ? '?' : *text, stderr);
@@ -47,7 +45,7 @@ static bool refuse_value(const option *given, const char *wanted) {
     fprintf(stderr, ZONE_PROGRAM ": %.*s needs %s", (int)given->name_length, given->text, wanted);
     if (given->value != NULL) {
         fputs(", not ", stderr);
-        quote(given->value);
+        zone_quote(given->value);
     }
     fputc('\n', stderr);
     return false;
@@ -86,29 +84,56 @@ static bool read_engine(const option *given, const zone_engine **out) {
     return refuse_value(given, "wheel or list");
 }
 
+/* A name that looks like an option is more likely a forgotten one. */
+static bool read_path(const option *given, const char **out) {
+    *out = given->value;
+    return (*out != NULL && **out != '\0' && **out != '-') ||
+           refuse_value(given, "the name of a file");
+}
+
 static bool read_option(const option *given, zone_options *out) {
     if (is_named(given, "--entities")) {
+        out->has_entities = true;
         return read_count(given, ZONE_MAX_ENTITIES, &out->entities);
     }
     if (is_named(given, "--threads")) {
         return read_count(given, MAX_THREADS, &out->threads);
     }
     if (is_named(given, "--ticks")) {
-        return read_count(given, MAX_TICKS, &out->ticks);
+        return read_count(given, ZONE_MAX_TICKS, &out->ticks);
     }
     if (is_named(given, "--think")) {
-        return read_count(given, MAX_TICKS, &out->think_period);
+        return read_count(given, ZONE_MAX_TICKS, &out->think_period);
     }
     if (is_named(given, "--seed")) {
+        out->has_seed = true;
         return read_number(given, 0, UINT64_MAX, &out->seed);
     }
     if (is_named(given, "--engine")) {
         return read_engine(given, &out->engine);
     }
+    if (is_named(given, "--rollback")) {
+        return read_count(given, ZONE_MAX_TICKS, &out->rollback);
+    }
+    if (is_named(given, "--load")) {
+        return read_path(given, &out->load_path);
+    }
+    if (is_named(given, "--save")) {
+        return read_path(given, &out->save_path);
+    }
     fputs(ZONE_PROGRAM ": unknown option ", stderr);
-    quote(given->text);
+    zone_quote(given->text);
     fputs(" (try --help)\n", stderr);
     return false;
+}
+
+static bool suits_the_engine(const zone_options *options, const char *name, bool is_given) {
+    if (is_given && options->engine != &zone_wheel_engine) {
+        fprintf(stderr, ZONE_PROGRAM ": %s needs --engine wheel: the list cannot copy its state\n",
+                name);
+        return false;
+    }
+    return true;
 }
 
 zone_request zone_options_parse(int argc, char *const *argv, zone_options *out) {
@@ -134,7 +159,11 @@ zone_request zone_options_parse(int argc, char *const *argv, zone_options *out) 
             return ZONE_BAD_OPTION;
         }
     }
-    return ZONE_RUN;
+    return suits_the_engine(out, "--load", out->load_path != NULL) &&
+                   suits_the_engine(out, "--save", out->save_path != NULL) &&
+                   suits_the_engine(out, "--rollback", out->rollback != 0)
+               ? ZONE_RUN
+               : ZONE_BAD_OPTION;
 }
 
 void zone_options_print_help(FILE *out) {
@@ -149,12 +178,16 @@ void zone_options_print_help(FILE *out) {
             "  --seed N       any 64-bit number (default %d)\n"
             "  --think N      each entity also thinks every N ticks, on the worker threads\n"
             "  --engine NAME  wheel (default), or list: a naive countdown list behind a mutex\n"
+            "  --save FILE    after the last tick, replace FILE with a save of the zone\n"
+            "  --load FILE    go on from a save, for --ticks more ticks. The save brings its\n"
+            "                 --entities, --seed and --think.\n"
+            "  --rollback N   on every tick, go back N ticks and play them again\n"
             "  --help         show this help\n"
             "  --version      show the version\n"
             "\n"
             "The checksum covers the order of every call. It depends on --entities, --ticks,\n"
-            "--seed and --think, and not on --threads or --engine.\n"
+            "--seed and --think, and not on --threads, --engine, rollbacks or saves.\n"
             "Exit status: 0, 1 if the run fails, 2 for a bad option.\n",
-            ZONE_MAX_ENTITIES, DEFAULT_ENTITIES, MAX_THREADS, MAX_TICKS, DEFAULT_TICKS,
+            ZONE_MAX_ENTITIES, DEFAULT_ENTITIES, MAX_THREADS, ZONE_MAX_TICKS, DEFAULT_TICKS,
             DEFAULT_SEED);
 }
