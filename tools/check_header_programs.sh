@@ -22,7 +22,7 @@ program_in() {
 for header in "$@"; do
     name=${header##*/}
     case $name in
-    detail.hpp) continue ;;
+    detail*.hpp) continue ;;
     task.hpp) compile="$COMPILE_CXX -std=c++20" source=$directory/$name.cpp needs=iostream ;;
     *.h) compile=$COMPILE_C source=$directory/$name.c needs="inttypes.h stdio.h" ;;
     *) compile=$COMPILE_CXX source=$directory/$name.cpp needs="iostream memory string" ;;

@@ -347,6 +347,11 @@ template <class Issuer, class Handle, tkw_status (*End)(Issuer *, Handle)> class
     Handle handle_{};
 };
 
+/* Whether a cancel, a close or a finish that answers so leaves nothing to end. */
+inline bool has_ended(tkw_status status) noexcept {
+    return status == TKW_OK || status == TKW_RUNNING || status == TKW_GONE;
+}
+
 /* Ends a handle by a call that a batch may only record. It then empties the object, whose
  * destructor would otherwise make the plain call. */
 template <class Held, class End> tkw_status end_by(Held &held, const void *issuer, End end) {
@@ -354,7 +359,7 @@ template <class Held, class End> tkw_status end_by(Held &held, const void *issue
         return TKW_GONE;
     }
     const tkw_status status = issuer_of(held) == issuer ? end(held.get()) : TKW_INVALID;
-    if (status == TKW_OK || status == TKW_RUNNING || status == TKW_GONE) {
+    if (has_ended(status)) {
         held.detach();
     }
     return status;

@@ -15,6 +15,7 @@
 #ifndef TICKWHEEL_LOOP_HPP
 #define TICKWHEEL_LOOP_HPP
 
+#include <tickwheel/detail_loop.hpp>
 #include <tickwheel/lens.hpp>
 #include <tickwheel/loop.h>
 #include <tickwheel/tickwheel.hpp>
@@ -52,6 +53,9 @@ class loop_timer : public detail::unique_handle<tkw_loop, tkw_loop_timer, tkw_lo
     tkw_status remaining(double *time) const noexcept {
         return apply(tkw_loop_remaining, time);
     }
+    tkw_status query(tkw_loop_timer_info *info) const noexcept {
+        return apply(tkw_loop_query, info);
+    }
     bool alive() const noexcept {
         return *this && tkw_loop_alive(home(), get());
     }
@@ -74,6 +78,9 @@ class object : public detail::unique_handle<tkw_loop, tkw_object, tkw_object_clo
     }
     tkw_status set_rate(tkw_rate rate) noexcept {
         return apply(tkw_object_set_rate, rate);
+    }
+    tkw_status query(tkw_object_info *info) const noexcept {
+        return apply(tkw_object_query, info);
     }
     bool alive() const noexcept {
         return *this && tkw_object_alive(home(), get());
@@ -113,76 +120,6 @@ phases(ProcessTick &&process_tick, Interpolate &&interpolate = nullptr,
             std::forward<Interpolate>(interpolate), std::forward<AdvanceTime>(advance_time)};
 }
 
-namespace detail {
-
-template <class F> constexpr bool changes_in_loop_call = changes_itself<F, const tkw_loop_call &>();
-
-template <class Home> void call_loop(void *arg, const tkw_loop_call *call) noexcept {
-    Home home(arg);
-    const bool is_last = call->ended != TKW_END_NONE;
-    if (!is_last || home.wants_notice()) {
-        tell(home.get(), *call);
-    }
-    if (is_last) {
-        home.release();
-    }
-}
-
-template <class Home> void call_tickable(void *arg, double value) noexcept {
-    Home home(arg);
-    tell(home.get(), value);
-}
-
-template <class Home, int Phase> void call_phase(void *arg, double value) noexcept {
-    Home home(arg);
-    tell(part_of<Phase>(home.get()), value);
-}
-
-/* The callbacks of a tickable that is given as `F`. A lone callable is its process_tick. */
-template <class F> struct tickable_of {
-    using home = packed_if_constant<F, changes_itself<F, const double &>()>;
-
-    static void fill(tkw_tickable_spec &spec) noexcept {
-        spec.process_tick = call_tickable<home>;
-    }
-};
-
-template <class First, class Second, class Third>
-struct tickable_of<three_parts<First, Second, Third>> {
-    using home = packed_if_constant<three_parts<First, Second, Third>,
-                                    changes_itself<First, const double &>() ||
-                                        changes_itself<Second, const double &>() ||
-                                        changes_itself<Third, const double &>()>;
-
-    static void fill([[maybe_unused]] tkw_tickable_spec &spec) noexcept {
-        if constexpr (!is_absent<First>) {
-            spec.process_tick = call_phase<home, 0>;
-        }
-        if constexpr (!is_absent<Second>) {
-            spec.interpolate = call_phase<home, 1>;
-        }
-        if constexpr (!is_absent<Third>) {
-            spec.advance_time = call_phase<home, 2>;
-        }
-    }
-};
-
-struct loop_destroyer {
-    void operator()(tkw_loop *owned) const noexcept {
-        if (tkw_loop_own(owned) == TKW_OK) {
-            tkw_loop_destroy(owned);
-        }
-    }
-};
-
-struct loop_batch_submitter {
-    void operator()(tkw_loop *recorded) const noexcept {
-        tkw_loop_batch_submit(recorded);
-    }
-};
-
-} // namespace detail
-
 /* Uses a loop or batch that it does not own, such as a tkw_loop_call's. */
 class loop_ref {
   public:
@@ -193,6 +130,12 @@ class loop_ref {
     }
     tkw_loop *get() const noexcept {
         return loop_;
+    }
+    tkw_status get_info(tkw_loop_info *info) const noexcept {
+        return tkw_loop_get_info(loop_, info);
+    }
+    tkw_status get_counters(tkw_loop_counters *counters) const noexcept {
+        return tkw_loop_get_counters(loop_, counters);
     }
 
     /* That clock's wheel, or its batch, for actions, lenses and plain timers. */
@@ -367,6 +310,9 @@ class loop_ref {
     tkw_status set_scale(double scale) const noexcept {
         return tkw_loop_set_scale(loop_, scale);
     }
+    tkw_status set_max_steps(uint32_t max_steps) const noexcept {
+        return tkw_loop_set_max_steps(loop_, max_steps);
+    }
     tkw_status stop_steps(tkw_steps_left left) const noexcept {
         return tkw_loop_stop_steps(loop_, left);
     }
@@ -442,6 +388,20 @@ class loop : public detail::owner<loop_ref, detail::loop_destroyer> {
 
     tkw_status frame(double elapsed) noexcept {
         return tkw_loop_frame(get(), elapsed);
+    }
+
+    /* A frame in parts: tkw_loop_begin, tkw_loop_next_step, tkw_loop_through and tkw_loop_end. */
+    tkw_status begin_frame(double elapsed) noexcept {
+        return tkw_loop_begin(get(), elapsed);
+    }
+    tkw_status next_step() noexcept {
+        return tkw_loop_next_step(get());
+    }
+    tkw_status through(uint32_t group) noexcept {
+        return tkw_loop_through(get(), group);
+    }
+    tkw_status end_frame() noexcept {
+        return tkw_loop_end(get());
     }
 };
 

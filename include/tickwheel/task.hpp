@@ -167,7 +167,7 @@ namespace detail {
  * callable that makes one. */
 template <class Source> class task_routine {
   public:
-    static tkw_status check(const Source &source) noexcept {
+    static tkw_status status_of(const Source &source) noexcept {
         if constexpr (std::is_same_v<Source, task>) {
             return source ? TKW_OK : TKW_FULL;
         } else {

@@ -53,6 +53,9 @@ class timer : public detail::unique_handle<tkw_wheel, tkw_timer, tkw_cancel> {
     tkw_status set_count(uint32_t count) noexcept {
         return apply(tkw_set_count, count);
     }
+    tkw_status query(tkw_info *info) const noexcept {
+        return apply(tkw_query, info);
+    }
     bool alive() const noexcept {
         return *this && tkw_alive(home(), get());
     }
@@ -77,6 +80,9 @@ class scope : public detail::unique_handle<tkw_wheel, tkw_scope, tkw_scope_close
     }
     tkw_status set_rate(tkw_rate rate) noexcept {
         return apply(tkw_scope_set_rate, rate);
+    }
+    tkw_status query(tkw_scope_info *info) const noexcept {
+        return apply(tkw_scope_query, info);
     }
     bool alive() const noexcept {
         return *this && tkw_scope_alive(home(), get());
@@ -131,6 +137,14 @@ template <class Home> tkw_ticks call_timer(void *arg, const tkw_call *call) noex
     return next;
 }
 
+/* An allocated callable needs the notice, in which it is released. */
+template <class Home> tkw_spec with_callable(tkw_spec spec, const argument &held) noexcept {
+    spec.fn = held.route<tkw_fn>(call_timer<Home>);
+    spec.arg = held.get();
+    spec.flags |= Home::is_boxed ? TKW_NOTIFY_END : 0;
+    return spec;
+}
+
 template <class F>
 void call_parallel_for(void *arg, tkw_range_fn *run, void *pass, uint32_t count) noexcept {
     packed<F> home(arg);
@@ -167,6 +181,9 @@ class wheel_ref {
     tkw_ticks now() const noexcept {
         return tkw_now(wheel_);
     }
+    tkw_status get_counters(tkw_counters *counters) const noexcept {
+        return tkw_get_counters(wheel_, counters);
+    }
 
     /* tkw_set, with `callable` for the spec's `fn` and `arg`, which must be null (TKW_INVALID).
      * It is given the notice only if the spec has TKW_NOTIFY_END. With no `out` the timer is
@@ -183,9 +200,7 @@ class wheel_ref {
         if (held.status() != TKW_OK) {
             return held.status();
         }
-        spec.fn = held.template route<tkw_fn>(detail::call_timer<home>);
-        spec.arg = held.get();
-        spec.flags |= home::is_boxed ? TKW_NOTIFY_END : 0;
+        spec = detail::with_callable<home>(spec, held);
         tkw_timer handle{};
         const tkw_status status = held.hand_over(tkw_set(wheel_, &spec, &handle));
         if (status == TKW_OK && out != nullptr) {
@@ -344,6 +359,15 @@ class wheel : public wheel_ref {
 
     tkw_status tick() noexcept {
         return tkw_tick(get());
+    }
+    tkw_status tick_begin() noexcept {
+        return tkw_tick_begin(get());
+    }
+    tkw_status tick_through(uint32_t group) noexcept {
+        return tkw_tick_through(get(), group);
+    }
+    tkw_status tick_end() noexcept {
+        return tkw_tick_end(get());
     }
     tkw_status tick_some(uint32_t most_calls) noexcept {
         return tkw_tick_some(get(), most_calls);

@@ -1,6 +1,7 @@
-/* tickwheel.hpp and realtime.hpp: where a callable lives, borrowed scopes, batches and the rest. */
+/* tickwheel.hpp, many.hpp and realtime.hpp: where a callable lives, borrowed scopes and batches. */
 #include <chrono>
 #include <functional>
+#include <tickwheel/many.hpp>
 #include <tickwheel/realtime.hpp>
 
 #include "cpp/fixture.hpp"
@@ -9,9 +10,9 @@ namespace {
 
 void do_nothing() {}
 
-uint32_t flags_of(const tkw::wheel_ref &wheel, const tkw::timer &timer) {
+uint32_t flags_of(const tkw::timer &timer) {
     tkw_info info{};
-    assert_ok(tkw_query(wheel.get(), timer.get(), &info));
+    assert_ok(timer.query(&info));
     return info.flags;
 }
 
@@ -22,8 +23,7 @@ void a_small_callable_needs_no_allocation_or_notice(void ** /*state*/) {
     const tkw::timer empty = wheel.every(1, [] {});
     const tkw::timer function = wheel.every(1, do_nothing);
     tkw::scope scope = wheel.open_scope([&calls] { calls += 10; });
-    assert_int_equal(flags_of(wheel, pointer) | flags_of(wheel, empty) | flags_of(wheel, function),
-                     0);
+    assert_int_equal(flags_of(pointer) | flags_of(empty) | flags_of(function), 0);
     assert_ok(scope.close());
     assert_ok(wheel.advance(3));
     assert_int_equal(calls, 13);
@@ -31,7 +31,7 @@ void a_small_callable_needs_no_allocation_or_notice(void ** /*state*/) {
 
     const tkw::timer large = wheel.after(1, [&calls, &wheel] { calls = wheel ? 0 : 1; });
     assert_int_equal(allocations(), 1);
-    assert_int_equal(flags_of(wheel, large), TKW_NOTIFY_END);
+    assert_int_equal(flags_of(large), TKW_NOTIFY_END);
 }
 
 struct counts_in_a_mutable_member {
@@ -201,6 +201,101 @@ void visitors_may_return_whether_to_go_on(void ** /*state*/) {
     assert_int_equal(sum, 343);
 }
 
+void array_calls_keep_each_element_with_its_index(void ** /*state*/) {
+    constexpr size_t count = 2 * tkw::detail::chunk_size + 3;
+    tkw_ticks called_on[count] = {};
+    tkw_config config = small_wheel();
+    config.max_timers = count;
+    tkw::wheel wheel(config);
+    const tkw_spec specs[count] = {};
+    std::array<tkw_timer, count> timers{};
+    const auto make = [&](size_t index) {
+        return [tick = &called_on[index]](const tkw_call &call) { *tick = call.tick; };
+    };
+    assert_ok(tkw::set_many(wheel, specs, make, timers));
+    tkw_ticks delays[count];
+    for (size_t i = 0; i < count; i++) {
+        delays[i] = count - i;
+    }
+    assert_ok(tkw::reset_many(wheel, timers, delays));
+    assert_ok(wheel.advance(count - 2));
+    tkw_status statuses[count];
+    assert_int_equal(tkw::cancel_many(wheel, timers, statuses), TKW_GONE);
+    assert_ok(wheel.advance(2));
+    for (size_t i = 0; i < count; i++) {
+        assert_int_equal(statuses[i], i < 2 ? TKW_OK : TKW_GONE);
+        assert_int_equal(called_on[i], i < 2 ? 0 : delays[i]);
+    }
+    assert_int_equal(allocations(), 0);
+}
+
+void an_element_that_fails_loses_nothing_and_stops_no_other(void ** /*state*/) {
+    tally counts;
+    tkw::wheel wheel(small_wheel());
+    const auto make = [&counts](size_t) { return token(counts); };
+    tkw_spec specs[5] = {};
+    specs[0].delay = TKW_MAX_DELAY + 1;
+    specs[1].arg = &counts;
+    tkw::timer timers[5] = {wheel.after(1, token(counts))};
+    tkw_status statuses[5];
+    refuse_allocation_after(1);
+    assert_int_equal(tkw::set_many(wheel, specs, make, timers, statuses), TKW_RANGE);
+    const tkw_status expected[] = {TKW_RANGE, TKW_INVALID, TKW_FULL, TKW_OK, TKW_OK};
+    assert_memory_equal(statuses, expected, sizeof expected);
+    assert_true(timers[0].alive() && !timers[1] && !timers[2] && timers[4].alive());
+    assert_tally(counts, 0, 2);
+
+    tkw_timer too_few[2] = {};
+    const int delays[] = {1, 2};
+    assert_int_equal(tkw::set_many(wheel, specs, make, too_few), TKW_INVALID);
+    assert_int_equal(tkw::set_many(tkw::wheel_ref(nullptr), specs, make), TKW_INVALID);
+    assert_int_equal(tkw::reset_many(wheel, timers, delays), TKW_INVALID);
+    assert_int_equal(tkw::reset_many(wheel, timers, -1), TKW_RANGE);
+    assert_ok(wheel.tick());
+    assert_tally(counts, 3, 5);
+}
+
+void array_calls_stay_in_their_batch(void ** /*state*/) {
+    tally counts;
+    tkw::wheel wheel(small_wheel());
+    tkw::wheel other(small_wheel());
+    tkw::timer timers[] = {wheel.every(1, token(counts)), other.after(1, do_nothing)};
+    tkw_status statuses[2];
+    tkw::batch batch(wheel, 1);
+    assert_int_equal(tkw::cancel_many(batch, timers, statuses), TKW_INVALID);
+    assert_true(statuses[0] == TKW_OK && !timers[0] && timers[1].alive());
+    const tkw_spec specs[2] = {};
+    assert_ok(tkw::set_many(batch, specs, [&counts](size_t) { return token(counts); }));
+    assert_ok(wheel.tick());
+    assert_tally(counts, 1, 0);
+    assert_ok(batch.submit());
+    assert_ok(wheel.advance(5));
+    assert_tally(counts, 3, 3);
+}
+
+void a_tick_runs_in_parts_and_is_counted(void ** /*state*/) {
+    int calls = 0;
+    tkw_config config = small_wheel();
+    config.groups = 2;
+    tkw::wheel wheel(config);
+    const tkw::scope scope = wheel.open_scope();
+    for (uint32_t group = 0; group < 2; group++) {
+        tkw_spec spec{};
+        spec.group = group;
+        spec.scope = scope.get();
+        assert_ok(wheel.set(spec, [&calls] { calls++; }));
+    }
+    assert_ok(wheel.tick_begin());
+    assert_ok(wheel.tick_through(0));
+    tkw_scope_info info{};
+    assert_ok(scope.query(&info));
+    assert_true(calls == 1 && info.timers == 1);
+    assert_ok(wheel.tick_end());
+    tkw_counters counters{};
+    assert_ok(wheel.get_counters(&counters));
+    assert_int_equal(counters.calls, 2);
+}
+
 void a_tick_within_a_budget_stops_and_goes_on(void ** /*state*/) {
     int calls = 0;
     tkw::wheel wheel(small_wheel());
@@ -282,6 +377,10 @@ int main() {
         counted_test(a_cancel_that_is_refused_keeps_the_handle),
         counted_test(rates_parents_periods_and_counts_are_wrapped),
         counted_test(visitors_may_return_whether_to_go_on),
+        counted_test(array_calls_keep_each_element_with_its_index),
+        counted_test(an_element_that_fails_loses_nothing_and_stops_no_other),
+        counted_test(array_calls_stay_in_their_batch),
+        counted_test(a_tick_runs_in_parts_and_is_counted),
         counted_test(a_tick_within_a_budget_stops_and_goes_on),
         counted_test(lambdas_run_in_a_parallel_group_on_another_thread),
         counted_test(real_time_waits_for_a_lambda_and_frees_the_rest),
