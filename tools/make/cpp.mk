@@ -10,6 +10,8 @@ $(foreach test,$(COUNTED_CPP_TESTS) tests/cpp/fixture, \
     $(eval CFLAGS_$(test) += -fno-exceptions -fno-rtti $(CPP_TEST_OPTIMISATION)))
 CFLAGS_tests/cpp/test_tasks += -std=c++20
 CFLAGS_tests/cpp/test_rollback += -std=c++20
+CFLAGS_docs/examples/guards += -std=c++20
+PAGES_WITH_PROGRAMS += docs/cpp.md
 
 $(addprefix $(BUILD)/,$(COUNTED_CPP_TESTS)): $(BUILD)/obj/tests/cpp/fixture.o
 
