@@ -8,7 +8,7 @@
 
 /* Lays a set out in its kernel's block, and attaches it. `config` is valid. The kernel and the
  * result are NULL while the arena measures. The set ends with the kernel, and cannot be destroyed.
- * Its callbacks show in tkwi_in_callback. */
+ * Its callbacks show in tkwi_in_callback. Its payload, if it has one, is a double. */
 tkw_lens_set *tkwi_lens_set_lay_out(tkwi_arena *arena, tkwi_kernel *kernel,
                                     const tkw_lens_set_config *config);
 

@@ -165,7 +165,10 @@ static void fill_lens(const tkwi_loading *loading, uint32_t row, tkwi_lens *lens
     lens->acquire_is_told = stage != TKWI_STAGE_ARRIVING && !note->has_report[false];
     lens->end_is_due = ended != 0 && !note->has_report[true];
     lens->end_is_told = is_over;
-    if (payload.size != 0) {
+    if (payload.size != 0 && set->is_embedded) {
+        const uint64_t bits = tkwi_load_8(payload.bytes);
+        memcpy(lens + 1, &bits, sizeof bits);
+    } else if (payload.size != 0) {
         memcpy(lens + 1, payload.bytes, payload.size);
     }
     if (timer != 0) {

@@ -38,6 +38,17 @@ static void write_callbacks(lens_walk *walk, const tkwi_lens *lens, uint64_t *ro
     }
 }
 
+/* The user's payloads are only bytes. The library's own are saved with the lowest byte first. */
+static uint64_t write_payload(const lens_walk *walk, const tkwi_lens *lens, size_t size) {
+    if (!walk->set->is_embedded || size == 0) {
+        return tkwi_add_bytes(walk->lenses, lens + 1, size);
+    }
+    uint64_t bits = 0;
+    memcpy(&bits, lens + 1, sizeof bits);
+    bits = tkwi_little_endian(bits);
+    return tkwi_add_bytes(walk->lenses, &bits, sizeof bits);
+}
+
 /* An end that another thread has claimed counts only once its report is listed. */
 static void write_lens(lens_walk *walk, uint32_t index, tkwi_lens_stage stage) {
     const tkw_lens_set *const set = walk->set;
@@ -49,8 +60,7 @@ static void write_lens(lens_walk *walk, uint32_t index, tkwi_lens_stage stage) {
         is_over && walk->saving->is_export ? 0 : tkwi_table_key_at(&set->lenses, index);
     row[TKWI_LENSES_STAGE] = stage;
     row[TKWI_LENSES_TIMER] = tkwi_number_of(&walk->timers, index);
-    row[TKWI_LENSES_PAYLOAD] =
-        tkwi_add_bytes(walk->lenses, lens + 1, is_over ? 0 : set->payload_size);
+    row[TKWI_LENSES_PAYLOAD] = write_payload(walk, lens, is_over ? 0 : set->payload_size);
     if (!is_over && (lens->end_is_due || tkwi_number_of(&walk->end_reports, index) != 0)) {
         row[TKWI_LENSES_ENDED] = tkwi_lens_cause(set, index);
     }
