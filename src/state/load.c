@@ -79,14 +79,7 @@ static bool look_names_up(tkwi_loader *loader) {
         const tkwi_text text = tkwi_file_name(file, number);
         loader->names[number] = tkwi_name_called(loader->job.names, text.bytes, text.size);
     }
-    const tkwi_schema *const own[] = {&tkwi_parts_schema, &tkwi_names_schema};
-    for (size_t i = 0; i < sizeof own / sizeof(const tkwi_schema *); i++) {
-        tkwi_file_section *const section = tkwi_find_section(file, 0, own[i]->name);
-        if (section != NULL) {
-            section->was_read = true;
-        }
-    }
-    return tkwi_check_all_read(loader, 0);
+    return tkwi_check_files_own(loader);
 }
 
 /* An import leaves alone the layers that it has nothing for. */
@@ -120,8 +113,7 @@ static bool check_file(tkwi_loader *loader, const void *bytes, size_t size) {
         } else if (type != NULL && type->check != NULL) {
             type->check(loading);
         }
-        /* After another fault, a layer may have left sections unread. */
-        if (loading->part != 0 && (i < kernels || job->status == TKW_OK)) {
+        if (loading->part != 0) {
             (void)tkwi_check_all_read(loader, loading->part);
         }
     }

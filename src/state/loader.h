@@ -38,6 +38,9 @@ struct tkwi_loader {
 /* loading.c. False, as a newer format, if the part has a section that nobody has read. */
 bool tkwi_check_all_read(tkwi_loader *loader, uint32_t part);
 
+/* Likewise for the parts and the names, and their fields. */
+bool tkwi_check_files_own(tkwi_loader *loader);
+
 void *tkwi_ask_for_arg(tkwi_job *job, const tkwi_name *name, uint64_t id);
 void tkwi_refuse_name(tkwi_loader *loader, uint64_t number);
 

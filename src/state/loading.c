@@ -40,17 +40,17 @@ static void bind_field(const tkwi_loading *loading, const tkwi_schema *schema, u
     } else if (saved->type != schema->fields[field].type || columns[field].width != 0 ||
                !is_within(&saved->column, rows, limit_of_field(loading, &schema->fields[field]))) {
         tkwi_fail(loading->job, TKW_BAD_DATA,
-                  "The data is malformed: the field \"%s\" of its %s is out of range.",
+                  "The data is malformed, or has a newer format: the field \"%s\" of its %s is out "
+                  "of range.",
                   schema->fields[field].name, schema->name);
     } else {
         columns[field] = saved->column;
     }
 }
 
-tkwi_input tkwi_read_section(tkwi_loading *loading, const tkwi_schema *schema) {
+static tkwi_input bind_section(const tkwi_loading *loading, const tkwi_schema *schema) {
     tkwi_file_section *const section =
-        loading->part != 0 ? tkwi_find_section(&loading->loader->file, loading->part, schema->name)
-                           : NULL;
+        tkwi_find_section(&loading->loader->file, loading->part, schema->name);
     tkwi_column *const columns =
         section != NULL ? tkwi_job_take_raw(loading->job, schema->field_count, sizeof *columns)
                         : NULL;
@@ -70,6 +70,10 @@ tkwi_input tkwi_read_section(tkwi_loading *loading, const tkwi_schema *schema) {
                                  : (tkwi_input){section->rows, section->tail.bytes, columns};
 }
 
+tkwi_input tkwi_read_section(tkwi_loading *loading, const tkwi_schema *schema) {
+    return loading->part != 0 ? bind_section(loading, schema) : (tkwi_input){0};
+}
+
 bool tkwi_check_all_read(tkwi_loader *loader, uint32_t part) {
     const tkwi_file_part *const about = &loader->file.parts[part];
     for (uint32_t i = 0; i < about->section_count && !loader->job.stopped; i++) {
@@ -81,6 +85,13 @@ bool tkwi_check_all_read(tkwi_loader *loader, uint32_t part) {
         }
     }
     return !loader->job.stopped;
+}
+
+bool tkwi_check_files_own(tkwi_loader *loader) {
+    const tkwi_loading own = {.job = &loader->job, .loader = loader};
+    (void)bind_section(&own, &tkwi_parts_schema);
+    (void)bind_section(&own, &tkwi_names_schema);
+    return tkwi_check_all_read(loader, 0);
 }
 
 /* ---- Callbacks ---- */

@@ -122,6 +122,10 @@ static bool split_section(tkwi_text *rest, tkwi_file_section *section) {
             piece.bytes[1] > 8) {
             return false;
         }
+        /* A loader passes over a part with no state, so none may be hidden there. */
+        if (!section->has_state && tkwi_field_is_state((tkwi_field_type)piece.bytes[0])) {
+            return false;
+        }
         row_size += piece.bytes[1];
     }
     section->columns = rest->bytes;
