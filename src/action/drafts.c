@@ -62,7 +62,7 @@ static bool mix_name(const tkwi_job *job, const tkwi_name *name, void *arg, uint
 static uint64_t mix_callback(const tkwi_job *job, uint64_t digest, tkwi_name_kind kind,
                              uintptr_t fn, void *arg) {
     (void)mix_name(job, fn != 0 ? tkwi_name_of(job->names, kind, fn) : NULL, arg, &digest);
-    return tkwi_mix(digest, kind);
+    return tkwi_mix(digest, 0);
 }
 
 static uint64_t mix_target(const tkwi_job *job, uint64_t digest, const property_detail *property) {

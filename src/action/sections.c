@@ -1,6 +1,9 @@
 #include "action/sections.h"
 
-_Static_assert(STEP_DELAY == 0 && STEP_FOREVER == 7 && PHASE_RUNNING == 2 && VALUE_FLOATS == 3 &&
+_Static_assert(STEP_DELAY == 0 && STEP_CALL == 1 && STEP_ROUTINE == 2 && STEP_PROPERTY == 3 &&
+                   STEP_SEQUENCE == 4 && STEP_PARALLEL == 5 && STEP_REPEAT == 6 &&
+                   STEP_FOREVER == 7 && PHASE_IDLE == 0 && PHASE_BEGUN == 1 && PHASE_RUNNING == 2 &&
+                   VALUE_FLOATS == 3 && WRITE_NOT_BEGUN == 0 && WRITE_HAS_CURVE == 1 &&
                    WRITE_HAS_READ == 2,
                "these numbers are in saves");
 

@@ -5,6 +5,8 @@
 #include "state/copier.h"
 #include "state/names.h"
 
+_Static_assert(TKWI_LENS_DROPPED == 5, "this number is in saves");
+
 static const tkwi_field lens_fields[] = {{"key", TKWI_FIELD_KEY, 0},
                                          {"stage", TKWI_FIELD_NUMBER, TKWI_STAGE_OVER},
                                          {"ended", TKWI_FIELD_NUMBER, TKWI_LENS_DROPPED},

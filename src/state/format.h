@@ -153,9 +153,11 @@ TKWI_INLINE uint64_t tkwi_mix(uint64_t hash, uint64_t value) {
 
 #define TKWI_STRIPE 32
 
+/* XXH64. It starts as zero. */
 typedef struct {
     uint64_t lanes[TKWI_STRIPE / 8];
     uint64_t size;
+    unsigned char rest[TKWI_STRIPE]; /* what follows the last whole stripe */
 } tkwi_checksum;
 
 /* Every size but the last is a multiple of TKWI_STRIPE. */

@@ -4,6 +4,11 @@
 #include "kernel/record.h"
 #include "state/ages.h"
 
+_Static_assert(TKWI_BY_USER == 0 && TKWI_BY_ACTION == 1 && TKWI_BY_LENS == 2 &&
+                   TKWI_PARTS == 90810720000 && TKWI_LAP == 0x20000000000 &&
+                   TKWI_MOST_INDEX_BITS == 29 && TKWI_WORN_AGE == 0x400000000,
+               "these numbers are in saves");
+
 static const tkwi_field parts_fields[] = {{"kind", TKWI_FIELD_ASIDE, 0},
                                           {"kernel", TKWI_FIELD_ASIDE, 0},
                                           {"id", TKWI_FIELD_ASIDE, 0},

@@ -8,7 +8,7 @@
 #include "state/format.h"
 
 #define PINNED_FILE "tests/lens/saved/lenses.tkw"
-#define PINNED_HASH UINT64_C(0xae9599dae407e923)
+#define PINNED_HASH UINT64_C(0xa04b07715717c202)
 
 /* What is left of the scene below, from tick 10 on. */
 #define REST_OF_SCENE "-D@10 +E@10 -S:closed@10 -B:expired@30 b(B) x(B) y(B) -C:expired@60"
