@@ -96,6 +96,7 @@ tkw_wheel *tkwi_batch_begin(tkwi_kernel *kernel, uint64_t key) {
     }
     tkwi_message *const batch = take_message(kernel);
     tkwi_batch_init(kernel, batch, key);
+    (void)atomic_fetch_add_explicit(&kernel->open_batches, 1, memory_order_relaxed);
     return &batch->batch.handle;
 }
 
@@ -104,6 +105,7 @@ void tkwi_batch_submit(tkw_wheel *handle) {
     tkwi_message *const batch = tkwi_batch_of(handle);
     tkwi_batch_return_cache(kernel, batch);
     handle->kernel = NULL;
+    (void)atomic_fetch_sub_explicit(&kernel->open_batches, 1, memory_order_relaxed);
     tkwi_queue_push(&kernel->batches, &batch->node);
     tkwi_wake_for(kernel, 0);
 }
