@@ -2,7 +2,7 @@
 
 PUBLIC_HEADERS := $(wildcard include/tickwheel/*)
 PAGES_WITH_PROGRAMS := README.md $(addprefix docs/,getting-started.md coming-from.md actions.md \
-    scopes.md lenses.md frame-loop.md servers.md limits.md)
+    scopes.md lenses.md frame-loop.md servers.md limits.md state.md guarantees.md)
 CORE_COVERAGE_FLOOR := 95
 GCOVR ?= gcovr
 
