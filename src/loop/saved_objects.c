@@ -6,10 +6,10 @@
 #include "loop/tickables.h"
 
 static const tkwi_field objects_fields[TKWI_LOOP_CLOCKS] = {
-    {"game time scope", TKWI_FIELD_NUMBER, 0},
-    {"real time scope", TKWI_FIELD_NUMBER, 0},
-    {"steps scope", TKWI_FIELD_NUMBER, 0},
-    {"frames scope", TKWI_FIELD_NUMBER, 0}};
+    {"game_time_scope", TKWI_FIELD_NUMBER, 0},
+    {"real_time_scope", TKWI_FIELD_NUMBER, 0},
+    {"steps_scope", TKWI_FIELD_NUMBER, 0},
+    {"frames_scope", TKWI_FIELD_NUMBER, 0}};
 
 static const tkwi_schema objects_schema = TKWI_SCHEMA("objects", objects_fields);
 

@@ -15,15 +15,15 @@ enum {
 };
 
 static const tkwi_field tickables_fields[] = {{"key", TKWI_FIELD_KEY, 0},
-                                              {"process tick", TKWI_FIELD_NAME, 0},
-                                              {"process tick argument", TKWI_FIELD_ID, 0},
+                                              {"process_tick", TKWI_FIELD_NAME, 0},
+                                              {"process_tick_argument", TKWI_FIELD_ID, 0},
                                               {"interpolate", TKWI_FIELD_NAME, 0},
-                                              {"interpolate argument", TKWI_FIELD_ID, 0},
-                                              {"advance time", TKWI_FIELD_NAME, 0},
-                                              {"advance time argument", TKWI_FIELD_ID, 0},
+                                              {"interpolate_argument", TKWI_FIELD_ID, 0},
+                                              {"advance_time", TKWI_FIELD_NAME, 0},
+                                              {"advance_time_argument", TKWI_FIELD_ID, 0},
                                               {"group", TKWI_FIELD_NUMBER, TKW_MAX_GROUPS - 1},
                                               {"object", TKWI_FIELD_SCOPE, 0},
-                                              {"not ticking", TKWI_FIELD_NUMBER, 1}};
+                                              {"not_ticking", TKWI_FIELD_NUMBER, 1}};
 
 static const tkwi_field dependencies_fields[TKWI_ROLES] = {{"before", TKWI_FIELD_NUMBER, 0},
                                                            {"after", TKWI_FIELD_NUMBER, 0}};

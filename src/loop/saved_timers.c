@@ -29,12 +29,12 @@ enum {
 
 static const tkwi_field times_fields[] = {{"clock", TKWI_FIELD_NUMBER, TKWI_LOOP_CLOCKS - 1},
                                           {"remaining", TKWI_FIELD_SIGNED, 0},
-                                          {"early by", TKWI_FIELD_NUMBER, 0},
+                                          {"early_by", TKWI_FIELD_NUMBER, 0},
                                           {"period", TKWI_FIELD_DOUBLE, 0},
-                                          {"in seconds", TKWI_FIELD_NUMBER, 1},
-                                          {"counts this frame", TKWI_FIELD_NUMBER, 1},
+                                          {"in_seconds", TKWI_FIELD_NUMBER, 1},
+                                          {"counts_this_frame", TKWI_FIELD_NUMBER, 1},
                                           {"paused", TKWI_FIELD_NUMBER, 1},
-                                          {"skips a frame", TKWI_FIELD_NUMBER, 1},
+                                          {"skips_a_frame", TKWI_FIELD_NUMBER, 1},
                                           {"lead", TKWI_FIELD_NUMBER, MOST_LEAD},
                                           {"age", TKWI_FIELD_ASIDE, 0},
                                           {"first", TKWI_FIELD_ASIDE, 0},
@@ -42,7 +42,7 @@ static const tkwi_field times_fields[] = {{"clock", TKWI_FIELD_NUMBER, TKWI_LOOP
                                           {"rebased", TKWI_FIELD_ASIDE, 1},
                                           {"turn", TKWI_FIELD_ASIDE, 4 * MOST_LEAD}};
 
-static const tkwi_schema times_schema = TKWI_SCHEMA("timers' times", times_fields);
+static const tkwi_schema times_schema = TKWI_SCHEMA("timer_times", times_fields);
 
 /* ---- Writing ---- */
 

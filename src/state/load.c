@@ -84,6 +84,9 @@ static bool look_names_up(tkwi_loader *loader) {
 
 /* An import leaves alone the layers that it has nothing for. */
 static const tkwi_state_type *type_to_load(const tkwi_loading *loading) {
+    if (loading->layer == NULL) {
+        return NULL;
+    }
     const tkwi_state_type *const type = loading->layer->type->state;
     return !loading->is_import || loading->part != 0 || type->kind == TKWI_PART_LOOP ? type : NULL;
 }
@@ -107,7 +110,7 @@ static bool check_file(tkwi_loader *loader, const void *bytes, size_t size) {
     }
     for (uint32_t i = 0; i < loader->part_count && !job->stopped; i++) {
         tkwi_loading *const loading = &loader->parts[i];
-        const tkwi_state_type *const type = i >= kernels ? type_to_load(loading) : NULL;
+        const tkwi_state_type *const type = type_to_load(loading);
         if (i < kernels) {
             tkwi_check_kernel(loading);
         } else if (type != NULL && type->check != NULL) {
@@ -156,7 +159,7 @@ static void build_parts(const tkwi_loader *loader) {
     const uint32_t kernels = loader->subject->count;
     for (uint32_t i = 0; i < loader->part_count; i++) {
         tkwi_loading *const loading = &loader->parts[i];
-        const tkwi_state_type *const type = i >= kernels ? type_to_load(loading) : NULL;
+        const tkwi_state_type *const type = type_to_load(loading);
         if (i < kernels) {
             tkwi_build_kernel(loading);
         } else if (type != NULL && type->build != NULL) {

@@ -20,7 +20,7 @@ static const tkwi_field tables_fields[] = {
     {"salt", TKWI_FIELD_ASIDE, UINT64_MAX >> TKWI_MOST_INDEX_BITS},
     {"floor", TKWI_FIELD_ASIDE, TKWI_WORN_AGE},
     {"worn", TKWI_FIELD_ASIDE, TKWI_GENERATION_STEP - 1},
-    {"index bits", TKWI_FIELD_ASIDE, TKWI_MOST_INDEX_BITS}};
+    {"index_bits", TKWI_FIELD_ASIDE, TKWI_MOST_INDEX_BITS}};
 
 static const tkwi_field worn_fields[] = {{"floor", TKWI_FIELD_ASIDE, 0}};
 
@@ -33,7 +33,7 @@ static const tkwi_field timers_fields[] = {
     {"argument", TKWI_FIELD_ID, 0},
     {"remaining", TKWI_FIELD_NUMBER, TKWI_LAP + TKW_MAX_DELAY},
     {"period", TKWI_FIELD_NUMBER, TKW_MAX_PERIOD},
-    {"calls left", TKWI_FIELD_NUMBER, UINT32_MAX},
+    {"calls_left", TKWI_FIELD_NUMBER, UINT32_MAX},
     {"group", TKWI_FIELD_NUMBER, TKW_MAX_GROUPS - 1},
     {"flags", TKWI_FIELD_NUMBER, TKW_ONCE_PER_ADVANCE | TKW_NOTIFY_END},
     {"paused", TKWI_FIELD_NUMBER, 1},
@@ -60,7 +60,7 @@ static const tkwi_field notices_fields[] = {{"after", TKWI_FIELD_TIMER, 0}};
 const tkwi_schema tkwi_parts_schema = TKWI_SCHEMA("parts", parts_fields);
 const tkwi_schema tkwi_names_schema = TKWI_SCHEMA("names", names_fields);
 const tkwi_schema tkwi_tables_schema = TKWI_SCHEMA("tables", tables_fields);
-const tkwi_schema tkwi_worn_schema = TKWI_SCHEMA("worn rows", worn_fields);
+const tkwi_schema tkwi_worn_schema = TKWI_SCHEMA("worn_rows", worn_fields);
 const tkwi_schema tkwi_wheel_schema = TKWI_SCHEMA("wheel", wheel_fields);
 const tkwi_schema tkwi_timers_schema = TKWI_SCHEMA("timers", timers_fields);
 const tkwi_schema tkwi_scopes_schema = TKWI_SCHEMA("scopes", scopes_fields);

@@ -6,10 +6,10 @@
 #include "loop/sample_game.h"
 #include "support/testing.h"
 
-#define SAVED_HASH UINT64_C(0xb6bb780cad2cacb6)
+#define SAVED_HASH UINT64_C(0xf74d0ba881d7be3f)
 #define CHECKSUM_OF_200_FRAMES UINT64_C(0x7a6f434d822deebd)
-#define HASH_AFTER_200_FRAMES UINT64_C(0x95f03271840635ad)
-#define IMPORTED_HASH UINT64_C(0x1a69e8f9796f8a28)
+#define HASH_AFTER_200_FRAMES UINT64_C(0x4867f5ec4e088cda)
+#define IMPORTED_HASH UINT64_C(0xaa04de0566c6b0ab)
 #define CHECKSUM_AFTER_IMPORT UINT64_C(0xba86a29e5e89a74d)
 
 static saved read_sample(const char *path) {
