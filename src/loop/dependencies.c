@@ -1,10 +1,6 @@
 /* Which tickables must run before which, and the order that follows from it. */
 #include "loop/tickables.h"
 
-static tkwi_role opposite(tkwi_role role) {
-    return role == TKWI_LEADER ? TKWI_FOLLOWER : TKWI_LEADER;
-}
-
 static tkwi_links links_as(const tkwi_tickables *all, tkwi_role role) {
     return tkwi_links_at(all->dependencies, sizeof(tkwi_dependency),
                          offsetof(tkwi_dependency, links) + role * sizeof(tkwi_link));
@@ -32,123 +28,31 @@ static bool leads_directly(const tkwi_tickables *all, uint32_t leader, uint32_t 
     return false;
 }
 
-/* ---- Refusing cycles ----
- * Tickables that have dependencies are ranked so that every leader is before its followers. A new
- * dependency that agrees with the ranking closes no cycle. For any other, two searches take turns:
- * forward from the follower, lowest rank first, and backward from the leader, highest first. If
- * they meet there is a cycle. Once they have passed each other there is none, and only what they
- * finished with has to move. This is the ordered search of Haeupler, Kavitha, Mathew, Sen and
- * Tarjan: m dependencies take O(m^1.5) turns at worst. */
+/* ---- Refusing cycles: tickables are the graph's nodes, and dependencies its edges ---- */
 
-typedef struct {
-    tkwi_tickables *all;
-    tkwi_search_row *rows;
-    tkwi_role role;         /* it follows the dependencies in which a tickable has this one */
-    uint32_t frontier;      /* a heap: reached, and may have dependencies left to follow */
-    uint32_t last_finished; /* each leads to the one that left the frontier before it */
-} search;
-
-static bool ranks_before(const tkwi_tickables *all, uint32_t one, uint32_t other) {
-    return tkwi_rank_of(all->ranks, one) < tkwi_rank_of(all->ranks, other);
+static uint32_t dependency_after(const void *all, uint32_t tickable, uint32_t end, uint32_t after) {
+    return after != 0 ? next_as(all, after, (tkwi_role)end)
+                      : *first_as(all, tickable, (tkwi_role)end);
 }
 
-static bool is_nearer(const void *context, uint32_t one, uint32_t other) {
-    const search *const side = context;
-    return ranks_before(side->all, one, other) == (side->role == TKWI_LEADER);
+static uint32_t tickable_at_end(const void *all, uint32_t dependency, uint32_t end) {
+    return ((const tkwi_tickables *)all)->dependencies[dependency].ends[end];
 }
 
-static tkwi_heap_rows frontier_rows(const search *side) {
-    return (tkwi_heap_rows){&side->rows->in_heap, sizeof *side->rows, is_nearer, side};
-}
-
-static void reach(search *side, uint32_t tickable) {
-    tkwi_tickable_at(side->all, tickable)->reached[side->role] = true;
-    side->rows[tickable].next_dependency = *first_as(side->all, tickable, side->role);
-    tkwi_heap_push(frontier_rows(side), &side->frontier, tickable);
-}
-
-static void finish_nearest(search *side) {
-    const uint32_t tickable = tkwi_heap_pop(frontier_rows(side), &side->frontier);
-    side->rows[tickable].next_finished = side->last_finished;
-    side->last_finished = tickable;
-}
-
-/* Follows one dependency, so that a hub costs no more than the other side has spent. False if it
- * meets the other side. */
-static bool take_turn(search *side) {
-    tkwi_search_row *const from = &side->rows[side->frontier];
-    const uint32_t dependency = from->next_dependency;
-    if (dependency == 0) {
-        finish_nearest(side);
-        return true;
-    }
-    from->next_dependency = next_as(side->all, dependency, side->role);
-    const uint32_t to = side->all->dependencies[dependency].ends[opposite(side->role)];
-    const bool *const reached = tkwi_tickable_at(side->all, to)->reached;
-    if (reached[opposite(side->role)]) {
-        return false;
-    }
-    if (!reached[side->role]) {
-        reach(side, to);
-    }
-    return true;
-}
-
-/* Gathers what the searches finished with where the forward one stopped, leaders first. */
-static void rerank(const search *forward, const search *backward, uint32_t leader) {
-    const tkwi_tickables *const all = forward->all;
-    const tkwi_search_row *const rows = forward->rows;
-    uint32_t next = all->ranks[leader].next;
-    if (forward->frontier != 0 && ranks_before(all, forward->frontier, leader)) {
-        next = forward->frontier;
-        for (uint32_t i = backward->last_finished; i != 0; i = rows[i].next_finished) {
-            if (ranks_before(all, next, i)) {
-                tkwi_rank_move(all->ranks, i, next);
-            }
-        }
-    }
-    for (uint32_t i = forward->last_finished; i != 0; i = rows[i].next_finished) {
-        tkwi_rank_move(all->ranks, i, next);
-        next = i;
-    }
-}
-
-static void clear_marks(search *side) {
-    while (side->frontier != 0) {
-        finish_nearest(side);
-    }
-    for (uint32_t i = side->last_finished; i != 0; i = side->rows[i].next_finished) {
-        tkwi_tickable_at(side->all, i)->reached[side->role] = false;
-    }
+static bool *marks_of_tickable(const void *all, uint32_t tickable) {
+    return tkwi_tickable_at(all, tickable)->reached;
 }
 
 /* Ranks `leader` before `follower`. False if it has to follow it. */
-static bool rank_before(tkwi_loop *loop, uint32_t leader, uint32_t follower) {
-    tkwi_tickables *const all = &loop->tickables;
-    if (!tkwi_is_ranked(all->ranks, leader)) {
-        tkwi_rank_move(all->ranks, leader, all->ranks[0].next);
-    }
-    if (!tkwi_is_ranked(all->ranks, follower)) {
-        tkwi_rank_move(all->ranks, follower, 0);
-    }
-    if (!ranks_before(all, follower, leader)) {
-        return leader != follower;
-    }
-    search forward = {.all = all, .rows = loop->kernel->scratch, .role = TKWI_LEADER};
-    search backward = {.all = all, .rows = loop->kernel->scratch, .role = TKWI_FOLLOWER};
-    reach(&forward, follower);
-    reach(&backward, leader);
-    bool apart = true;
-    while (apart && forward.frontier != 0 && backward.frontier != 0 &&
-           ranks_before(all, forward.frontier, backward.frontier)) {
-        apart = take_turn(&forward) && take_turn(&backward);
-    }
-    if (apart) {
-        rerank(&forward, &backward, leader);
-    }
-    clear_marks(&forward);
-    clear_marks(&backward);
-    return apart;
+static bool rank_before(const tkwi_loop *loop, uint32_t leader, uint32_t follower) {
+    const tkwi_graph graph = {.edge = dependency_after,
+                              .node_at = tickable_at_end,
+                              .marks = marks_of_tickable,
+                              .context = &loop->tickables,
+                              .ranks = loop->tickables.ranks,
+                              .searches = loop->kernel->scratch,
+                              .stride = sizeof(tkwi_search_row)};
+    return tkwi_graph_admit(&graph, leader, follower);
 }
 
 /* ---- Adding, dropping and sorting ---- */
@@ -178,7 +82,6 @@ tkw_status tkwi_dependencies_add(tkwi_loop *loop, uint32_t leader, uint32_t foll
     if (!rank_before(loop, leader, follower)) {
         return TKW_INVALID;
     }
-    TKWI_ASSERT(ranks_before(all, leader, follower));
     return tkwi_dependencies_link(all, leader, follower) ? TKW_OK : tkwi_refuse(loop->kernel);
 }
 

@@ -3,7 +3,7 @@
 #ifndef TICKWHEEL_LOOP_TICKABLES_H
 #define TICKWHEEL_LOOP_TICKABLES_H
 
-#include "base/heap.h"
+#include "base/acyclic.h"
 #include "loop/state.h"
 
 typedef enum {
@@ -15,8 +15,8 @@ typedef enum {
 
 /* A dependency's two ends. */
 typedef enum {
-    TKWI_LEADER,
-    TKWI_FOLLOWER,
+    TKWI_LEADER = TKWI_TAIL,
+    TKWI_FOLLOWER = TKWI_HEAD,
     TKWI_ROLES
 } tkwi_role;
 
@@ -42,12 +42,11 @@ struct tkwi_dependency {
 };
 
 /* What a search or a sort keeps for a tickable, in the scratch. */
-typedef struct {
-    tkwi_heap_links in_heap;
-    union {
-        uint32_t next_dependency; /* to follow */
-        uint32_t next_finished;   /* once all have been followed */
-        uint32_t leaders_left;    /* in a sort */
+typedef union {
+    tkwi_node_search search;
+    struct {
+        tkwi_heap_links in_heap;
+        uint32_t leaders_left;
     };
 } tkwi_search_row;
 
