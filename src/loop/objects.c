@@ -144,14 +144,42 @@ uint32_t tkwi_objects_sort_closed(const tkwi_loop *loop, uint32_t first) {
     return count;
 }
 
+static void finish_object(const tkwi_loop *loop, uint32_t index) {
+    /* For tkwi_object_is_complete. Relaxed: freeing the row releases it to the next opener. */
+    atomic_store_explicit(&loop->objects[index].scopes[TKWI_LOOP_CLOCKS - 1], 0,
+                          memory_order_relaxed);
+    tkwi_scope_finish(loop->kernel, index);
+}
+
 void tkwi_objects_finish(tkwi_loop *loop, uint32_t first) {
     const uint64_t *const items = loop->kernel->scratch;
     for (uint32_t count = tkwi_objects_sort_closed(loop, first); count != 0;) {
-        const uint32_t index = tkwi_item_index(items[--count]);
-        /* For tkwi_object_is_complete. Relaxed: freeing the row releases it to the next opener. */
-        atomic_store_explicit(&loop->objects[index].scopes[TKWI_LOOP_CLOCKS - 1], 0,
-                              memory_order_relaxed);
-        tkwi_scope_finish(loop->kernel, index);
+        finish_object(loop, tkwi_item_index(items[--count]));
+    }
+}
+
+/* Whether nobody is left to be told of a closed object's end, and no wheel's scope points to it. */
+static bool is_forgotten(const tkwi_loop *loop, uint32_t index) {
+    const tkwi_loop_callback on_end = {.stored = scope_at(loop, index)->cells[0].on_end};
+    bool forgotten = on_end.fn == tkwi_object_no_on_end;
+    for (int i = 0; forgotten && i < TKWI_LOOP_CLOCKS; i++) {
+        forgotten = tkwi_table_state(&loop->clocks[i].wheel->claims.tables.scopes,
+                                     tkwi_object_scope_on(&loop->objects[index], i)) == 0;
+    }
+    return forgotten;
+}
+
+void tkwi_objects_free_dropped(tkwi_loop *loop, uint32_t closed_before) {
+    for (uint32_t *link = &loop->first_closed; *link != closed_before;) {
+        const uint32_t index = *link;
+        tkwi_scope *const scope = scope_at(loop, index);
+        if (is_forgotten(loop, index)) {
+            *link = scope->next_emptied;
+            tkwi_change_word(&scope->word, TKWI_HAS_ON_END, 0);
+            finish_object(loop, index);
+        } else {
+            link = &scope->next_emptied;
+        }
     }
 }
 

@@ -54,6 +54,10 @@ uint32_t tkwi_objects_sort_closed(const tkwi_loop *loop, uint32_t first);
 /* Queues the on_ends of a list of closed objects whose scopes on the wheels have ended. */
 void tkwi_objects_finish(tkwi_loop *loop, uint32_t first);
 
+/* After a drop, so that it leaves nothing in the state and gives its room back at once.
+ * `closed_before` is what `first_closed` was. */
+void tkwi_objects_free_dropped(tkwi_loop *loop, uint32_t closed_before);
+
 /* That sorts them, with an item and a spare for each. */
 static inline uint64_t tkwi_objects_scratch_size(const tkwi_loop *loop) {
     return (uint64_t)loop->kernel->claims.tables.scopes.last_index * 2 * sizeof(uint64_t);

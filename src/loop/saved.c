@@ -295,10 +295,18 @@ tkw_status tkw_object_import(tkw_loop *front, const tkw_names *names, const void
 tkw_status tkw_object_drop(tkw_loop *front, tkw_object object) {
     tkwi_subject subject = {0};
     tkw_status status = find_subject(front, &object, &subject, NULL);
-    status = status == TKW_OK ? tkwi_drop(&subject) : status;
-    if (status == TKW_OK) {
-        tkwi_tickables_release_owned(tkwi_loop_of(front));
+    if (status != TKW_OK) {
+        return status;
     }
+    tkwi_loop *const loop = tkwi_loop_of(front);
+    const uint32_t closed_before = loop->first_closed;
+    tkwi_holds ended = {.mode = TKWI_END_HOLDS};
+    status = tkwi_drop_into(&subject, &ended);
+    if (status == TKW_OK) {
+        tkwi_objects_free_dropped(loop, closed_before);
+        tkwi_tickables_release_owned(loop);
+    }
+    tkwi_holds_destroy(&ended);
     return status;
 }
 

@@ -23,13 +23,13 @@ static void silence_timers(tkwi_kernel *kernel, const tkwi_scope *scope,
 
 static void silence_on_end(const tkwi_kernel *kernel, tkwi_scope *scope, tkw_fn *own_on_end,
                            tkwi_holds *holds) {
-    if (tkwi_first_timer_cell(scope) == 0 || scope->cells[0].on_end == own_on_end) {
+    if (tkwi_first_timer_cell(scope) == 0) {
         return;
     }
     if (scope->cells[0].on_end == tkwi_owned_mark(kernel)) {
         tkwi_holds_note(holds, scope->cells[1].arg);
     }
-    /* An object keeps an on_end, which holds its room. */
+    /* An object keeps an on_end, which holds its room until the loop has let go of it. */
     if (kernel->policy != NULL && own_on_end != NULL) {
         scope->cells[0].on_end = own_on_end;
         return;
@@ -50,7 +50,7 @@ static void silence_tree(tkwi_kernel *kernel, uint64_t root_key, tkw_fn *own_on_
     }
 }
 
-tkw_status tkwi_drop(const tkwi_subject *subject) {
+tkw_status tkwi_drop_into(const tkwi_subject *subject, tkwi_holds *ended) {
     const tkw_status status = tkwi_begin_job(subject, false, NULL, NULL).status;
     if (status != TKW_OK) {
         return status;
@@ -61,10 +61,9 @@ tkw_status tkwi_drop(const tkwi_subject *subject) {
         !tkwi_claim_close(claims, subject->roots[0])) {
         return TKW_GONE;
     }
-    tkwi_holds ended = {.mode = TKWI_END_HOLDS};
     for (uint32_t i = 0; i < subject->count; i++) {
         if (tkwi_scope_has_members(&subject->kernels[i]->claims.tables, subject->roots[i])) {
-            silence_tree(subject->kernels[i], subject->roots[i], subject->own_on_ends[i], &ended);
+            silence_tree(subject->kernels[i], subject->roots[i], subject->own_on_ends[i], ended);
         }
     }
     for (uint32_t i = 0; i < subject->count; i++) {
@@ -74,6 +73,12 @@ tkw_status tkwi_drop(const tkwi_subject *subject) {
             tkwi_wake_for(kernel, 0);
         }
     }
-    tkwi_holds_destroy(&ended);
     return TKW_OK;
+}
+
+tkw_status tkwi_drop(const tkwi_subject *subject) {
+    tkwi_holds ended = {.mode = TKWI_END_HOLDS};
+    const tkw_status status = tkwi_drop_into(subject, &ended);
+    tkwi_holds_destroy(&ended);
+    return status;
 }

@@ -69,6 +69,9 @@ tkw_status tkwi_import(const tkwi_subject *subject, const tkw_names *names, cons
                        size_t size, tkw_arrivals **arrivals, tkw_problem *problem);
 tkw_status tkwi_drop(const tkwi_subject *subject);
 
+/* A drop that runs none of the user's code: the caller destroys what is in `ended`. */
+tkw_status tkwi_drop_into(const tkwi_subject *subject, tkwi_holds *ended);
+
 /* Gives the status, and says in `problem` what it means: for a failed check of the owner. */
 tkw_status tkwi_refuse_state_call(tkw_status status, tkw_problem *problem);
 
