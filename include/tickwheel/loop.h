@@ -132,6 +132,10 @@ TKW_API tkw_status tkw_loop_next_step(tkw_loop *loop);
 TKW_API tkw_status tkw_loop_through(tkw_loop *loop, uint32_t group);
 TKW_API tkw_status tkw_loop_end(tkw_loop *loop);
 
+/* Between frames, applies the waiting batches and gives the waiting notices and on_ends, on the
+ * clocks' wheels too, as the next frame would first. No clock moves. Owner. */
+TKW_API tkw_status tkw_loop_sync(tkw_loop *loop);
+
 /* What becomes of the steps that a frame has left. */
 typedef enum {
     TKW_OWE_STEPS = 0, /* later frames run them, in the room that `max_steps` leaves */
@@ -505,7 +509,8 @@ TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_
 /* ---- State: rollback, hashes, saves and moves ----
  * These are the calls of state.h for a whole loop: its clocks, timers, objects and tickables, and
  * its wheels with their action stores and lens sets. They follow the rules there, and fail as their
- * namesakes do. They answer TKW_BUSY in an open frame. docs/state.md has the rest. */
+ * namesakes do. They answer TKW_BUSY in an open frame, and while a batch is open or waits:
+ * tkw_loop_sync applies those. docs/state.md has the rest. */
 
 /* tkw_names_add for a timer's callback or an on_end, and for one of a tickable's. The spec's own
  * `fn` is null. `to_id` and `from_id` get the config's `user`. */

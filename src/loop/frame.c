@@ -218,6 +218,12 @@ static tkw_status leave(const tkwi_loop *loop, tkw_status status) {
     return status;
 }
 
+/* Tells whether the loop or a wheel had anything to apply or tell. */
+TKWI_INLINE bool sync_all(tkwi_loop *loop) {
+    const bool took_in = tkwi_loop_intake(loop);
+    return sync_wheels(loop) || took_in;
+}
+
 TKWI_INLINE tkw_status begin(tkw_loop *front, double elapsed, bool and_end) {
     tkwi_loop *loop = NULL;
     const tkw_status status = enter(front, false, &loop);
@@ -229,8 +235,7 @@ TKWI_INLINE tkw_status begin(tkw_loop *front, double elapsed, bool and_end) {
         return leave(loop, TKW_RANGE);
     }
     /* Queued calls count from before the clocks move. */
-    bool took_in = tkwi_loop_intake(loop);
-    took_in |= sync_wheels(loop);
+    const bool took_in = sync_all(loop);
     tkwi_loop_measure_frame(loop, elapsed);
     if (!and_end) {
         open_frame(loop);
@@ -281,5 +286,16 @@ tkw_status tkw_loop_end(tkw_loop *front) {
         return status;
     }
     close_frame(loop);
+    return leave(loop, TKW_OK);
+}
+
+tkw_status tkw_loop_sync(tkw_loop *front) {
+    tkwi_loop *loop = NULL;
+    const tkw_status status = enter(front, false, &loop);
+    if (status != TKW_OK) {
+        return status;
+    }
+    (void)sync_all(loop);
+    tkwi_counters_show(loop->kernel);
     return leave(loop, TKW_OK);
 }

@@ -192,8 +192,7 @@ void tkwi_loop_write_objects(tkwi_saving *saving, tkwi_loop *loop) {
             const uint32_t scope = wheels_scope_of(loop, object, i);
             row[i] = scope != 0 ? tkwi_number_of(&saving->views[1 + i].scope_numbers, scope) : 0;
             if (row[i] == 0 && !has_ended(scope_in(loop->kernel, object))) {
-                spoil_walk(saving, loop,
-                           "An object's scope on a wheel is closed: run a frame first.");
+                spoil_walk(saving, loop, "An object's scope on a wheel is closed: sync first.");
             }
         }
     }

@@ -168,6 +168,7 @@ static void a_drop_ends_everything_silently_and_gives_its_room_back(void **state
         assert_int_equal(tkw_object_drop(game.loop, unit), TKW_GONE);
         assert_int_equal(tkw_object_export(game.loop, unit, game.names, saved_append, NULL, NULL),
                          TKW_GONE);
+        assert_int_equal(sample_hash(&game), sample_hash(&empty));
         sample_play(&game, 1);
         sample_play(&empty, 1);
     }
@@ -176,6 +177,52 @@ static void a_drop_ends_everything_silently_and_gives_its_room_back(void **state
     sample_close(&source);
     sample_close(&game);
     sample_close(&empty);
+}
+
+static void a_full_loop_takes_an_import_right_after_a_drop(void **state) {
+    (void)state;
+    sample_game source;
+    sample_game game;
+    tkw_loop_config config = sample_config();
+    config.max_objects = config.max_linked_objects = config.max_tickables = 2;
+    sample_open(&source, sample_config());
+    sample_open(&game, config);
+    sample_populate(&source);
+    for (int round = 0; round < 100; round++) {
+        assert_ok(tkw_object_drop(game.loop, move_object(&source, &game, source.world.unit)));
+    }
+    sample_close(&source);
+    sample_close(&game);
+}
+
+static void what_ended_before_a_drop_is_still_told(void **state) {
+    (void)state;
+    sample_game game;
+    sample_open(&game, sample_config());
+    const tkw_object unit =
+        tkw_object_open(game.loop, &(tkw_object_spec){.on_end = sample_on_call});
+    const tkw_object_spec child = {.on_end = sample_on_call, .parent = unit};
+    const tkw_object closed = tkw_object_open(game.loop, &child);
+    const tkw_object half_closed = tkw_object_open(game.loop, &child);
+    tkw_loop_timer timer;
+    assert_ok(tkw_loop_set(
+        game.loop,
+        &(tkw_loop_spec){.fn = sample_on_call, .delay = 9, .flags = TKW_NOTIFY_END, .object = unit},
+        &timer));
+    assert_ok(tkw_loop_cancel(game.loop, timer));
+    assert_ok(tkw_object_close(game.loop, closed));
+    assert_ok(tkw_scope_close(tkw_loop_wheel(game.loop, TKW_STEPS),
+                              tkw_object_scope(game.loop, half_closed, TKW_STEPS)));
+    assert_ok(tkw_object_drop(game.loop, unit));
+    assert_false(tkw_object_alive(game.loop, half_closed));
+    const saved file = sample_save(&game);
+    for (uint64_t calls = 2; calls <= 4; calls += 2) {
+        assert_ok(tkw_loop_sync(game.loop));
+        assert_int_equal(game.world.calls, calls);
+        assert_ok(tkw_loop_load(game.loop, game.names, file.bytes, file.size, NULL));
+    }
+    free(file.bytes);
+    sample_close(&game);
 }
 
 static void an_import_that_does_not_fit_adds_nothing(void **state) {
@@ -227,7 +274,7 @@ static void an_object_whose_scope_was_closed_is_saved_as_closing_and_not_exporte
     assert_ok(tkw_loop_load(games[1].loop, games[1].names, file.bytes, file.size, NULL));
     free(file.bytes);
     for (int i = 0; i < 2; i++) {
-        sample_play(&games[i], 1);
+        assert_ok(tkw_loop_sync(games[i].loop));
         assert_true(tkw_object_alive(games[i].loop, world.unit) &&
                     !tkw_object_alive(games[i].loop, world.casts));
         free(sample_export(&games[i], world.unit).bytes);
@@ -244,6 +291,8 @@ int main(void) {
         cmocka_unit_test(a_child_that_moves_alone_leaves_its_parents_rate_and_pause_behind),
         cmocka_unit_test(a_unit_stunned_as_its_attack_is_due_attacks_when_either_copy_is_unstunned),
         cmocka_unit_test(a_drop_ends_everything_silently_and_gives_its_room_back),
+        cmocka_unit_test(a_full_loop_takes_an_import_right_after_a_drop),
+        cmocka_unit_test(what_ended_before_a_drop_is_still_told),
         cmocka_unit_test(an_import_that_does_not_fit_adds_nothing),
         cmocka_unit_test(an_object_whose_scope_was_closed_is_saved_as_closing_and_not_exported),
     };

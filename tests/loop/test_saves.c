@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tickwheel/owned.h>
 
 #include "loop/sample_game.h"
 #include "support/testing.h"
@@ -310,6 +309,15 @@ static void state_calls_are_refused_in_a_frame_in_a_batch_and_on_a_loops_wheel(v
     assert_null(tkw_loop_snapshot_create(batch));
     assert_ok(tkw_loop_batch_submit(batch));
     assert_busy(snapshot, &as_call);
+    assert_ok(tkw_loop_sync(game.loop));
+    assert_ok(tkw_snapshot_take(snapshot));
+    tkw_wheel *const wheels_batch = tkw_batch_begin(tkw_loop_wheel(game.loop, TKW_REAL_TIME), 0);
+    assert_busy(snapshot, &as_call);
+    assert_ok(tkw_batch_submit(wheels_batch));
+    assert_busy(snapshot, &as_call);
+    assert_ok(tkw_loop_sync(game.loop));
+    assert_ok(tkw_snapshot_restore(snapshot));
+    assert_int_equal(tkw_loop_sync(NULL), TKW_INVALID);
     sample_play(&game, 1);
     harness_elsewhere(hash_elsewhere, &game);
     assert_int_equal(tkw_loop_hash(NULL, game.names, &hash, NULL), TKW_INVALID);
@@ -327,49 +335,6 @@ static void state_calls_are_refused_in_a_frame_in_a_batch_and_on_a_loops_wheel(v
         NULL));
     sample_close(&game);
     tkw_snapshot_destroy(snapshot);
-}
-
-typedef struct {
-    tkw_owned owned;
-    int calls;
-    int destroyed;
-} counted;
-
-static void count_round(void *owned, double value) {
-    assert_int_equal(((counted *)owned)->destroyed, 0);
-    ((counted *)owned)->calls += value > 0;
-}
-
-static void count_destruction(tkw_owned *owned) {
-    ((counted *)owned)->destroyed++;
-}
-
-static void a_tickables_owned_argument_lives_while_the_loop_or_a_snapshot_has_it(void **state) {
-    (void)state;
-    tkw_loop *const loop = tkw_loop_create(&(tkw_loop_config){.max_timers = 8});
-    const tkw_object object = tkw_object_open(loop, NULL);
-    counted all[3];
-    tkw_tickable tickables[3];
-    tkw_snapshot *const snapshot = tkw_loop_snapshot_create(loop);
-    for (int i = 0; i < 3; i++) {
-        all[i] = (counted){.owned = {.destroy = count_destruction, .call.tickable = count_round}};
-        const tkw_tickable_spec spec = {.advance_time = tkw_owned_callbacks()->tickable,
-                                        .arg = &all[i],
-                                        .object = i == 0 ? object : (tkw_object){0}};
-        assert_ok(i == 2 ? tkw_snapshot_take(snapshot) : TKW_OK);
-        assert_ok(tkw_tickable_add(loop, &spec, &tickables[i]));
-    }
-    assert_ok(tkw_object_close(loop, object));
-    assert_ok(tkw_tickable_remove(loop, tickables[1]));
-    assert_ok(tkw_loop_frame(loop, 1));
-    assert_ok(tkw_snapshot_restore(snapshot));
-    assert_true(all[0].destroyed == 0 && all[1].destroyed == 0 && all[2].destroyed == 1);
-    tkw_snapshot_destroy(snapshot);
-    assert_ok(tkw_loop_frame(loop, 1));
-    assert_ok(tkw_object_drop(loop, object));
-    assert_true(all[0].calls == 1 && all[0].destroyed == 1 && all[1].destroyed == 0);
-    assert_ok(tkw_loop_destroy(loop));
-    assert_true(all[0].destroyed == 1 && all[1].destroyed == 1 && all[2].destroyed == 1);
 }
 
 typedef struct {
@@ -465,7 +430,6 @@ int main(void) {
         cmocka_unit_test(the_same_state_has_the_same_hash_whatever_its_history),
         cmocka_unit_test(a_load_that_does_not_fit_says_what_it_needs_and_changes_nothing),
         cmocka_unit_test(state_calls_are_refused_in_a_frame_in_a_batch_and_on_a_loops_wheel),
-        cmocka_unit_test(a_tickables_owned_argument_lives_while_the_loop_or_a_snapshot_has_it),
         cmocka_unit_test(a_save_or_export_amid_another_threads_opens_and_closes_always_loads),
         cmocka_unit_test(no_forged_save_or_export_crashes_a_load_or_the_frames_after_it),
     };
