@@ -65,7 +65,7 @@ static bool makes_a_thing(loop_op_kind kind) {
 static tkw_status perform(driver *d, loop_op op) {
     const size_t at = loop_trace_append(&d->trace, (loop_event){.depth = d->depth++, .op = op});
     const bool batch_waited = d->batch_may_wait;
-    d->batch_may_wait &= op.kind != OP_FRAME;
+    d->batch_may_wait &= op.kind != OP_FRAME && op.kind != OP_SYNC;
     loop_answer answer = d->subject->call(d->loop, &op);
     d->batch_may_wait |= op.kind == OP_BATCH_SUBMIT || (batch_waited && answer.status != TKW_OK);
     if (answer.status == TKW_OK && (op.kind == OP_BEGIN || op.kind == OP_END)) {
@@ -271,7 +271,7 @@ static void note_success(driver *d, const loop_op *op, const uint8_t *line) {
         d->awaited_alone = d->awaited > 0 && may_be_a_workers(d, op);
     } else if (op->kind == OP_HOLD || op->kind == OP_FINISH_LENS) {
         d->lens_held[op->name] = op->kind == OP_HOLD;
-    } else if (op->kind >= OP_FRAME && op->kind <= OP_END) {
+    } else if (op->kind >= OP_FRAME && op->kind <= OP_SYNC) {
         const bool applied_batches = op->kind != OP_NEXT_STEP && op->kind != OP_THROUGH;
         d->just_begun = op->kind == OP_BEGIN;
         d->reset &= !applied_batches;
@@ -344,12 +344,12 @@ static void come_to_rest(driver *d) {
     submit_all(d);
     d->finishing = true;
     (void)perform(d, (loop_op){.kind = OP_END});
-    (void)perform(d, (loop_op){.kind = OP_FRAME});
+    (void)perform(d, (loop_op){.kind = OP_SYNC});
     d->finishing = false;
 }
 
 /* The false future is some of the script's own lines. The driver rolls back with the loop. */
-static void roll_back(driver *d, uint64_t *seed) {
+static void roll_back(driver *d, uint64_t *seed, loop_detour back) {
     driver *const before = harness_calloc(1, sizeof *before);
     *before = *d;
     d->subject->detour(d->loop, DETOUR_TAKE);
@@ -359,7 +359,7 @@ static void roll_back(driver *d, uint64_t *seed) {
     if (!is_at_rest(d)) {
         come_to_rest(d);
     }
-    d->subject->detour(d->loop, DETOUR_RESTORE);
+    d->subject->detour(d->loop, back);
     before->trace.events = d->trace.events;
     before->trace.room = d->trace.room;
     *d = *before;
@@ -376,10 +376,13 @@ static void maybe_detour(driver *d, size_t number) {
     if (choice >= 8 || !is_at_rest(d)) {
         return;
     }
-    if (d->subject->detour != NULL && choice % 2 == 0) {
-        roll_back(d, &seed);
-    } else if (d->subject->detour != NULL) {
-        d->subject->detour(d->loop, DETOUR_RELOAD);
+    if (d->subject->detour != NULL) {
+        const loop_detour detour = DETOUR_RESTORE + harness_random(&seed, DETOURS - DETOUR_RESTORE);
+        if (detour <= DETOUR_LOAD_BACK) {
+            roll_back(d, &seed, detour);
+        } else {
+            d->subject->detour(d->loop, detour);
+        }
     }
     apply_queued_calls(d); /* as a detour has */
 }

@@ -6,8 +6,8 @@
 
 typedef enum {
     RUN_AS_WRITTEN,
-    /* The same, but now and then the loop is rolled back over a false future, or replaced by one
-     * that loads its save. The model does neither. */
+    /* The same, but now and then the loop is rolled back over a false future, is replaced by one
+     * that loads its save, or has its objects copied and dropped. The model does none of that. */
     RUN_WITH_DETOURS,
     /* The changes outside callbacks all take one route. These three must give one timeline. */
     RUN_BY_OWNER,

@@ -266,6 +266,8 @@ static tkw_status call_here(real_loop *real, const loop_op *op, loop_answer *ans
         return tkw_loop_through(loop, op->group);
     case OP_END:
         return tkw_loop_end(loop);
+    case OP_SYNC:
+        return tkw_loop_sync(loop);
     case OP_HAND_OVER:
         return tkw_loop_disown(loop);
     default:

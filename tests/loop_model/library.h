@@ -3,6 +3,7 @@
 #define TICKWHEEL_TESTS_LOOP_MODEL_LIBRARY_H
 
 #include "loop_model/subject.h"
+#include "state/saved.h"
 
 typedef struct real_loop real_loop;
 
@@ -24,6 +25,7 @@ struct real_loop {
     uint64_t refused, key_collisions;
     tkw_names *callback_names;
     tkw_snapshot *snapshot;
+    saved file;
     real_loop *at_take;
     uint64_t hash;
 };

@@ -1,8 +1,7 @@
-/* Rolls a real loop back, or replaces it by way of a save. Neither may change its hash. */
+/* Detours of a real loop, none of which may change its hash. */
 #include <stdlib.h>
 
 #include "loop_model/library.h"
-#include "state/saved.h"
 #include "support/harness.h"
 
 static bool to_id(void *user, void *arg, uint64_t *id) {
@@ -34,23 +33,39 @@ static void add_counters(real_loop *real, int sign) {
     real->key_collisions += (uint64_t)sign * info.key_collisions;
 }
 
+static saved save(const real_loop *real) {
+    saved file = {0};
+    tkw_problem problem;
+    require_ok(tkw_loop_save(real->fronts[0], real->callback_names, saved_append, &file, &problem),
+               &problem);
+    return file;
+}
+
+static void load(const real_loop *real, saved file) {
+    tkw_problem problem;
+    require_ok(
+        tkw_loop_load(real->fronts[0], real->callback_names, file.bytes, file.size, &problem),
+        &problem);
+}
+
 static void take(void *arg) {
     real_loop *const real = arg;
     if (real->snapshot == NULL) {
         real->snapshot = tkw_loop_snapshot_create(real->fronts[0]);
     }
     require_ok(tkw_snapshot_take(real->snapshot), NULL);
+    real->file = save(real);
     real->hash = hash_of(real);
     real->at_take = harness_calloc(1, sizeof *real);
     *real->at_take = *real;
     add_counters(real->at_take, 1);
 }
 
-static void restore(void *arg) {
-    real_loop *const real = arg;
+/* After the loop has gone back, the driver's own memory does. */
+static void follow_back(real_loop *real) {
     real_loop *const at_take = real->at_take;
-    require_ok(tkw_snapshot_restore(real->snapshot), NULL);
-    harness_require(hash_of(real) == real->hash, "the same hash after a restore");
+    free(real->file.bytes);
+    harness_require(hash_of(real) == real->hash, "the hash of the take after going back");
     for (uint32_t name = 0; name < NAME_COUNT; name++) {
         const uint64_t handle = real->names[name].handle;
         harness_require(handle == at_take->names[name].handle ||
@@ -65,12 +80,16 @@ static void restore(void *arg) {
     free(at_take);
 }
 
-static saved save(const real_loop *real) {
-    saved file = {0};
-    tkw_problem problem;
-    require_ok(tkw_loop_save(real->fronts[0], real->callback_names, saved_append, &file, &problem),
-               &problem);
-    return file;
+static void restore(void *arg) {
+    real_loop *const real = arg;
+    require_ok(tkw_snapshot_restore(real->snapshot), NULL);
+    follow_back(real);
+}
+
+static void load_back(void *arg) {
+    real_loop *const real = arg;
+    load(real, real->file);
+    follow_back(real);
 }
 
 static void reload(void *arg) {
@@ -85,10 +104,7 @@ static void reload(void *arg) {
     real->is_muted = false;
 
     real->fronts[0] = real_loop_create(real);
-    tkw_problem problem;
-    require_ok(
-        tkw_loop_load(real->fronts[0], real->callback_names, file.bytes, file.size, &problem),
-        &problem);
+    load(real, file);
     harness_require(hash_of(real) == hash, "the same hash after a load");
     const saved again = save(real);
     harness_require(saved_equal(again, file), "the same bytes from a save after a load");
@@ -96,16 +112,46 @@ static void reload(void *arg) {
     free(again.bytes);
 }
 
+static void clone_object(const real_loop *real, tkw_object object) {
+    tkw_loop *const loop = real->fronts[0];
+    saved file = {0};
+    tkw_problem problem;
+    require_ok(tkw_object_export(loop, object, real->callback_names, saved_append, &file, &problem),
+               &problem);
+    tkw_arrivals *arrivals = NULL;
+    const tkw_status status =
+        tkw_object_import(loop, real->callback_names, file.bytes, file.size, &arrivals, &problem);
+    if (status != TKW_FULL || real->setup.settings.max_timers >= NAME_COUNT) {
+        require_ok(status, &problem);
+        require_ok(tkw_object_drop(loop, tkw_arrived_object(arrivals, object)), NULL);
+    }
+    tkw_arrivals_destroy(arrivals);
+    free(file.bytes);
+}
+
+static void clone_objects(void *arg) {
+    const real_loop *const real = arg;
+    const uint64_t hash = hash_of(real);
+    for (uint32_t name = 0; name < NAME_COUNT; name++) {
+        const tkw_object object = {real->names[name].handle};
+        if (tkw_object_alive(real->fronts[0], object)) {
+            clone_object(real, object);
+        }
+    }
+    harness_require(hash_of(real) == hash, "the same hash after copies are dropped");
+}
+
 void real_loop_detour(void *loop, loop_detour detour) {
     real_loop *const real = loop;
     if (real->callback_names == NULL) {
         real->callback_names = real_loop_name_callbacks(to_id, from_id);
     }
-    relay_run(real->setup.relay, real->owner,
-              detour == DETOUR_TAKE      ? take
-              : detour == DETOUR_RESTORE ? restore
-                                         : reload,
-              real);
+    static void (*const detours[DETOURS])(void *arg) = {[DETOUR_TAKE] = take,
+                                                        [DETOUR_RESTORE] = restore,
+                                                        [DETOUR_LOAD_BACK] = load_back,
+                                                        [DETOUR_RELOAD] = reload,
+                                                        [DETOUR_CLONE] = clone_objects};
+    relay_run(real->setup.relay, real->owner, detours[detour], real);
 }
 
 void real_loop_release(void *loop) {

@@ -204,8 +204,12 @@ tkw_status loop_model_run(model *m, const loop_op *op) {
     if (op->kind == OP_DESTROY || op->kind == OP_HAND_OVER) {
         return TKW_OK;
     }
-    if (begins == m->clocks[TKW_FRAMES].open) {
+    if ((begins || op->kind == OP_SYNC) == m->clocks[TKW_FRAMES].open) {
         return TKW_INVALID;
+    }
+    if (op->kind == OP_SYNC) {
+        (void)loop_model_intake(m);
+        return TKW_OK;
     }
     if (op->time < 0 || op->time > 1000000 * UNIT || op->group >= m->setup.settings.groups) {
         return TKW_RANGE;

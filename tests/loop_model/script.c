@@ -95,7 +95,7 @@ static loop_op_kind kind_in(const loop_script *script, const uint8_t *line) {
                               OP_OBJECT_RATE, OP_OBJECT_OPEN, OP_OBJECT_OPEN, OP_SET, OP_SET,
                               OP_SET_PERIOD, OP_SET_PERIOD, OP_SET_PERIOD, OP_SET_COUNT,
                               OP_SET_COUNT, OP_DISCARD, OP_COUNTERS, OP_VISIT, OP_VISIT_OBJECTS,
-                              OP_STOP_STEPS, OP_STOP_STEPS);
+                              OP_STOP_STEPS, OP_STOP_STEPS, OP_SYNC);
 }
 
 /* Every denominator divides RATE_DENOMINATOR. */

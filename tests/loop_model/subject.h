@@ -19,9 +19,12 @@ typedef struct {
 } loop_settings;
 
 typedef enum {
-    DETOUR_TAKE,
+    DETOUR_TAKE, /* a snapshot and a save, for one of the next two */
     DETOUR_RESTORE,
-    DETOUR_RELOAD /* saves the loop, and goes on with a new one that loads the save */
+    DETOUR_LOAD_BACK,
+    DETOUR_RELOAD, /* saves the loop, and goes on with a new one that loads the save */
+    DETOUR_CLONE,  /* exports each object, imports it beside itself, and drops the copy */
+    DETOURS
 } loop_detour;
 
 typedef void loop_listener_fn(void *listener, loop_callback callback);

@@ -66,7 +66,7 @@ static void nothing_on_steps_depends_on_the_frame_rate(void **state) {
     check_seeds(*state, CHECK_FRAME_RATES, 32);
 }
 
-static void rollbacks_and_reloads_do_not_change_the_trace(void **state) {
+static void rollbacks_loads_and_imports_leave_the_trace(void **state) {
     check_seeds(*state, CHECK_DETOURS, 60);
 }
 
@@ -204,8 +204,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(the_owner_a_worker_and_a_batch_give_one_timeline, start,
                                         finish),
         cmocka_unit_test_setup_teardown(nothing_on_steps_depends_on_the_frame_rate, start, finish),
-        cmocka_unit_test_setup_teardown(rollbacks_and_reloads_do_not_change_the_trace, start,
-                                        finish),
+        cmocka_unit_test_setup_teardown(rollbacks_loads_and_imports_leave_the_trace, start, finish),
         cmocka_unit_test(the_driver_reaches_every_call_route_status_and_callback),
         cmocka_unit_test(a_falsified_trace_is_refused),
     };

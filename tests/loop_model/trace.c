@@ -166,6 +166,7 @@ static void print_op(const loop_op *op, const loop_answer *answer, FILE *to) {
                                         "next_step",
                                         "through",
                                         "end",
+                                        "sync",
                                         "hand_over",
                                         "destroy"};
     _Static_assert(COUNT_OF(names) == OP_KINDS, "a name for each kind of call");

@@ -69,6 +69,7 @@ typedef enum {
     OP_NEXT_STEP,
     OP_THROUGH,
     OP_END,
+    OP_SYNC,
     OP_HAND_OVER, /* a disown, and an own on the other thread */
     OP_DESTROY,
     OP_KINDS
