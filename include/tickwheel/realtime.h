@@ -89,7 +89,7 @@ TKW_API tkw_ticks tkw_realtime_now(const tkw_realtime *realtime);
 /* Sleeps until the wheel has work or `timeout` seconds have passed, then runs all that is due.
  * Signals neither shorten nor lengthen the sleep. The work may call nothing, as when a new timer
  * is filed, so wait in a loop. `*timed_out` tells whether the time-out had passed on waking;
- * `timed_out` may be NULL. The descriptor is left unarmed until the next dispatch.
+ * `timed_out` may be NULL. It usually leaves the descriptor readable; only a dispatch arms it.
  * Owner. Costs the timers that it meets. TKW_RANGE for a negative or NaN time-out; TKW_BUSY from a
  * callback; TKW_INVALID if the descriptor was closed. */
 TKW_API tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed_out);
