@@ -13,6 +13,12 @@ static tkwi_layer_entry entry_of_part(const tkwi_walk *walk, uint32_t part) {
                : walk->layers.entries[part - walk->subject->count - 1];
 }
 
+/* The tick before the clock's, as for a pause, so that its rounding makes no timer early. */
+static tkw_ticks exported_present(const tkwi_kernel *kernel) {
+    const tkw_ticks present = tkwi_present(kernel);
+    return present > kernel->schedule.now ? present - 1 : present;
+}
+
 static bool begin_walk(tkwi_walk *walk, bool is_export) {
     tkwi_job *const job = &walk->job;
     const tkwi_subject *const subject = walk->subject;
@@ -31,7 +37,7 @@ static bool begin_walk(tkwi_walk *walk, bool is_export) {
             .kernel = kernel,
             .own_on_end = subject->own_on_ends[i],
             .root = is_export ? subject->roots[i] : 0,
-            .present = is_export ? tkwi_present(kernel) : kernel->schedule.now,
+            .present = is_export ? exported_present(kernel) : kernel->schedule.now,
             .scope_numbers = tkwi_numbering_for(
                 job, tkwi_table_touched(&kernel->claims.tables.scopes), is_export)};
     }

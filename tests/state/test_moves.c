@@ -134,7 +134,7 @@ static void a_child_leaves_its_parents_pause_and_rate_behind(void **state) {
     const tkw_scope room = open_child(r, "R", (tkw_scope){0}, (tkw_rate){1, 19});
     const tkw_scope unit = open_child(r, "S", room, (tkw_rate){1, 2});
     SET(r, "A", .delay = 10, .scope = unit);
-    rig_advance_to(r, 19 * 3); /* one and a half of its ticks */
+    rig_advance_to(r, 57); /* one and a half of its ticks */
     (void)copy_to(r, unit, there);
     assert_log_at(there, 20, "A@17");
     assert_ok(tkw_scope_pause(r->wheel, room));
@@ -157,7 +157,7 @@ static void ticks_remaining_count_from_each_wheels_clock(void **state) {
     SET(r, "L", .delay = 10, .scope = unit);
     clocks[0] = 60;
     (void)copy_to(r, unit, there);
-    assert_log_at(there, 600, "L@500 A@540");
+    assert_log_at(there, 600, "L@500 A@541"); /* as after a pause */
     letters_end_rig(there);
     CONFIGURE(r, .max_timers = 64);
 }
