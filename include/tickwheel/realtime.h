@@ -82,6 +82,12 @@ TKW_API tkw_ticks tkw_realtime_ticks(const tkw_realtime *realtime, double second
  * Any thread. O(1). 0 for a null `realtime`. */
 TKW_API tkw_ticks tkw_realtime_now(const tkw_realtime *realtime);
 
+/* Puts the clock forward, as if this much more time had passed. A load or a restore (state.h) sets
+ * the clock back to its reading at the save or take, so add the time since then if it should count.
+ * Owner. O(1). TKW_RANGE for a time that is negative or NaN, or for over 146 years in all; TKW_BUSY
+ * from a callback. */
+TKW_API tkw_status tkw_realtime_add_time(tkw_realtime *realtime, double seconds);
+
 /* ---- Blocking ---- */
 
 #define TKW_NO_TIMEOUT 1e9 /* a time-out of this many seconds, or more, is none */

@@ -66,6 +66,9 @@ class realtime_ref {
     tkw_status timeout_ms(int *milliseconds) const noexcept {
         return tkw_realtime_timeout_ms(realtime_, milliseconds);
     }
+    tkw_status add_time(double seconds) const noexcept {
+        return tkw_realtime_add_time(realtime_, seconds);
+    }
     tkw_status after_fork() const noexcept {
         return tkw_realtime_after_fork(realtime_);
     }

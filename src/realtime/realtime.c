@@ -1,5 +1,4 @@
-/* One alarm serves both the next due tick and wake-ups, which set it to a moment long past. Tick
- * `first_tick + n` runs once `n` tick lengths have passed since `epoch_ns`. */
+/* One alarm serves both the next due tick and wake-ups, which set it to a moment long past. */
 #include <tickwheel/realtime.h>
 
 #include <errno.h>
@@ -10,7 +9,7 @@
 #include "base/reserved.h"
 #include "kernel/tick.h"
 #include "platform/alarm.h"
-#include "platform/clock.h"
+#include "realtime/timebase.h"
 
 #define AT_ONCE UINT64_C(0)
 #define NO_CALL_LIMIT UINT64_MAX
@@ -19,15 +18,13 @@
 struct tkw_realtime {
     tkw_wheel *wheel;
     tkwi_alarm alarm;
-    uint64_t epoch_ns;
-    uint64_t tick_ns;
-    tkw_ticks first_tick;
+    tkwi_timebase base;
     _Atomic(bool) woken;
     tkwi_block block; /* the wheel lies in it too */
 };
 
 static uint64_t present_ns(const tkw_realtime *realtime) {
-    return realtime->alarm.on_boot_clock ? tkwi_boot_clock_ns() : tkwi_clock_ns();
+    return tkwi_timebase_present(&realtime->base);
 }
 
 static uint64_t divide_up(uint64_t amount, uint64_t unit) {
@@ -51,11 +48,14 @@ static void wake_owner(void *arg) {
 }
 
 static uint64_t moment_of(const tkw_realtime *realtime, tkw_ticks tick) {
-    const tkw_ticks ticks = tick - realtime->first_tick;
-    if (tick == TKW_NEVER || ticks > (INT64_MAX - realtime->epoch_ns) / realtime->tick_ns) {
+    const tkwi_timebase *const base = &realtime->base;
+    const tkw_ticks ticks = tick - base->first_tick;
+    if (tick == TKW_NEVER || ticks > (INT64_MAX - tkwi_timebase_epoch(base)) / base->tick_ns) {
         return TKWI_ALARM_NEVER;
     }
-    return realtime->epoch_ns + ticks * realtime->tick_ns;
+    /* After a load or added time, it may lie before the system clock's zero. */
+    const uint64_t moment = tkwi_timebase_epoch(base) + ticks * base->tick_ns;
+    return moment <= INT64_MAX ? moment : AT_ONCE;
 }
 
 /* Begins the wheel's sleep, and gives the moment at which it should end. */
@@ -95,7 +95,8 @@ static tkw_status advance_some(tkwi_kernel *kernel, tkw_ticks ticks, uint64_t ca
 
 static tkw_status run_until(tkw_realtime *realtime, uint64_t moment, uint64_t call_limit) {
     tkwi_kernel *const kernel = realtime->wheel->kernel;
-    const tkw_ticks last = realtime->first_tick + (moment - realtime->epoch_ns) / realtime->tick_ns;
+    const tkwi_timebase *const base = &realtime->base;
+    const tkw_ticks last = base->first_tick + (moment - tkwi_timebase_epoch(base)) / base->tick_ns;
     if (kernel->schedule.now >= last && !tkwi_is_stopped(kernel)) {
         return tkw_sync(realtime->wheel);
     }
@@ -162,10 +163,9 @@ tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
     realtime->block = block;
     realtime->wheel->kernel->block = tkwi_block_source(block);
     realtime->alarm = alarm;
-    realtime->tick_ns =
+    const uint64_t tick_ns =
         chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);
-    realtime->first_tick = chosen.wheel.start;
-    realtime->epoch_ns = present_ns(realtime);
+    tkwi_timebase_start(&realtime->base, realtime->wheel->kernel, tick_ns, alarm.on_boot_clock);
     uint64_t never = 0;
     (void)begin_sleep(realtime, &never); /* so that the first timer makes the descriptor readable */
     return realtime;
@@ -212,7 +212,7 @@ tkw_ticks tkw_realtime_ticks(const tkw_realtime *realtime, double seconds) {
     if (realtime == NULL || !(seconds >= 0)) {
         return TKW_NEVER;
     }
-    const double ticks = round_up(seconds * 1e9 / (double)realtime->tick_ns);
+    const double ticks = round_up(seconds * 1e9 / (double)realtime->base.tick_ns);
     return ticks <= (double)TKW_MAX_DELAY ? (tkw_ticks)ticks : TKW_NEVER;
 }
 
@@ -220,8 +220,22 @@ tkw_ticks tkw_realtime_now(const tkw_realtime *realtime) {
     if (realtime == NULL) {
         return 0;
     }
-    return realtime->first_tick +
-           divide_up(present_ns(realtime) - realtime->epoch_ns, realtime->tick_ns);
+    const tkwi_timebase *const base = &realtime->base;
+    return base->first_tick +
+           divide_up(present_ns(realtime) - tkwi_timebase_epoch(base), base->tick_ns);
+}
+
+tkw_status tkw_realtime_add_time(tkw_realtime *realtime, double seconds) {
+    const tkw_status status = tkwi_check_idle_owner(tkw_realtime_wheel(realtime));
+    if (status != TKW_OK) {
+        return status;
+    }
+    if (!(seconds >= 0 && seconds * 1e9 <= (double)TKWI_MOST_ELAPSED_NS) ||
+        !tkwi_timebase_add(&realtime->base, (uint64_t)round_up(seconds * 1e9))) {
+        return TKW_RANGE;
+    }
+    tkwi_wake_for(realtime->wheel->kernel, 0);
+    return TKW_OK;
 }
 
 tkw_status tkw_realtime_wait(tkw_realtime *realtime, double timeout, bool *timed_out) {

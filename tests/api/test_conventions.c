@@ -186,6 +186,7 @@ static void a_null_object_is_invalid_and_out_is_nulled(void **state) {
 
     assert_invalid(tkw_action_start(NULL, tkw_action_delay(NULL, 1), NULL));
     assert_invalid(tkw_realtime_dispatch(NULL));
+    assert_invalid(tkw_realtime_add_time(NULL, 1));
     assert_invalid(tkw_destroy(NULL));
     assert_invalid(tkw_loop_destroy(NULL));
     assert_invalid(tkw_realtime_destroy(NULL));

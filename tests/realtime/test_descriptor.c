@@ -1,4 +1,4 @@
-/* The real descriptor: its clock, and a child of fork. */
+/* The real descriptor: its clock, a child of fork, and a save from another process. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <tickwheel/realtime.h>
+#include <tickwheel/state.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -106,11 +107,59 @@ static void a_refused_after_fork_changes_nothing(void **state) {
     assert_ok(tkw_realtime_destroy(realtime));
 }
 
+static uint64_t monotonic_ms(void) {
+    struct timespec now;
+    harness_require(clock_gettime(CLOCK_MONOTONIC, &now) == 0, "the clock");
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static tkw_ticks count_in_user(void *arg, const tkw_call *call) {
+    (void)arg;
+    return rig_count_call(call->user, call);
+}
+
+static bool write_to_pipe(void *descriptor, const void *bytes, size_t size) {
+    return write(*(int *)descriptor, bytes, size) == (ssize_t)size;
+}
+
+static void another_processes_save_wakes_the_descriptor_and_is_not_early(void **state) {
+    (void)state;
+    tkw_names *const names = tkw_names_create();
+    assert_ok(tkw_names_add(
+        names, &(tkw_name_spec){.name = "count", .fn = count_in_user, .arg_is_number = true}));
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    const uint64_t began = monotonic_ms();
+    const pid_t child = fork();
+    if (child == 0) {
+        tkw_wheel *const wheel = tkw_realtime_wheel(tkw_realtime_create(NULL));
+        (void)tkw_after(wheel, 3600000 + 30, count_in_user, NULL);
+        _exit((int)tkw_save(wheel, names, write_to_pipe, &ends[1], NULL));
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    unsigned char bytes[2048];
+    const ssize_t size = read(ends[0], bytes, sizeof bytes);
+    uint64_t calls = 0;
+    tkw_realtime *const realtime =
+        tkw_realtime_create(&(tkw_realtime_config){.wheel.user = &calls});
+    assert_ok(tkw_load(tkw_realtime_wheel(realtime), names, bytes, (size_t)size, NULL));
+    assert_ok(tkw_realtime_add_time(realtime, 3600));
+    assert_true(dispatch_until_called(realtime, &calls));
+    assert_true(monotonic_ms() - began >= 30);
+    assert_ok(tkw_realtime_destroy(realtime));
+    tkw_names_destroy(names);
+    close(ends[0]);
+    close(ends[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_descriptor_is_on_the_chosen_clock),
         cmocka_unit_test(parent_and_child_both_get_their_timer),
         cmocka_unit_test(a_refused_after_fork_changes_nothing),
+        cmocka_unit_test(another_processes_save_wakes_the_descriptor_and_is_not_early),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

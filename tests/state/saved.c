@@ -3,6 +3,7 @@
 #include "state/reader.h"
 #include "support/harness.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 bool saved_append(void *to, const void *bytes, size_t size) {
@@ -36,6 +37,20 @@ uint64_t saved_hash(tkw_wheel *wheel, const tkw_names *names) {
     tkw_problem problem;
     harness_require(tkw_hash(wheel, names, &hash, &problem) == TKW_OK, problem.text);
     return hash;
+}
+
+saved saved_file(const char *path) {
+    FILE *const file = fopen(path, "rb");
+    harness_require(file != NULL, path);
+    saved data = {0};
+    unsigned char piece[4096];
+    size_t size;
+    do {
+        size = fread(piece, 1, sizeof piece, file);
+        (void)saved_append(&data, piece, size);
+    } while (size == sizeof piece);
+    harness_require(fclose(file) == 0, path);
+    return data;
 }
 
 saved saved_copy(saved data) {

@@ -17,6 +17,9 @@ saved saved_wheel(tkw_wheel *wheel, const tkw_names *names);
 saved saved_scope(tkw_wheel *wheel, tkw_scope scope, const tkw_names *names);
 uint64_t saved_hash(tkw_wheel *wheel, const tkw_names *names);
 
+/* A whole file, by its path from the repository's root. */
+saved saved_file(const char *path);
+
 saved saved_copy(saved data);
 void saved_free(saved *data);
 bool saved_equal(saved one, saved other);

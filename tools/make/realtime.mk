@@ -24,3 +24,5 @@ bench-realtime: $(REALTIME_BENCH) ## measure lateness and idle CPU beside libuv 
 bench-check: bench-realtime-check
 bench-realtime-check: $(REALTIME_BENCH)
 	$(Q)$< 10 >/dev/null
+
+PINNED_TESTS += tests/realtime/test_restart
