@@ -1,0 +1,3 @@
+# The tests of snapshots, hashes and saves.
+
+PINNED_TESTS += tests/state/test_pinned_files
