@@ -57,6 +57,7 @@ class Benchmark(Case):
             r"\| ease, 500 +\| actions, two to a parallel .*x an action",
             r"\| 1 µs, 500 +\|.*x\) on \d+ \|.*x\) \|.*% \|",
             r"\| 500, shuffled +\|.*x\) \|",
+            r"\| 500 +\|( [^|]*x\) \|){5} +\d\d\.\d \|",
             r"\| the worker +\| +500 \| +9,000 \|",
         ):
             self.assertRegex(first, line)
@@ -162,6 +163,16 @@ class Report(Case):
             {**made_up("budget", "in-parts", 210), "first_part_ns": 50, "later_part_ns": 5},
         )
         self.assertIn("| 200 ns | 210 ns (1.05x) | 50.0 ns | 5.00 ns |", shown)
+
+    def test_copies_are_set_against_memcpy_and_walks_against_hold(self) -> None:
+        times = {"memcpy": 2, "take": 3, "restore": 4, "hash": 10, "save": 20, "load": 30}
+        figures = {f"{name}_ns": ns for name, ns in times.items()}
+        shown = self.show(
+            made_up("hold", "tickwheel", 10, 1000),
+            {**made_up("state", "scoped", 3, 1000), **figures, "save_bytes": 16},
+        )
+        self.assertIn("| 1k | 3.00 ns (1.50x) | 4.00 ns (2.00x) | 10.0 ns (1.00x) |", shown)
+        self.assertIn("| 20.0 ns (2.00x) | 30.0 ns (3.00x) | 16.0 |", shown)
 
     def test_the_worst_tick_is_the_worst_median(self) -> None:
         series = ("10,900,10,30", "10,10,10,30", "900,10,10,30")

@@ -5,6 +5,7 @@ static const uint32_t to_million[] = {1000, 10000, 100000, 1000000};
 static const uint32_t large[] = {100000, 1000000};
 static const uint32_t million[] = {1000000};
 static const uint32_t cached_and_million[] = {10000, 1000000};
+static const uint32_t small_and_million[] = {1000, 10000, 1000000};
 static const uint32_t hundred_thousand[] = {100000};
 static const uint32_t connections[] = {3000};
 static const uint32_t none_and_million[] = {0, 1000000};
@@ -44,6 +45,8 @@ const bench_row bench_rows[] = {
                  BENCH_HOOKED},
     {"arrays", "single calls against those that take arrays", bench_arrays, AT(million),
      .variants = BENCH_SCOPED | BENCH_IN_ARRAYS},
+    {"state", "take, restore, hash, save and load", bench_state, AT(small_and_million),
+     .variants = BENCH_SCOPED},
     {"repeat", "a repeating call, in each layer", bench_repeat, AT(hundred_thousand),
      .headline = true,
      .variants =

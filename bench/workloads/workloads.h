@@ -93,7 +93,7 @@ bench_workload_fn bench_drain, bench_hold, bench_periods, bench_churn, bench_emp
     bench_burst;
 bench_workload_fn bench_producers, bench_life, bench_kinds, bench_arrays, bench_wake_ups;
 bench_workload_fn bench_repeat, bench_long_waits, bench_waiting, bench_ease, bench_empty_frame;
-bench_workload_fn bench_parallel, bench_budget;
+bench_workload_fn bench_parallel, bench_budget, bench_state;
 bench_workload_fn bench_memory, bench_scoped_memory, bench_empty_memory;
 
 #endif

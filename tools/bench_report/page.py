@@ -8,6 +8,7 @@ from typing import Callable
 
 import comparisons
 import firing
+import state
 import tables
 import variants
 from charts import CHARTED_ROWS, charts
@@ -25,6 +26,7 @@ PARTS: dict[str, Callable[[Results], str]] = {
     "arrays": variants.arrays,
     "parallel": firing.parallel,
     "budget": firing.budget,
+    "state": state.costs,
     "layers": variants.layers,
     "wake-ups": variants.wake_ups,
     "million": comparisons.at_a_million,
@@ -34,6 +36,7 @@ PARTS: dict[str, Callable[[Results], str]] = {
 }
 NEEDED_ROWS = {
     *CHARTED_ROWS,
+    state.ROW,
     *firing.PARALLEL_ROWS,
     *firing.BUDGET_ROWS,
     *(row for _, row, _, _ in comparisons.AT_A_MILLION),
