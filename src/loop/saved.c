@@ -87,8 +87,14 @@ static void copy_loop(tkwi_layer *layer, tkwi_copier *copier) {
 }
 
 static void list_owned_tickables(tkwi_layer *layer, tkwi_holds *holds) {
-    const tkwi_loop *const loop = tkwi_loop_of_layer(layer);
-    const tkwi_tickables *const all = &loop->tickables;
+    tkwi_loop *const loop = tkwi_loop_of_layer(layer);
+    tkwi_tickables *const all = &loop->tickables;
+    /* A restore or a load also destroys those of closed objects, which waited for a frame. */
+    while (holds->mode == TKWI_END_HOLDS && all->unheld != NULL) {
+        tkw_owned *const owned = all->unheld;
+        all->unheld = owned->next;
+        tkwi_holds_note(holds, owned);
+    }
     for (uint32_t group = 0; group < loop->kernel->groups; group++) {
         for (uint32_t index = all->rounds[group].first; index != 0;
              index = tkwi_tickable_at(all, index)->in_round.next) {

@@ -21,7 +21,29 @@ struct world {
     }
 };
 
-constexpr int holders = 12;
+/* A save of a world that has no callables. */
+class empty_save {
+  public:
+    empty_save() {
+        const world w;
+        assert_ok(tkw::save(w.loop, names_, [this](const char *piece, size_t length) {
+            assert_true(size_ + length <= sizeof bytes_);
+            std::memcpy(bytes_ + size_, piece, length);
+            size_ += length;
+        }));
+    }
+
+    void load_into(world &w) const {
+        assert_ok(tkw::load(w.loop, names_, bytes_, size_));
+    }
+
+  private:
+    tkw::names names_;
+    char bytes_[4096] = {};
+    size_t size_ = 0;
+};
+
+constexpr int holders = 13;
 
 /* One callable for each kind of holder. Each is called once within six frames, and by then the
  * object has closed and all have ended. */
@@ -58,6 +80,8 @@ tkw_object fill(world &w, tally &counts) {
     tkw::lens held;
     assert_ok(w.lenses.acquire(lens, {}, token(counts), &held));
     assert_ok(w.lenses.on_finish(held.detach(), token(counts)));
+    lens.scope = tkw_object_scope(w.loop.get(), object, TKW_REAL_TIME);
+    assert_ok(w.loop.hold_scale(1, lens, token(counts)));
     w.loop.after(
         object, 4, [object](const tkw_loop_call &call) { tkw_object_close(call.loop, object); },
         TKW_STEPS);
@@ -131,7 +155,7 @@ void waiting_notices_keep_their_callables_across_a_restore(void ** /*state*/) {
     assert_ok(snapshot.take());
     w.run(2);
     const int told = counts.calls;
-    assert_int_equal(told, 5);
+    assert_int_equal(told, 6);
     assert_ok(snapshot.restore());
     snapshot = tkw::snapshot();
     w.run(2);
@@ -141,36 +165,44 @@ void waiting_notices_keep_their_callables_across_a_restore(void ** /*state*/) {
 void a_drop_and_a_load_destroy_callables_silently(void ** /*state*/) {
     tally counts;
     world w;
-    const tkw::names names;
-    char bytes[4096];
-    size_t size = 0;
-    assert_ok(tkw::save(w.loop, names, [&](const char *piece, size_t length) {
-        assert_true(size + length <= sizeof bytes);
-        std::memcpy(bytes + size, piece, length);
-        size += length;
-    }));
     assert_ok(tkw::drop_entity(w.loop, fill(w, counts)));
     w.run(6);
     assert_tally(counts, 0, holders);
     fill(w, counts);
     uint64_t hash = 0;
-    assert_int_equal(tkw::hash(w.loop, names, &hash), TKW_UNNAMED);
-    assert_ok(tkw::load(w.loop, names, bytes, size));
+    assert_int_equal(tkw::hash(w.loop, tkw::names(), &hash), TKW_UNNAMED);
+    empty_save().load_into(w);
+    assert_tally(counts, 0, 2 * holders);
+}
+
+void a_restore_or_a_load_destroys_what_a_close_left_waiting(void ** /*state*/) {
+    tally counts;
+    world w;
+    tkw::snapshot snapshot(w.loop);
+    assert_ok(snapshot.take());
+    assert_ok(tkw_object_close(w.loop.get(), fill(w, counts)));
+    assert_ok(snapshot.restore());
+    assert_tally(counts, 0, holders);
+    assert_ok(tkw_object_close(w.loop.get(), fill(w, counts)));
+    empty_save().load_into(w);
     assert_tally(counts, 0, 2 * holders);
 }
 
 void random_rollbacks_free_every_callable_once(void ** /*state*/) {
+    const empty_save empty;
     for (uint64_t run = 0; run < 40; run++) {
         uint64_t seed = run;
         tally counts;
         world w;
         tkw::snapshot snapshots[] = {tkw::snapshot(w.loop), tkw::snapshot(w.loop)};
         tkw_object last{};
+        int made = 0;
         for (int turn = 0; turn < 100; turn++) {
             tkw::snapshot &snapshot = snapshots[harness_random(&seed, 2)];
-            const uint32_t choice = harness_random(&seed, 8);
+            const uint32_t choice = harness_random(&seed, 9);
             if (choice < 2 && w.lenses.count() < 2 && w.loop.frame(0) == TKW_OK) {
                 last = fill(w, counts);
+                made += holders;
             } else if (choice == 2) {
                 assert_ok(snapshot.take());
             } else if (choice == 3) {
@@ -179,10 +211,17 @@ void random_rollbacks_free_every_callable_once(void ** /*state*/) {
                 tkw_object_close(w.loop.get(), last);
             } else if (choice == 5) {
                 tkw::drop_entity(w.loop, last);
+            } else if (choice == 6) {
+                empty.load_into(w);
             } else {
                 w.run(1);
             }
         }
+        /* Nothing waits for the loop's end to be destroyed. */
+        empty.load_into(w);
+        assert_ok(snapshots[0].take());
+        assert_ok(snapshots[1].take());
+        assert_int_equal(counts.destroyed, made);
     }
 }
 
@@ -273,6 +312,7 @@ int main() {
         counted_test(a_snapshot_may_outlive_everything_else),
         counted_test(waiting_notices_keep_their_callables_across_a_restore),
         counted_test(a_drop_and_a_load_destroy_callables_silently),
+        counted_test(a_restore_or_a_load_destroys_what_a_close_left_waiting),
         counted_test(random_rollbacks_free_every_callable_once),
         counted_test(plain_mutable_captures_are_rewound),
         counted_test(a_mutable_lambda_that_is_not_plain_bytes_refuses_the_take),
