@@ -364,8 +364,8 @@ class actions_ref {
 };
 
 /* Owns a store. It is false, with errno set, if tkw_actions_create failed. Destroy it outside
- * callbacks, with its batches submitted, on its wheel's owner or while that has none: otherwise
- * tkw_actions_destroy refuses, and the store leaks. */
+ * callbacks and not at a budget's stop, with its batches submitted, on its wheel's owner or while
+ * that has none: otherwise tkw_actions_destroy refuses, and the store leaks. */
 class actions : public detail::owner<actions_ref, detail::actions_destroyer> {
   public:
     explicit actions(const wheel_ref &target, const tkw_actions_config &config = {}) noexcept

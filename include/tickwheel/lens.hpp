@@ -265,11 +265,13 @@ class lens_set : public detail::owner<lens_set_ref<Payload>, detail::lens_set_de
     }
 
     static tkw_lens_set *create(tkw_wheel *target, tkw_lens_set_config config) noexcept {
-        if (config.payload_size != 0 && config.payload_size != ref::payload_size) {
+        if (config.payload_size == 0) {
+            config.payload_size = ref::payload_size;
+        }
+        if (config.payload_size != ref::payload_size) {
             errno = EINVAL;
             return nullptr;
         }
-        config.payload_size = ref::payload_size;
         return tkw_lens_set_create(target, &config);
     }
 

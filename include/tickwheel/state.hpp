@@ -80,7 +80,7 @@ template <class Event = tkw_call> struct event_or_default { using type = std::de
 template <auto Fn, class = decltype(parameters_of(Fn, 0))> class bound;
 
 template <auto Fn, class Arg, class... Event> class bound<Fn, parameters<Arg, Event...>> {
-    static_assert(sizeof(Arg) <= sizeof(void *), "a named callback's argument fits in a pointer");
+    static_assert(fits_in_argument<Arg>, "a named callback's argument fits in a pointer");
 
   public:
     using argument_type = Arg;

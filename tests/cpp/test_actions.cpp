@@ -6,8 +6,10 @@
 namespace {
 
 struct stage {
-    tkw::wheel wheel{small_wheel()};
-    tkw::actions a{wheel, small_store()};
+    stage() : wheel(small_wheel()), a(wheel, small_store()) {}
+
+    tkw::wheel wheel;
+    tkw::actions a;
 };
 
 void lambdas_and_steps_make_a_tree(void ** /*state*/) {

@@ -260,7 +260,7 @@ void array_calls_stay_in_their_batch(void ** /*state*/) {
     tkw::wheel wheel(small_wheel());
     tkw::wheel other(small_wheel());
     tkw::timer timers[] = {wheel.every(1, token(counts)), other.after(1, do_nothing)};
-    tkw_status statuses[2];
+    tkw_status statuses[2] = {TKW_MORE, TKW_MORE};
     tkw::batch batch(wheel, 1);
     assert_int_equal(tkw::cancel_many(batch, timers, statuses), TKW_INVALID);
     assert_true(statuses[0] == TKW_OK && !timers[0] && timers[1].alive());

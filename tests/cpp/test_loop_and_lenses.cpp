@@ -303,6 +303,7 @@ void a_set_that_cannot_be_made_says_why(void ** /*state*/) {
     assert_int_equal(errno, ENOMEM);
     config.payload_size = 3;
     assert_false(bool(tkw::lens_set<double>(wheel, config, token(counts))));
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it cannot follow tkw_owned's destroy
     assert_int_equal(errno, EINVAL);
     assert_tally(counts, 0, 2);
 }
