@@ -118,7 +118,13 @@ void tkwi_action_stop_eases(action_run *run) {
 static void write_more_eases(const action_run *run, uint32_t calls_left) {
     for (uint32_t index = run->more_eases; index != 0;) {
         step_detail *const detail = detail_at(run->actions, index);
-        tkwi_action_write_ease(&detail->property, run->planned - calls_left);
+        property_detail *const property = &detail->property;
+        const tkw_ticks elapsed = run->planned - calls_left - property->began;
+        if (property->path.type == VALUE_FLOATS && !property->path.is_relative) {
+            tkwi_value_write_floats(&property->path, elapsed, property->ticks, property->target);
+        } else {
+            tkwi_action_write_ease(property, elapsed);
+        }
         index = detail->next_ease;
     }
 }

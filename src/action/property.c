@@ -115,13 +115,13 @@ bool tkwi_action_property_turn(action_run *run, action_step *step) {
     return false;
 }
 
-void tkwi_action_write_ease(property_detail *property, tkw_ticks now) {
+void tkwi_action_write_ease(property_detail *property, tkw_ticks elapsed) {
     value_path *const path = &property->path;
     if (path->is_relative) {
         const property_value read = load_value(property);
         tkwi_value_note(path, &read);
     }
     const property_value value =
-        tkwi_value_at(path, tkwi_value_progress(path, now - property->began, property->ticks));
+        tkwi_value_at(path, tkwi_value_progress(path, elapsed, property->ticks));
     store_value(property, &value);
 }

@@ -115,7 +115,7 @@ static TKWI_OUT_OF_LINE tkw_ticks walk(action_run *run, tkw_ticks ticks_ahead) {
     return run->is_halted ? 1 : TKW_STOP;
 }
 
-static tkw_ticks ticks_ahead_of(const action_run *run) {
+TKWI_INLINE tkw_ticks ticks_ahead_of(const action_run *run) {
     const tkwi_kernel *const kernel = run->actions->kernel;
     if (!run->once_per_advance) {
         return 0;
@@ -137,6 +137,19 @@ tkw_ticks tkwi_action_on_timer(void *arg, const tkw_call *call) {
     return walk(run, ticks_ahead_of(run));
 }
 
+static TKWI_OUT_OF_LINE tkw_ticks wait_write_or_walk(action_run *run) {
+    ease_head *const head = run->eases;
+    const tkw_ticks ahead = ticks_ahead_of(run);
+    if (head->calls == 0 || ahead > head->calls) {
+        tkwi_action_drop_ease_calls(run);
+        prefetch_walk(run);
+        return walk(run, ahead);
+    }
+    run->ease_delay = (uint16_t)tkwi_max(ahead, 1);
+    head->calls = (uint16_t)(head->calls - ahead);
+    return ahead != 0 ? ahead : tkwi_action_write_eases(run);
+}
+
 /* The timer's callback from a walk that lists eases until the next. */
 tkw_ticks tkwi_action_on_ease_timer(void *arg, const tkw_call *call) {
     ease_head *const head = arg;
@@ -148,15 +161,8 @@ tkw_ticks tkwi_action_on_ease_timer(void *arg, const tkw_call *call) {
         tkwi_write_short_eases(&arg, 1);
         return 1;
     }
-    const tkw_ticks ahead = ticks_ahead_of(run);
-    if (head->calls == 0 || ahead > head->calls) {
-        tkwi_action_drop_ease_calls(run);
-        prefetch_walk(run);
-        return walk(run, ahead);
-    }
-    run->ease_delay = (uint16_t)tkwi_max(ahead, 1);
-    head->calls = (uint16_t)(head->calls - ahead);
-    return ahead != 0 ? ahead : tkwi_action_write_eases(run);
+    return head->calls != 0 && !run->once_per_advance ? tkwi_action_write_eases(run)
+                                                      : wait_write_or_walk(run);
 }
 
 action_run *tkwi_action_run_of(const tkwi_record *timer) {

@@ -420,7 +420,7 @@ void tkwi_action_link_wait(action_run *waiter, action_step *routine, action_run 
 void tkwi_action_drop_waits(action_run *run);
 void tkwi_action_give_up_waits(action_run *run);
 bool tkwi_action_property_turn(action_run *run, action_step *step);
-void tkwi_action_write_ease(property_detail *property, tkw_ticks now);
+void tkwi_action_write_ease(property_detail *property, tkw_ticks elapsed);
 
 /* eases.c */
 bool tkwi_action_list_ease(action_run *run, const action_step *step);

@@ -179,6 +179,16 @@ property_value tkwi_value_at(value_path *path, double progress) {
     return value;
 }
 
+void tkwi_value_write_floats(const value_path *path, tkw_ticks elapsed, tkw_ticks ticks,
+                             float *floats) {
+    const double progress =
+        tkw_easing_at((tkw_easing)path->easing, tkwi_value_fraction(elapsed, ticks));
+    for (uint32_t i = 0, count = path->components; i < count; i++) {
+        const double from = path->from.floats[i];
+        floats[i] = (float)(from + (path->to.floats[i] - from) * progress);
+    }
+}
+
 property_value tkwi_value_at_end(value_path *path, uint64_t skipped_rounds) {
     if (!path->is_relative) {
         return path->to;

@@ -86,6 +86,10 @@ void tkwi_value_note(value_path *path, const property_value *read);
 
 property_value tkwi_value_at(value_path *path, double progress);
 
+/* The same for floats on a usual curve that are not relative, with no copy in between. */
+void tkwi_value_write_floats(const value_path *path, tkw_ticks elapsed, tkw_ticks ticks,
+                             float *floats);
+
 /* A relative one also adds the amounts of so many rounds that were skipped. */
 property_value tkwi_value_at_end(value_path *path, uint64_t skipped_rounds);
 
