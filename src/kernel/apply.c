@@ -23,7 +23,6 @@ enum {
 typedef struct {
     tkwi_kernel *kernel;
     uint32_t count;
-    uint32_t credits; /* of the calls and batches that have been applied */
     tkwi_command commands[MOST_STAGED];
 } stage;
 
@@ -131,9 +130,8 @@ static void apply_staged(stage *staged, uint32_t kept) {
         memmove(staged->commands, commands + count - kept, kept * sizeof *commands);
     }
     staged->count = kept;
-    if (credits + staged->credits != 0) {
-        tkwi_return_credits(kernel, credits + staged->credits);
-        staged->credits = 0;
+    if (credits != 0) {
+        tkwi_return_credits(kernel, credits);
     }
 }
 
@@ -207,7 +205,6 @@ static void stage_calls(stage *staged, tkwi_node *oldest) {
 static void begin_stage(stage *staged, tkwi_kernel *kernel) {
     staged->kernel = kernel;
     staged->count = 0;
-    staged->credits = 0;
     tkwi_gauge_set(&kernel->shown.commands,
                    atomic_load_explicit(&kernel->credits_taken, memory_order_relaxed));
 }
@@ -226,18 +223,25 @@ void tkwi_apply_plain_calls(tkwi_kernel *kernel) {
 static void apply_batches(tkwi_kernel *kernel, tkwi_node *submitted) {
     stage staged;
     begin_stage(&staged, kernel);
-    for (tkwi_node *next = tkwi_sort_batches(submitted); next != NULL;) {
+    tkwi_node *const first = tkwi_sort_batches(submitted);
+    for (tkwi_node *next = first; next != NULL;) {
         const tkwi_message *const batch = TKWI_CONTAINER(tkwi_message, node, next);
         next = tkwi_node_next(next);
-        if (next != NULL && tkwi_batch_key(next) == batch->batch.key) {
+        if (next != NULL && tkwi_batch_key(next) == tkwi_key_of_batch(batch)) {
             kernel->key_collisions++;
             tkwi_counters_outdate(kernel);
         }
         stage_calls(&staged, tkwi_nodes_reverse(batch->batch.newest));
-        free_message(kernel, batch);
-        staged.credits++;
     }
     apply_staged(&staged, 0);
+    /* Only now, since a close reads the keys of batches that have yet to be applied. */
+    uint32_t count = 0;
+    for (tkwi_node *next = first; next != NULL; count++) {
+        const tkwi_message *const batch = TKWI_CONTAINER(tkwi_message, node, next);
+        next = tkwi_node_next(next);
+        free_message(kernel, batch);
+    }
+    tkwi_return_credits(kernel, count);
 }
 
 /* The batches are taken first, so that a plain call that came before one is applied before it. */

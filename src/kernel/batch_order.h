@@ -5,7 +5,7 @@
 #include "kernel/command.h"
 
 static inline uint64_t tkwi_batch_key(tkwi_node *batch) {
-    return TKWI_CONTAINER(tkwi_message, node, batch)->batch.key;
+    return tkwi_key_of_batch(TKWI_CONTAINER(tkwi_message, node, batch));
 }
 
 /* Sorts a list of batches by key. Equal keys keep their order. */

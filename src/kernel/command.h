@@ -91,10 +91,16 @@ typedef struct {
         tkwi_command command;
         struct {
             tkw_wheel handle;
-            uint64_t key;
+            _Atomic(uint64_t) key;
             tkwi_node *newest; /* each node leads to the one recorded before it */
         } batch;
     };
 } tkwi_message;
+
+/* Relaxed: the queue orders a submitted batch's key. A close may also read that of an open batch,
+ * which a loop changes as it submits, and then any value will do. */
+static inline uint64_t tkwi_key_of_batch(const tkwi_message *batch) {
+    return atomic_load_explicit(&batch->batch.key, memory_order_relaxed);
+}
 
 #endif

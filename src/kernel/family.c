@@ -126,6 +126,7 @@ uint32_t tkwi_family_take(tkwi_kernel *kernel) {
         family->pauses = 0;
         family->held = false;
         family->is_child = false;
+        family->awaited_batch = 0;
     }
     return index;
 }
@@ -172,6 +173,76 @@ void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index) {
     if (tkwi_scope_state_of(tkwi_word_load(&scope->word)) == TKWI_SCOPE_CLOSED) {
         tkwi_marks_set(&kernel->ends, tables->timers.last_index + family->scope);
     }
+}
+
+static uint64_t awaited_key(const tkwi_kernel *kernel, uint32_t family_index) {
+    const uint32_t index = tkwi_family_at(&kernel->claims.tables, family_index)->awaited_batch;
+    if (index == TKWI_CALLS_BATCH) {
+        return 0;
+    }
+    const tkwi_message *const batch = tkwi_table_row(&kernel->messages, index);
+    return tkwi_key_of_batch(batch);
+}
+
+/* Between equal keys, `earlier` goes first. */
+static tkwi_list merge_by_key(const tkwi_kernel *kernel, tkwi_list earlier, tkwi_list later) {
+    const tkwi_links links = tkwi_sibling_links(&kernel->claims.tables);
+    tkwi_list merged = {0};
+    while (earlier.first != 0 && later.first != 0) {
+        tkwi_list *const lower =
+            awaited_key(kernel, later.first) < awaited_key(kernel, earlier.first) ? &later
+                                                                                  : &earlier;
+        tkwi_list_append(&merged, links, tkwi_list_take_first(lower, links));
+    }
+    tkwi_list_append_all(&merged, links, earlier.first != 0 ? &earlier : &later);
+    return merged;
+}
+
+/* A stable merge sort. `runs[i]` is empty, or has 2^i children. */
+void tkwi_family_order_children(const tkwi_kernel *kernel, tkwi_family *family) {
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const tkwi_links links = tkwi_sibling_links(tables);
+    tkwi_list runs[32];
+    uint32_t used = 0;
+    for (uint32_t next = family->children.first; next != 0;) {
+        const uint32_t child = next;
+        next = tkwi_link_of(links, child)->next;
+        if (tkwi_family_at(tables, child)->awaited_batch != 0) {
+            tkwi_list run = {0};
+            tkwi_list_remove(&family->children, links, child);
+            tkwi_list_append(&run, links, child);
+            uint32_t size = 0;
+            for (; size < used && runs[size].first != 0; size++) {
+                run = merge_by_key(kernel, runs[size], run);
+                runs[size] = (tkwi_list){0};
+            }
+            runs[size] = run;
+            used += size == used;
+        }
+    }
+    tkwi_list sorted = {0};
+    for (uint32_t size = 0; size < used; size++) {
+        sorted = merge_by_key(kernel, runs[size], sorted);
+    }
+    tkwi_list_append_all(&family->children, links, &sorted);
+}
+
+/* Also for a scope that is closed and not yet emptied, which must not outlive its batch's index.
+ * A parallel call's command comes twice: see order_new_children. */
+static void go_last(const tkwi_tables *tables, uint64_t key) {
+    const uint64_t word = tkwi_scope_word(tables, key);
+    if (!tkwi_scope_word_is(tables, word, key, TKWI_SCOPE_OPEN) &&
+        !tkwi_scope_word_is(tables, word, key, TKWI_SCOPE_CLOSED)) {
+        return;
+    }
+    const uint32_t index = tkwi_pauses_or_family(tkwi_scope_by_key(tables, key));
+    tkwi_family *const family = tkwi_family_at(tables, index);
+    if (family->awaited_batch != 0 && family->is_child) {
+        tkwi_list *const siblings = &tkwi_parent_family(tables, family)->children;
+        tkwi_list_remove(siblings, tkwi_sibling_links(tables), index);
+        tkwi_list_append(siblings, tkwi_sibling_links(tables), index);
+    }
+    family->awaited_batch = 0;
 }
 
 tkwi_family *tkwi_family_for(tkwi_kernel *kernel, uint64_t scope_key) {
@@ -224,6 +295,10 @@ static tkw_status change_pauses(tkwi_kernel *kernel, tkwi_scope *scope, tkwi_fam
 
 tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command) {
     const tkwi_tables *const tables = &kernel->claims.tables;
+    if (command->verb == TKWI_SCOPE_GO_LAST) {
+        go_last(tables, command->key);
+        return TKW_OK;
+    }
     if (!tkwi_scope_is_open(tables, command->key)) {
         return TKW_GONE;
     }
@@ -231,12 +306,6 @@ tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command) {
     tkwi_family *const family = tkwi_family_of(tables, scope);
     if (command->verb == TKWI_SCOPE_RATE) {
         return change_rate(kernel, family != NULL, command);
-    }
-    if (command->verb == TKWI_SCOPE_GO_LAST) {
-        tkwi_list *const siblings = &tkwi_parent_family(tables, family)->children;
-        tkwi_list_remove(siblings, tkwi_sibling_links(tables), tkwi_pauses_or_family(scope));
-        tkwi_list_append(siblings, tkwi_sibling_links(tables), tkwi_pauses_or_family(scope));
-        return TKW_OK;
     }
     return change_pauses(kernel, scope, family, command);
 }

@@ -22,6 +22,10 @@ tkwi_family *tkwi_family_for(tkwi_kernel *kernel, uint64_t scope_key);
  * parent has ended. */
 void tkwi_family_link(tkwi_kernel *kernel, uint32_t family_index);
 
+/* Before a close: children whose batches are not applied yet have joined in the order of the
+ * threads. This puts them last, by key, as those batches would have. */
+void tkwi_family_order_children(const tkwi_kernel *kernel, tkwi_family *family);
+
 /* A scope's pause, resume, change of rate, or move to the end of its siblings. It answers as the
  * public calls do. */
 tkw_status tkwi_scope_change(tkwi_kernel *kernel, const tkwi_command *command);

@@ -72,7 +72,7 @@ static tkwi_batch_cache *borrow_cache(tkwi_kernel *kernel) {
 void tkwi_batch_init(tkwi_kernel *kernel, tkwi_message *batch, uint64_t key) {
     atomic_init(&batch->batch.handle.owner, 0);
     batch->batch.handle.kernel = kernel;
-    batch->batch.key = key;
+    atomic_init(&batch->batch.key, key);
     batch->batch.newest = NULL;
     batch->cache = borrow_cache(kernel);
 }

@@ -44,6 +44,11 @@ static uint32_t take_families(tkw_wheel *handle, uint64_t parent_key, tkw_rate r
         return 0;
     }
     family->rate = tkwi_lowest_terms(rate);
+    if (tkwi_is_batch(handle) && parent_key != 0) {
+        const uint32_t batch =
+            tkwi_is_call_batch(handle) ? TKWI_CALLS_BATCH : tkwi_batch_index(handle);
+        family->awaited_batch = batch & TKWI_CALLS_BATCH;
+    }
     tkwi_word_publish(&family->parent, parent_key);
     return index;
 }

@@ -135,12 +135,14 @@ static void link_late_children(tkwi_kernel *kernel) {
 static TKWI_OUT_OF_LINE void end_family(tkwi_kernel *kernel, tkwi_family *root,
                                         tkwi_scope_state state) {
     const tkwi_tables *const tables = &kernel->claims.tables;
+    tkwi_family_order_children(kernel, root);
     for (tkwi_family *family = root; family != NULL;) {
         if (family->children.first != 0) {
             family = tkwi_family_at(tables, family->children.first);
             (void)tkwi_claim_close(&kernel->claims,
                                    tkwi_table_key_at(&tables->scopes, family->scope));
             link_late_children(kernel);
+            tkwi_family_order_children(kernel, family);
             continue;
         }
         tkwi_family *const parent = tkwi_parent_family(tables, family);

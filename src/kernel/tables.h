@@ -19,9 +19,10 @@ typedef enum {
 #define TKWI_HAS_ON_END UINT64_C(8)
 #define TKWI_HAS_FAMILY UINT64_C(16)
 #define TKWI_HAS_PARENT UINT64_C(32)
-#define TKWI_UNLINKED UINT64_C(64)       /* its family is on its way through the queue */
-#define TKWI_FAMILY_QUEUED UINT64_C(128) /* it has none yet, but a child in the queue brings one   \
-                                          */
+#define TKWI_UNLINKED UINT64_C(64) /* its family is on its way through the queue */
+#define TKWI_FAMILY_QUEUED                                                                         \
+    UINT64_C(128) /* it has none yet, but a child in the queue brings one                          \
+                   */
 #define TKWI_SCOPE_FLAGS                                                                           \
     (TKWI_HAS_ON_END | TKWI_HAS_FAMILY | TKWI_HAS_PARENT | TKWI_UNLINKED | TKWI_FAMILY_QUEUED)
 
@@ -61,9 +62,13 @@ typedef struct {
     /* These follow from its own and its ancestors'. */
     uint64_t speed;
     uint32_t unit_factor;
-    bool held;
-    bool is_child; /* it is in its parent's list */
+    uint32_t held : 1;
+    uint32_t is_child : 1;       /* it is in its parent's list */
+    uint32_t awaited_batch : 30; /* the index of the one that opened it, until that is applied */
 } tkwi_family;
+
+/* As an awaited batch: a parallel call's, which has no index. */
+#define TKWI_CALLS_BATCH ((UINT32_C(1) << 30) - 1)
 
 typedef struct {
     tkwi_table timers;

@@ -43,8 +43,9 @@ tkw_status tkw_loop_batch_submit(tkw_loop *front) {
     }
     for (uint64_t link = loop->wheel_batches[tkwi_batch_index(batch)]; link != 0;) {
         tkwi_message *const part = linked_batch(loop, link);
-        link = part->batch.key;
-        part->batch.key = tkwi_batch_of(batch)->batch.key;
+        link = tkwi_key_of_batch(part);
+        atomic_store_explicit(&part->batch.key, tkwi_key_of_batch(tkwi_batch_of(batch)),
+                              memory_order_relaxed);
         tkwi_batch_submit(&part->batch.handle);
     }
     count_batch_out(loop);
@@ -66,7 +67,7 @@ tkw_wheel *tkw_loop_wheel(tkw_loop *front, tkw_loop_clock clock) {
         return &wheel->handle;
     }
     uint32_t *const first = &loop->wheel_batches[tkwi_batch_index(tkwi_loop_handle(front))];
-    for (uint64_t link = *first; link != 0; link = linked_batch(loop, link)->batch.key) {
+    for (uint64_t link = *first; link != 0; link = tkwi_key_of_batch(linked_batch(loop, link))) {
         if (link % TKWI_LOOP_CLOCKS == (uint32_t)clock) {
             return &linked_batch(loop, link)->batch.handle;
         }

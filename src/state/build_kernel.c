@@ -40,6 +40,7 @@ static void build_family(const tkwi_kernel_input *view, uint32_t row, uint32_t f
     family->unit_factor = (uint32_t)(pace.unit / TKWI_PARTS);
     family->held = family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held);
     family->is_child = parent != NULL;
+    family->awaited_batch = 0;
     if (parent != NULL) {
         tkwi_list_append(&parent->children, tkwi_sibling_links(tables), family_index);
     }

@@ -99,6 +99,45 @@ static void batches_order_their_children_by_key(void **state) {
     assert_log_at(r, 1, "a b c");
 }
 
+/* Opens two children in each of four batches, whose keys are not in the order of their calls. */
+static void open_in_batches(rig *r, tkw_scope parent) {
+    const char *const names[][2] = {{"c1", "c2"}, {"a1", "a2"}, {"d1", "d2"}, {"b1", "b2"}};
+    tkw_wheel *batches[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        batches[i] = tkw_batch_begin(r->wheel, (uint64_t)names[i][0][0] << 32);
+    }
+    for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
+        const tkw_scope_spec spec = named(names[i % COUNT_OF(names)][i / COUNT_OF(names)], parent);
+        assert_int_not_equal(tkw_scope_open(batches[i % COUNT_OF(names)], &spec).id, 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_ok(tkw_batch_submit(batches[i]));
+    }
+}
+
+static void a_batch_that_closes_a_parent_ends_other_batches_children_by_key(void **state) {
+    rig *r = *state;
+    for (uint64_t closer = 'a' - 1; closer <= 'd'; closer++) {
+        const tkw_scope root = open_child(r, "root", no_parent);
+        open_in_batches(r, root);
+        tkw_wheel *batch = tkw_batch_begin(r->wheel, closer << 32 | 1);
+        assert_ok(tkw_scope_close(batch, root));
+        assert_ok(tkw_batch_submit(batch));
+        assert_ok(tkw_sync(r->wheel));
+        assert_log(r, "a1 a2 b1 b2 c1 c2 d1 d2 root");
+    }
+}
+
+static void a_close_before_the_intake_ends_the_batches_children_last_and_by_key(void **state) {
+    rig *r = *state;
+    const tkw_scope root = open_child(r, "root", no_parent);
+    const tkw_scope unit = open_child(r, "unit", root);
+    open_in_batches(r, unit);
+    open_child(r, "plain", unit);
+    assert_ok(DO(r, CLOSE_SCOPE, .scope = root));
+    assert_log_at(r, 1, "plain a1 a2 b1 b2 c1 c2 d1 d2 unit root");
+}
+
 static void a_close_tells_of_a_call_in_any_descendant(void **state) {
     rig *r = *state;
     const tkw_scope root = tkw_scope_open(r->wheel, NULL);
@@ -190,6 +229,8 @@ int main(void) {
         ON_EVERY_ROUTE(a_child_runs_only_while_no_ancestor_is_paused),
         OUTSIDE_CALLBACKS(children_end_first_in_the_order_of_opening),
         ON_OWNER(batches_order_their_children_by_key),
+        ON_OWNER(a_batch_that_closes_a_parent_ends_other_batches_children_by_key),
+        ON_OWNER(a_close_before_the_intake_ends_the_batches_children_last_and_by_key),
         ON_OWNER(a_close_tells_of_a_call_in_any_descendant),
         {"a_close_tells_of_a_call_in_any_descendant from a thread",
          a_close_tells_of_a_call_in_any_descendant, rig_setup_thread, rig_teardown, NULL},

@@ -251,6 +251,25 @@ static void a_timer_that_sets_its_own_period_in_every_call_does_not_drift(void *
     }
 }
 
+static void a_close_ends_the_children_of_waiting_batches_by_key(void **state) {
+    scene *s = *state;
+    const tkw_object unit = scene_open(s, "unit");
+    const tkw_scope_spec on_wheel = {.on_end = scene_log_plain_call,
+                                     .parent = tkw_object_scope(s->loop, unit, TKW_FRAMES)};
+    static char names[][2][2] = {{"c", "C"}, {"a", "A"}, {"b", "B"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        tkw_loop *const batch = tkw_loop_batch_begin(s->loop, (uint64_t)names[i][0][0]);
+        tkw_scope_spec spec = on_wheel;
+        spec.arg = names[i][1];
+        assert_int_not_equal(tkw_scope_open(tkw_loop_wheel(batch, TKW_FRAMES), &spec).id, 0);
+        open_child(batch, names[i][0], unit, (tkw_rate){1, 1});
+        assert_ok(tkw_loop_batch_submit(batch));
+    }
+    assert_ok(tkw_object_close(s->loop, unit));
+    assert_plays(s, 1, 1,
+                 "A:closed@0 B:closed@0 C:closed@0 a:closed@0 b:closed@0 c:closed@0 unit:closed@0");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCENE(a_repeat_that_is_slowed_to_half_keeps_what_it_has_waited),
@@ -262,6 +281,7 @@ int main(void) {
         IN_SCENE(tickables_are_given_their_objects_seconds_and_the_plain_fraction),
         IN_SCENE(a_stun_freezes_casts_but_not_poison_and_death_ends_both),
         IN_SCENE(a_workers_close_ends_a_deep_family_at_once_and_children_first),
+        IN_SCENE(a_close_ends_the_children_of_waiting_batches_by_key),
         IN_SCENE(a_rate_that_one_wheel_has_no_room_for_changes_nothing),
         IN_SCENE(every_object_of_a_small_loop_can_have_a_rate),
         IN_SCENE(a_repeat_takes_another_period_and_count_and_keeps_its_handle),

@@ -47,6 +47,7 @@ typedef struct {
     /* An object's. */
     uint32_t pauses;
     uint64_t seniority; /* among its siblings */
+    uint64_t awaited;   /* until the batch that opened it is applied, its key and 1 */
     /* A tickable's. */
     bool ticking;
     bool follows[NAME_COUNT];

@@ -88,6 +88,7 @@ static tkw_status open_object(model *m, const loop_op *op) {
         return TKW_FULL;
     }
     m->things[op->name].seniority = ++m->last_place;
+    m->things[op->name].awaited = op->batch != 0 ? m->open_batches[op->batch].key + UINT64_C(1) : 0;
     return op->batch != 0 ? send(m, op) : TKW_OK;
 }
 

@@ -33,11 +33,16 @@ bool loop_model_object_is_held(const model *m, uint32_t object) {
     return held;
 }
 
+static bool is_elder(const model_thing *one, const model_thing *other) {
+    return one->awaited != other->awaited ? one->awaited < other->awaited
+                                          : one->seniority < other->seniority;
+}
+
 static model_thing *eldest_open_child(model *m, uint32_t parent) {
     model_thing *eldest = NULL;
     FOR_EACH_THING(m, child, THING_OBJECT) {
         if (child->spec.other == parent && model_alive(child) &&
-            (eldest == NULL || child->seniority < eldest->seniority)) {
+            (eldest == NULL || is_elder(child, eldest))) {
             eldest = child;
         }
     }
@@ -64,6 +69,7 @@ tkw_status loop_model_change_object(model *m, const loop_op *op) {
     model_thing *object = &m->things[op->name];
     if (op->kind == OP_OBJECT_OPEN) {
         object->seniority = ++m->last_place;
+        object->awaited = 0;
     } else if (op->kind == OP_OBJECT_RATE) {
         object->spec.rate = op->rate;
     } else if (op->kind == OP_OBJECT_PAUSE) {

@@ -65,6 +65,7 @@ typedef struct {
     bool held;      /* by a pause or a rate of 0, its own or an ancestor's */
     bool is_linked; /* it has had a rate, a parent or a child */
     bool was_visited;
+    uint32_t awaited_batch; /* that opened it as a child, until it is applied */
     uint64_t sibling_order;
     uint64_t close_order; /* 0: its on_end may come anywhere among the others */
     bool owes_on_end, holds_room;

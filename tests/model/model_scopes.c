@@ -31,11 +31,22 @@ void model_open(model_wheel *model, const trace_op *op) {
         (model_scope){.parent = op->scope,
                       .rate = rate,
                       .is_linked = op->scope != TRACE_NULL || rate.numerator != rate.denominator,
+                      .awaited_batch = op->scope != TRACE_NULL ? op->batch : 0,
                       .sibling_order = ++model->last_order,
                       .owes_on_end = op->number != 0,
                       .holds_room = true};
     model->scopes[op->scope].is_linked = true;
     inherit(model, scope);
+}
+
+/* Children that await their batches come last, by key. */
+static bool is_elder(const model_wheel *model, const model_scope *one, const model_scope *other) {
+    if ((one->awaited_batch != 0) != (other->awaited_batch != 0)) {
+        return one->awaited_batch == 0;
+    }
+    const uint64_t key = model->batches[one->awaited_batch].key;
+    const uint64_t others_key = model->batches[other->awaited_batch].key;
+    return key != others_key ? key < others_key : one->sibling_order < other->sibling_order;
 }
 
 /* The open child that was opened first, or 0. */
@@ -44,7 +55,7 @@ static uint32_t first_child(const model_wheel *model, uint32_t name) {
     for (uint32_t i = name + 1; i <= model->scope_count; i++) {
         const model_scope *const child = &model->scopes[i];
         if (child->parent == name && child->ended == TKW_END_NONE &&
-            (first == 0 || child->sibling_order < model->scopes[first].sibling_order)) {
+            (first == 0 || is_elder(model, child, &model->scopes[first]))) {
             first = i;
         }
     }
@@ -99,7 +110,10 @@ tkw_status model_apply_to_scope(model_wheel *model, const model_command *command
         model_close(model, command->scope, TKW_END_SCOPE_CLOSED, true);
         return TKW_OK;
     case OP_SCOPE_OPEN: /* a batch's child takes its place among its siblings only now */
-        scope->sibling_order = ++model->last_order;
+        if (scope->awaited_batch != 0) {
+            scope->sibling_order = ++model->last_order;
+            scope->awaited_batch = 0;
+        }
         return TKW_OK;
     case OP_SCOPE_RATE:
         scope->rate = in_lowest_terms(command->op->rate);
