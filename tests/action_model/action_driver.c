@@ -20,13 +20,14 @@ typedef struct action_driver {
     layer_driver *driver;
     action_model *model; /* or else `actions` */
     tkw_actions *actions;
+    tkw_actions_config config;
     float values[2];
     float noted[2];
     int32_t integer, noted_integer;
     uint32_t own_tree; /* in a step's callback */
     uint32_t step_count, tree_count, group_count;
     step_record steps[MAX_STEPS + 1]; /* these three from 1; step 0 has the null handle */
-    uint32_t trees[LAYER_MAX_SCRIPT + 1];
+    uint32_t trees[2 * LAYER_MAX_SCRIPT];
     uint32_t groups[MAX_STEPS + 1];
 } action_driver;
 
@@ -116,7 +117,8 @@ static tkw_yield on_routine(void *arg, tkw_routine *routine) {
     action_driver *self = step->owner;
     layer_note(self->driver, "wait answered", step->number, routine->status);
     layer_note(self->driver, "awaited", step->number, routine->awaited);
-    layer_note(self->driver, "resumed at", step->number, routine->resume_at++);
+    layer_note(self->driver, "resumed at", step->number, routine->resume_at % TKW_LABEL(0));
+    routine->resume_at = TKW_LABEL(routine->resume_at % TKW_LABEL(0) + 1);
     on_event(step, "routine", &routine->event, routine->event.ended);
     const uint32_t choice = layer_draw(self->driver, 16);
     if (choice < 3) {
@@ -330,20 +332,83 @@ static void make_a_call(void *state) {
     }
 }
 
+/* ---- Stores and names ---- */
+
+static action_driver *driver_of(void *user) {
+    return ((layer_driver *)user)->state;
+}
+
+static bool step_to_id(void *user, void *step, uint64_t *id) {
+    (void)user;
+    *id = ((const step_record *)step)->number;
+    return true;
+}
+
+static bool step_from_id(void *user, uint64_t id, void **step) {
+    *step = &driver_of(user)->steps[id];
+    return true;
+}
+
+/* The two floats, and then the integer. */
+static bool value_to_id(void *user, void *value, uint64_t *id) {
+    const action_driver *self = driver_of(user);
+    *id = value == &self->integer ? 2 : value == &self->values[1];
+    return true;
+}
+
+static bool value_from_id(void *user, uint64_t id, void **value) {
+    action_driver *self = driver_of(user);
+    *value = id == 2 ? (void *)&self->integer : &self->values[id];
+    return true;
+}
+
+#define NAMED(text, what)                                                                          \
+    (&(tkw_name_spec){.name = (text), .to_id = what##_to_id, .from_id = what##_from_id})
+
+static void add_names(tkw_names *names) {
+    harness_require(
+        tkw_names_add_action(names, NAMED("call", step), on_call) == TKW_OK &&
+            tkw_names_add_action(names, NAMED("finish", step), on_finish) == TKW_OK &&
+            tkw_names_add_routine(names, NAMED("routine", step), on_routine) == TKW_OK &&
+            tkw_names_add_getter(names, NAMED("get", step), on_get) == TKW_OK &&
+            tkw_names_add_setter(names, NAMED("set", step), on_set) == TKW_OK &&
+            tkw_names_add_curve(names, NAMED("curve", step), on_curve) == TKW_OK &&
+            tkw_names_add_floats(names, NAMED("float", value), 1) == TKW_OK &&
+            tkw_names_add_number(names, NAMED("integer", value), TKW_NUMBER_INT32) == TKW_OK,
+        "names");
+}
+
+static void *make_store(void *state, tkw_wheel *wheel) {
+    tkw_actions *actions = tkw_actions_create(wheel, &((const action_driver *)state)->config);
+    harness_require(actions != NULL, "a store");
+    return actions;
+}
+
+static void *swap_store(void *state, void *store) {
+    action_driver *self = state;
+    tkw_actions *old = self->actions;
+    self->actions = store;
+    return old;
+}
+
+static void release_store(void *store) {
+    harness_require(tkw_actions_destroy(store) == TKW_OK, "a destroyed store");
+}
+
 static void *create(layer_driver *driver) {
     action_driver *self = harness_calloc(1, sizeof *self);
     const uint32_t choice = layer_draw(driver, 8);
-    const tkw_actions_config config = {.max_actions = choice == 7 ? 3 : MAX_STEPS,
-                                       .max_steps = choice == 6 ? 20 : MAX_STEPS};
+    self->config = (tkw_actions_config){.max_actions = choice == 7 ? 3 : MAX_STEPS,
+                                        .max_steps = choice == 6 ? 20 : MAX_STEPS};
     self->driver = driver;
+    self->steps[0].owner = self;
     if (driver->model != NULL) {
         self->model = harness_calloc(1, sizeof *self->model);
         self->model->wheel = driver->model;
         self->model->wheel->counts_the_wait = true;
-        self->model->config = config;
+        self->model->config = self->config;
     } else {
-        self->actions = tkw_actions_create(driver->wheel, &config);
-        harness_require(self->actions != NULL, "a store");
+        self->actions = make_store(self, driver->wheel);
     }
     return self;
 }
@@ -366,4 +431,9 @@ const layer_kind action_layer = {.directory = "tests/action_model",
                                  .create = create,
                                  .make_a_call = make_a_call,
                                  .observe = observe,
-                                 .destroy = destroy};
+                                 .destroy = destroy,
+                                 .state_size = sizeof(action_driver),
+                                 .add_names = add_names,
+                                 .make_store = make_store,
+                                 .swap_store = swap_store,
+                                 .release = release_store};

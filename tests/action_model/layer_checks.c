@@ -9,7 +9,8 @@
 
 enum {
     DEFAULT_RUNS = HARNESS_SANITIZED ? 150 : 600,
-    SAMPLE_RUNS = 1000
+    SAMPLE_RUNS = 1000,
+    DETOUR_RUNS = 40
 };
 
 typedef struct {
@@ -78,6 +79,18 @@ static void the_driver_reaches_every_call_answer_and_route(void **state) {
     }
 }
 
+static void every_route_takes_every_kind_of_detour(void **state) {
+    for (uint32_t route = 0; route <= LAYER_BY_ANY; route++) {
+        trip_counts detours = {0};
+        for (uint64_t seed = 1; seed <= DETOUR_RUNS; seed++) {
+            layer_timeline library = layer_play(script_of(*state, seed), (layer_route)route, false);
+            trip_add(&detours, library.detours);
+            layer_timeline_free(&library);
+        }
+        assert_true(detours.rollbacks > 0 && detours.loads > 0 && detours.exports > 0);
+    }
+}
+
 static void a_falsified_timeline_is_refused(void **state) {
     const layer_script *script = script_of(*state, 1);
     layer_timeline model = layer_play(script, LAYER_BY_ANY, true);
@@ -133,6 +146,7 @@ int layer_run_checks(const layer_kind *layer, const layer_goal *goals, size_t go
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(the_library_agrees_with_the_model_by_every_route, &checks),
         cmocka_unit_test_prestate(the_driver_reaches_every_call_answer_and_route, &checks),
+        cmocka_unit_test_prestate(every_route_takes_every_kind_of_detour, &checks),
         cmocka_unit_test_prestate(a_falsified_timeline_is_refused, &checks),
     };
     int failures = 0;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "action_model/layer_detour.h"
 #include "support/harness.h"
 
 enum {
@@ -212,7 +213,7 @@ static void call_on_a_scope(layer_driver *driver) {
     }
 }
 
-static tkw_ticks on_timer(void *driver, const tkw_call *call) {
+tkw_ticks layer_on_timer(void *driver, const tkw_call *call) {
     if (call->ended == TKW_END_NONE) {
         layer_callback(driver, "timer", 0, 0);
     }
@@ -235,7 +236,7 @@ static void make_a_call(layer_driver *driver) {
         call_on_a_scope(driver);
     } else if (choice == 13) {
         wheel_call call = {
-            .driver = driver, .verb = NAIVE_SET, .spec = {.fn = on_timer, .arg = driver}};
+            .driver = driver, .verb = NAIVE_SET, .spec = {.fn = layer_on_timer, .arg = driver}};
         call.spec.delay = layer_draw(driver, 4);
         call.spec.group = layer_draw(driver, NAIVE_GROUPS);
         layer_call(driver, LAYER_CREATES, "set timer", (uint32_t)call.spec.delay, set_timer, &call);
@@ -335,6 +336,34 @@ static void destroy_wheel(layer_driver *driver) {
     }
 }
 
+tkw_wheel *layer_make_wheel(layer_driver *driver) {
+    tkw_wheel *const wheel =
+        tkw_create(&(tkw_config){.max_timers = NAIVE_MAX_RECORDS,
+                                 .groups = NAIVE_GROUPS,
+                                 .max_passes = NAIVE_MAX_PASSES,
+                                 .user = driver,
+                                 .clock = driver->has_clock ? read_clock : NULL,
+                                 .hook_arg = driver});
+    harness_require(wheel != NULL, "a wheel");
+    return wheel;
+}
+
+static void take_a_step(layer_driver *driver) {
+    layer_draw(driver, 3) == 0 ? pass_time(driver) : make_a_call(driver);
+}
+
+void layer_play_false_future(layer_driver *driver) {
+    while (!driver->is_ending) {
+        take_a_step(driver);
+    }
+    if (driver->is_tick_open) {
+        open_or_close_tick(driver);
+    }
+    if (driver->route != LAYER_BY_OWNER && driver->route != LAYER_BY_WORKER) {
+        settle(driver);
+    }
+}
+
 layer_timeline layer_play(const layer_script *script, layer_route route, bool on_model) {
     layer_timeline timeline = {0};
     layer_driver driver = {.script = script, .route = route, .timeline = &timeline};
@@ -343,19 +372,15 @@ layer_timeline layer_play(const layer_script *script, layer_route route, bool on
     if (on_model) {
         driver.model = harness_calloc(1, sizeof *driver.model);
     } else {
-        driver.wheel = tkw_create(&(tkw_config){.max_timers = NAIVE_MAX_RECORDS,
-                                                .groups = NAIVE_GROUPS,
-                                                .max_passes = NAIVE_MAX_PASSES,
-                                                .clock = driver.has_clock ? read_clock : NULL,
-                                                .hook_arg = &driver});
-        harness_require(driver.wheel != NULL, "a wheel");
+        driver.wheel = layer_make_wheel(&driver);
     }
     for (uint32_t i = 0; i < LAYER_SCOPES; i++) {
         open_scope(&driver, i);
     }
     driver.state = script->layer->create(&driver);
     while (!driver.is_ending) {
-        layer_draw(&driver, 3) == 0 ? pass_time(&driver) : make_a_call(&driver);
+        layer_maybe_detour(&driver);
+        take_a_step(&driver);
     }
     settle(&driver);
     if (driver.is_tick_open) {

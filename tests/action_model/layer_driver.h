@@ -7,6 +7,8 @@
 #ifndef TICKWHEEL_TESTS_ACTION_MODEL_LAYER_DRIVER_H
 #define TICKWHEEL_TESTS_ACTION_MODEL_LAYER_DRIVER_H
 
+#include <tickwheel/state.h>
+
 #include "action_model/naive_wheel.h"
 #include "action_model/timeline.h"
 #include "model/relay.h"
@@ -36,6 +38,12 @@ typedef struct {
     layer_fn *make_a_call;
     layer_fn *observe; /* notes what can be read without a call that changes something */
     layer_fn *destroy; /* the layer, and then the state */
+    /* For detours. The wheel's `user` is the layer_driver. */
+    size_t state_size; /* a rollback copies the state back */
+    void (*add_names)(tkw_names *names);
+    void *(*make_store)(void *state, tkw_wheel *wheel); /* with the same config */
+    void *(*swap_store)(void *state, void *store);      /* gives the one that it had */
+    layer_fn *release;                                  /* a store */
 } layer_kind;
 
 typedef struct {

@@ -31,6 +31,13 @@ static void show(const layer_timeline *expected, const layer_timeline *actual, s
 }
 
 bool layer_agrees(const layer_timeline *model, const layer_timeline *library, FILE *report) {
+    if (library->detour_fault[0] != '\0') {
+        if (report != NULL) {
+            layer_timeline_print(library, 0, library->length, report);
+            fprintf(report, "In a detour: %s\n", library->detour_fault);
+        }
+        return false;
+    }
     const size_t at = layer_timeline_difference(model, library);
     if (at == SIZE_MAX || (model->has_left_the_rules && at >= model->length - model->unjudged)) {
         return true;

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <tickwheel/tickwheel.h>
 
+#include "support/round_trip.h"
+
 typedef struct {
     const char *what; /* static text */
     tkw_ticks tick;
@@ -19,6 +21,8 @@ typedef struct {
     size_t length, capacity;
     size_t unjudged; /* how many of the last events the model has no rule for */
     bool has_left_the_rules;
+    trip_counts detours; /* see layer_detour.h */
+    char detour_fault[256];
 } layer_timeline;
 
 void layer_timeline_add(layer_timeline *timeline, layer_event event);

@@ -14,12 +14,13 @@ typedef struct lens_driver {
     layer_driver *driver;
     lens_model *model; /* or else `set` */
     tkw_lens_set *set;
+    tkw_lens_set_config config;
     /* When a timed or scoped lens gives its room back is not promised, so a small set has none. */
     bool is_small;
     uint32_t noted_count;
     uint32_t lens_count, callback_count;
     tkw_lens lenses[LENS_MODEL_MAX + 1]; /* from 1; lens 0 has the null handle */
-    callback_record callbacks[LAYER_MAX_SCRIPT + 1];
+    callback_record callbacks[2 * LAYER_MAX_SCRIPT];
 } lens_driver;
 
 static void observe(void *state) {
@@ -184,24 +185,60 @@ static void make_a_call(void *state) {
     }
 }
 
+/* ---- Sets ---- */
+
+static bool callback_to_id(void *driver, void *arg, uint64_t *id) {
+    (void)driver;
+    *id = ((const callback_record *)arg)->number;
+    return true;
+}
+
+static bool callback_from_id(void *driver, uint64_t id, void **arg) {
+    lens_driver *self = ((layer_driver *)driver)->state;
+    *arg = &self->callbacks[id];
+    return true;
+}
+
+static void add_names(tkw_names *names) {
+    const tkw_name_spec spec = {
+        .name = "finish", .to_id = callback_to_id, .from_id = callback_from_id};
+    harness_require(tkw_names_add_lens(names, &spec, on_finish) == TKW_OK, "a name");
+}
+
+static void *make_set(void *state, tkw_wheel *wheel) {
+    tkw_lens_set *set = tkw_lens_set_create(wheel, &((const lens_driver *)state)->config);
+    harness_require(set != NULL, "a lens set");
+    return set;
+}
+
+static void *swap_set(void *state, void *set) {
+    lens_driver *self = state;
+    tkw_lens_set *old = self->set;
+    self->set = set;
+    return old;
+}
+
+static void release_set(void *set) {
+    harness_require(tkw_lens_set_destroy(set) == TKW_OK, "a destroyed set");
+}
+
 static void *create(layer_driver *driver) {
     lens_driver *self = harness_calloc(1, sizeof *self);
     self->driver = driver;
     self->is_small = layer_draw(driver, 4) == 3;
-    const tkw_lens_set_config config = {.payload_size = sizeof(uint32_t),
-                                        .max_lenses = self->is_small ? 4 : LENS_MODEL_MAX,
-                                        .max_callbacks = LENS_MODEL_MAX,
-                                        .group = layer_draw(driver, NAIVE_GROUPS),
-                                        .on_change = on_change,
-                                        .arg = self};
+    self->config = (tkw_lens_set_config){.payload_size = sizeof(uint32_t),
+                                         .max_lenses = self->is_small ? 4 : LENS_MODEL_MAX,
+                                         .max_callbacks = LENS_MODEL_MAX,
+                                         .group = layer_draw(driver, NAIVE_GROUPS),
+                                         .on_change = on_change,
+                                         .arg = self};
     if (driver->model != NULL) {
         self->model = harness_calloc(1, sizeof *self->model);
         self->model->wheel = driver->model;
         self->model->timeline = driver->timeline;
-        self->model->config = config;
+        self->model->config = self->config;
     } else {
-        self->set = tkw_lens_set_create(driver->wheel, &config);
-        harness_require(self->set != NULL, "a lens set");
+        self->set = make_set(self, driver->wheel);
     }
     return self;
 }
@@ -225,4 +262,9 @@ const layer_kind lens_layer = {.directory = "tests/lens_model",
                                .create = create,
                                .make_a_call = make_a_call,
                                .observe = observe,
-                               .destroy = destroy};
+                               .destroy = destroy,
+                               .state_size = sizeof(lens_driver),
+                               .add_names = add_names,
+                               .make_store = make_set,
+                               .swap_store = swap_set,
+                               .release = release_set};

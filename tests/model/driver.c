@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/detour.h"
 #include "model/script.h"
 #include "support/harness.h"
 
@@ -28,8 +29,6 @@ static trace_answer play(driver_state *driver, trace_op op) {
         driver->scope_of[answer.value] = op.scope;
     } else if (op.kind == OP_SCOPE_OPEN && answer.status == TKW_OK) {
         driver->depth_of[answer.value] = driver->depth_of[op.scope] + 1;
-        driver->is_linked[answer.value] =
-            op.scope != TRACE_NULL || op.rate.numerator != op.rate.denominator;
     }
     for (size_t i = 0; i < MAX_OPEN_BATCHES; i++) {
         if (op.kind == OP_BATCH_SUBMIT && driver->open_batches[i] == op.batch) {
@@ -89,9 +88,90 @@ static void play_parallel_tick(driver_state *driver, const script_step *step) {
     play_on_owner(driver, OP_TICK_SOME, 0, 1u + step->amount % 8u);
 }
 
+/* Children of one parent by several routes, for the order of their on_ends. */
+static void play_siblings(driver_state *driver, script_step step) {
+    const uint32_t parent = driver->player->scopes;
+    for (uint32_t i = 0; i < 3 && has_room(driver);
+         i++, step.route = (uint8_t)(step.route * 5 + 57)) {
+        const trace_op routed = script_pick_op(driver, OP_SCOPE_OPEN, &step);
+        play(driver, (trace_op){.kind = OP_SCOPE_OPEN,
+                                .thread = routed.thread,
+                                .batch = routed.batch,
+                                .scope = parent,
+                                .number = 1});
+    }
+}
+
+/* Longer than a record can hold. */
+static void play_long_wait(driver_state *driver, const script_step *step) {
+    const uint32_t owner = driver->player->owner;
+    const trace_answer slow = play(
+        driver,
+        (trace_op){.kind = OP_SCOPE_OPEN, .thread = owner, .rate = {1, 3u + step->count % 2u}});
+    play(driver, (trace_op){.kind = OP_SET,
+                            .thread = owner,
+                            .scope = (uint32_t)slow.value,
+                            .number = TKW_MAX_DELAY - step->amount});
+    for (uint32_t i = step->target % 32u; i < 4; i++) {
+        play_on_owner(driver, OP_ADVANCE, 0, TKW_MAX_DELAY);
+    }
+}
+
+static void submit_open_batches(driver_state *driver) {
+    for (size_t i = 0; i < MAX_OPEN_BATCHES; i++) {
+        if (driver->open_batches[i] != 0) {
+            play_on_owner(driver, OP_BATCH_SUBMIT, driver->open_batches[i], 0);
+        }
+    }
+}
+
+static void play_while_owner(void *arg);
+
+/* A restore needs the tick closed and the batches applied. Other calls and notices may wait. */
+static void play_false_future(driver_state *driver) {
+    play_while_owner(driver);
+    driver->size = 0;
+    submit_open_batches(driver);
+    play_on_owner(driver, OP_TICK_END, 0, 0);
+    if (driver->player->batches != 0) {
+        play_on_owner(driver, OP_SYNC, 0, 0);
+    }
+}
+
+/* The model is shown that the owner has woken and applied what was queued. */
+static void play_detour(driver_state *driver, const script_step *step) {
+    if (step->flags % 4 != 0) {
+        submit_open_batches(driver);
+        play_on_owner(driver, OP_TICK_END, 0, 0);
+    }
+    if (step->flags % 4 == 1) {
+        play_on_owner(driver, OP_SYNC, 0, 0);
+    }
+    play_on_owner(driver, OP_SLEEP_END, 0, 0);
+    play_on_owner(driver, OP_STATS, 0, 0);
+    detour_take(driver, step, play_false_future);
+}
+
+/* A false future keeps to one owner. */
+static bool is_left_out(const driver_state *driver, uint32_t kind) {
+    return driver->in_false_future ? kind == STEP_DETOUR || kind == OP_DISOWN
+                                   : kind == STEP_DETOUR && driver->player->depth != 0;
+}
+
 static void play_step(driver_state *driver, const script_step *step) {
     const uint32_t kind = script_pick_kind(driver, step);
     const bool nested = driver->player->depth != 0;
+    if (is_left_out(driver, kind)) {
+        return;
+    }
+    if (kind == STEP_DETOUR) {
+        play_detour(driver, step);
+        return;
+    }
+    if (kind == STEP_SIBLINGS || kind == STEP_LONG_WAIT) {
+        kind == STEP_SIBLINGS ? play_siblings(driver, *step) : play_long_wait(driver, step);
+        return;
+    }
     if (kind == STEP_CROWD) {
         play_crowd(driver, *step);
         return;
@@ -201,11 +281,7 @@ void driver_run(const uint8_t *script, size_t size, relay_pair *relay, trace_log
     while (driver.size >= DRIVER_STEP_BYTES && has_room(&driver)) {
         relay_run(relay, driver.player->owner, play_while_owner, &driver);
     }
-    for (size_t i = 0; i < MAX_OPEN_BATCHES; i++) {
-        if (driver.open_batches[i] != 0) {
-            play_on_owner(&driver, OP_BATCH_SUBMIT, driver.open_batches[i], 0);
-        }
-    }
+    submit_open_batches(&driver);
     driver.size += kept;
     driver.destroying = true;
     play_on_owner(&driver, OP_DESTROY, 0, 0);

@@ -61,13 +61,24 @@ static model_refusal command_refusal(const model_wheel *model) {
     return refusal_for(model->trace->config.max_commands, held, held);
 }
 
+/* A scope keeps its row once it has had one, unless the wheel is saved and loaded. */
+static bool surely_has_link(const model_wheel *model, uint32_t name) {
+    const model_scope *const scope = &model->scopes[name];
+    bool has_child = false;
+    for (uint32_t i = name + 1; scope->is_linked && !has_child && i <= model->scope_count; i++) {
+        has_child = model->scopes[i].parent == name && model_scope_alive(model, i);
+    }
+    return has_child || scope->parent != TRACE_NULL ||
+           scope->rate.numerator != scope->rate.denominator;
+}
+
 /* A first child holds a row for its parent until the owner has heard of it. */
 static model_refusal link_refusal(const model_wheel *model, uint32_t needed) {
     uint32_t live = needed;
     uint32_t held = needed;
     for (uint32_t i = 1; i <= model->scope_count; i++) {
         const model_scope *const scope = &model->scopes[i];
-        live += scope->is_linked && model_scope_alive(model, i);
+        live += model_scope_alive(model, i) && surely_has_link(model, i);
         held += scope->is_linked && scope->holds_room ? 1u + (scope->parent != TRACE_NULL) : 0;
     }
     const uint32_t capacity = model->trace->config.max_linked_scopes;
@@ -193,9 +204,11 @@ static void perform_change(model_wheel *model, const trace_op *op, const trace_a
             send(model, command);
         }
     } else if (op->kind == OP_SCOPE_RATE && errors == 0) {
-        const bool links =
-            op->rate.numerator != op->rate.denominator && !model->scopes[op->scope].is_linked;
-        if (admit_to(model, op, answer, 0, link_refusal(model, links))) {
+        const bool has_rate = op->rate.numerator != op->rate.denominator;
+        const model_refusal refusal = {
+            link_refusal(model, has_rate && !model->scopes[op->scope].is_linked).required,
+            link_refusal(model, has_rate && !surely_has_link(model, op->scope)).optional};
+        if (admit_to(model, op, answer, 0, refusal)) {
             model_apply(model, &command);
         }
     } else {

@@ -352,6 +352,15 @@ static void check_insides(const player_state *player) {
     }
 }
 
+static void add_offsets(const tkw_counters *offsets, trace_op_kind kind, trace_answer *answer) {
+    answer->calls += offsets->calls;
+    answer->refused += offsets->errors + (kind == OP_STATS ? offsets->full : 0);
+    answer->carried_over += offsets->carried_over;
+    answer->key_collisions += offsets->key_collisions;
+    answer->full += offsets->full;
+    answer->wake_ups += offsets->wake_ups;
+}
+
 trace_answer player_play(player_state *player, trace_op op) {
     const size_t at = trace_append(player->trace, player->depth++);
     const uint32_t outer_wakes = player->wakes;
@@ -361,15 +370,75 @@ trace_answer player_play(player_state *player, trace_op op) {
     move.answer.wakes = player->wakes;
     player->wakes = outer_wakes;
     player->depth--;
+    if (move.answer.status == TKW_OK && (op.kind == OP_STATS || op.kind == OP_COUNTERS)) {
+        add_offsets(&player->offsets, op.kind, &move.answer);
+    }
     player->trace->events[at].op = op;
     player->trace->events[at].answer = move.answer;
     if (move.answer.status == TKW_OK && op.kind == OP_OWN) {
         player->owner = op.thread;
     } else if (move.answer.status == TKW_OK && op.kind == OP_DESTROY) {
         player->wheel = NULL;
+    } else if (move.answer.status == TKW_OK && op.kind == OP_SET_PARALLEL) {
+        player->parallel_groups &= ~(1u << op.group);
+        player->parallel_groups |= op.number != 0 ? 1u << op.group : 0;
     }
     check_insides(player);
     return move.answer;
+}
+
+void player_set_parallel_groups(player_state *player, tkw_wheel *wheel) {
+    for (uint32_t group = 0; group < player->trace->config.groups; group++) {
+        const bool is_parallel = (player->parallel_groups >> group & 1) != 0;
+        (void)tkw_set_parallel(wheel, group, is_parallel ? player_parallel_for : NULL, player);
+    }
+}
+
+tkw_wheel *player_make_wheel(player_state *player, tkw_ticks start) {
+    const trace_log *const trace = player->trace;
+    tkw_config config = trace->config;
+    config.start = start;
+    config.user = config.hook_arg = player;
+    config.clock = trace->has_clock ? read_clock : NULL;
+    config.wake = trace->has_wake ? count_wake : NULL;
+    tkw_wheel *const wheel =
+        trace->uses_left != 0
+            ? insides_create_near_wraps(&config, trace->uses_left, trace->places_left)
+            : tkw_create(&config);
+    harness_require(wheel != NULL, "a wheel");
+    player_set_parallel_groups(player, wheel);
+    return wheel;
+}
+
+static bool timer_to_id(void *player, void *arg, uint64_t *id) {
+    *id = (uint64_t)((tkw_timer *)arg - ((player_state *)player)->timer_of);
+    return true;
+}
+
+static bool timer_from_id(void *player, uint64_t id, void **arg) {
+    *arg = &((player_state *)player)->timer_of[id];
+    return true;
+}
+
+static bool scope_to_id(void *player, void *arg, uint64_t *id) {
+    *id = (uint64_t)((tkw_scope *)arg - ((player_state *)player)->scope_of);
+    return true;
+}
+
+static bool scope_from_id(void *player, uint64_t id, void **arg) {
+    *arg = &((player_state *)player)->scope_of[id];
+    return true;
+}
+
+tkw_names *player_make_names(void) {
+    const tkw_name_spec timer = {
+        .name = "timer", .fn = on_timer, .to_id = timer_to_id, .from_id = timer_from_id};
+    const tkw_name_spec scope = {
+        .name = "scope", .fn = on_scope_end, .to_id = scope_to_id, .from_id = scope_from_id};
+    tkw_names *const names = tkw_names_create();
+    harness_require(
+        tkw_names_add(names, &timer) == TKW_OK && tkw_names_add(names, &scope) == TKW_OK, "names");
+    return names;
 }
 
 player_state *player_create(trace_log *trace, relay_pair *relay, player_react_fn *react,
@@ -380,14 +449,7 @@ player_state *player_create(trace_log *trace, relay_pair *relay, player_react_fn
     player->react = react;
     player->react_arg = arg;
     player->checks_insides = true;
-    tkw_config config = trace->config;
-    config.user = config.hook_arg = player;
-    config.clock = trace->has_clock ? read_clock : NULL;
-    config.wake = trace->has_wake ? count_wake : NULL;
-    player->wheel = trace->uses_left != 0
-                        ? insides_create_near_wraps(&config, trace->uses_left, trace->places_left)
-                        : tkw_create(&config);
-    harness_require(player->wheel != NULL, "a wheel");
+    player->wheel = player_make_wheel(player, trace->config.start);
     return player;
 }
 

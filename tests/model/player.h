@@ -2,6 +2,8 @@
 #ifndef TICKWHEEL_TESTS_MODEL_PLAYER_H
 #define TICKWHEEL_TESTS_MODEL_PLAYER_H
 
+#include <tickwheel/state.h>
+
 #include "model/relay.h"
 #include "model/trace.h"
 
@@ -14,8 +16,14 @@ typedef struct {
     bool checks_insides;
     uint32_t depth;
     uint32_t wakes;
-    uint32_t passes; /* parallel ones */
-    uint32_t units;  /* of the parallel-for in progress, or 0 */
+    uint32_t passes;          /* parallel ones */
+    uint32_t units;           /* of the parallel-for in progress, or 0 */
+    uint32_t parallel_groups; /* a bit for each */
+    tkw_counters offsets;     /* see detour.c */
+    /* The latest handles that a rollback has killed. */
+    uint32_t false_timer_count, false_scope_count;
+    tkw_timer false_timers[TRACE_FALSE_HANDLES];
+    tkw_scope false_scopes[TRACE_FALSE_HANDLES];
     tkw_ticks clock;
     tkw_wheel *wheel;
     trace_log *trace;
@@ -29,6 +37,14 @@ typedef struct {
 
 /* Makes the wheel that `trace` describes. */
 player_state *player_create(trace_log *trace, relay_pair *relay, player_react_fn *react, void *arg);
+
+/* Another such wheel, with the parallel groups that the player's has. */
+tkw_wheel *player_make_wheel(player_state *player, tkw_ticks start);
+
+void player_set_parallel_groups(player_state *player, tkw_wheel *wheel);
+
+/* For the callbacks of a player's timers and scopes. */
+tkw_names *player_make_names(void);
 
 /* After OP_DESTROY. Checks that no handle was given out twice. */
 void player_free(player_state *player);

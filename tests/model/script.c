@@ -49,7 +49,10 @@ static const struct {
                   {OP_DESTROY, 1},
                   {STEP_CROWD, 2},
                   {STEP_PARALLEL_TICK, 4},
-                  {STEP_ADVANCE_TO_WAKE, 5}};
+                  {STEP_ADVANCE_TO_WAKE, 5},
+                  {STEP_SIBLINGS, 1},
+                  {STEP_LONG_WAIT, 1},
+                  {STEP_DETOUR, 20}};
 
 /* Each run leaves some kinds out: a fault that one call would repair shows when it is rare. */
 uint32_t script_pick_kind(const driver_state *driver, const script_step *step) {
@@ -186,7 +189,7 @@ static void pick_new_rate(const driver_state *driver, const script_step *step, t
                            !tkw_is_owner(driver->player->wheel);
     const bool may_be_full =
         driver->player->trace->config.max_linked_scopes < 2 * TRACE_MAX_NAMES &&
-        op->scope != TRACE_FORGED && !driver->is_linked[op->scope];
+        scope_depth(driver, op->scope) == 1;
     op->rate = is_queued && may_be_full ? (tkw_rate){1, 1}
                                         : pick_rate(step, scope_depth(driver, op->scope));
 }

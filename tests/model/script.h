@@ -12,7 +12,10 @@ enum {
     /* Steps that make several calls. */
     STEP_CROWD = OP_KINDS,
     STEP_PARALLEL_TICK,
-    STEP_ADVANCE_TO_WAKE
+    STEP_ADVANCE_TO_WAKE,
+    STEP_SIBLINGS,
+    STEP_LONG_WAIT,
+    STEP_DETOUR
 };
 
 typedef struct {
@@ -36,10 +39,10 @@ typedef struct {
     uint32_t caller;                         /* the timer whose callback runs */
     uint32_t callers_batch;                  /* in a parallel call */
     bool destroying;
+    bool in_false_future;
     bool in_crowd[TRACE_MAX_NAMES + 1]; /* its callback uses up no steps */
     uint32_t scope_of[TRACE_MAX_NAMES + 1];
     uint32_t depth_of[TRACE_MAX_NAMES + 1]; /* a scope's, from 1 */
-    bool is_linked[TRACE_MAX_NAMES + 1];    /* a scope that was opened with a parent or a rate */
 } driver_state;
 
 /* A trace_op_kind, or one of the steps above. */

@@ -107,10 +107,11 @@ static void the_wheel_agrees_with_the_model(void **state) {
     how_to_repeat[0] = '\0';
 }
 
-static void the_driver_reaches_every_call_status_and_ending(void **state) {
+static void the_driver_reaches_every_call_status_ending_and_detour(void **state) {
     uint32_t statuses = 0;
     uint32_t endings = 0;
     uint32_t wakes = 0;
+    trip_counts detours = {0};
     uint32_t routes[OP_KINDS] = {0};
     bool succeeded[OP_KINDS] = {0};
     for (uint64_t seed = 1; seed <= SAMPLE_RUNS; seed++) {
@@ -127,8 +128,11 @@ static void the_driver_reaches_every_call_status_and_ending(void **state) {
                     1u << (op->thread + (op->batch != 0 ? 2 : 0) + (event->depth != 0 ? 4 : 0));
             }
         }
+        trip_add(&detours, trace.detours);
         trace_free(&trace);
     }
+    assert_true(detours.rollbacks > SAMPLE_RUNS / 2 && detours.loads > SAMPLE_RUNS / 2);
+    assert_true(detours.exports > SAMPLE_RUNS / 4);
     assert_int_equal(statuses, MAY(TKW_MORE + 1) - 1);
     assert_int_equal(endings, (2u << TKW_END_DESTROYED) - 1);
     assert_true(wakes > 0);
@@ -208,8 +212,8 @@ static void the_model_refuses_a_falsified_trace(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_wheel_agrees_with_the_model, start, finish),
-        cmocka_unit_test_setup_teardown(the_driver_reaches_every_call_status_and_ending, start,
-                                        finish),
+        cmocka_unit_test_setup_teardown(the_driver_reaches_every_call_status_ending_and_detour,
+                                        start, finish),
         cmocka_unit_test_setup_teardown(the_model_refuses_a_falsified_trace, start, finish),
     };
     harness_require(signal(SIGTERM, on_termination) != SIG_ERR, "a signal handler");

@@ -153,5 +153,6 @@ void trace_print(const trace_log *trace, size_t lines, FILE *to) {
             print_call(&event->call, to);
         }
     }
-    fprintf(to, "\nfault at %zu: %s%s\n", trace->fault_at, trace->fault, trace->expected);
+    fprintf(to, "\nfault at %zu: %s%s\n%s\n", trace->fault_at, trace->fault, trace->expected,
+            trace->detour_fault);
 }

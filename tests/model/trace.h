@@ -7,10 +7,13 @@
 #include <stdio.h>
 #include <tickwheel/tickwheel.h>
 
+#include "support/round_trip.h"
+
 /* Timers, scopes and batches go by serial numbers from 1, which are never reused. */
 #define TRACE_NULL 0u
 #define TRACE_FORGED UINT32_MAX
 #define TRACE_MAX_NAMES 4096u
+#define TRACE_FALSE_HANDLES 64u
 
 /* A rate's denominator divides the first, and is 1 but in so many generations of a family. */
 #define TRACE_DENOMINATOR 12u
@@ -153,6 +156,8 @@ typedef struct {
     const char *fault; /* NULL if all is well */
     size_t fault_at;
     char expected[200];
+    char detour_fault[256];
+    trip_counts detours;
 } trace_log;
 
 /* The position of a new, zeroed event. It moves the earlier ones. */

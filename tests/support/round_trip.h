@@ -16,4 +16,15 @@ const char *trip_send(tkw_wheel *from, tkw_scope scope, tkw_wheel *to, const tkw
 /* Empties a wheel and its layers with no callback, so that destroying them runs none either. */
 void trip_empty(tkw_wheel *wheel);
 
+/* The detours that a random driver has taken. */
+typedef struct {
+    uint32_t rollbacks, loads, exports;
+} trip_counts;
+
+static inline void trip_add(trip_counts *sum, trip_counts more) {
+    sum->rollbacks += more.rollbacks;
+    sum->loads += more.loads;
+    sum->exports += more.exports;
+}
+
 #endif

@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_SOURCES := $(filter-out tests/model/test_%,$(wildcard tests/model/*.c)) \
-    tests/support/harness.c $(wildcard tests/support/insides*.c)
+    tests/support/harness.c tests/support/round_trip.c tests/state/saved.c $(wildcard tests/support/insides*.c)
 
 # Only the library and the driver guide the fuzzer. Tracing the model's loops would slow it.
 FUZZ_GUIDED := $(LIBRARY_OBJECTS) $(call objects_of,tests/model/driver.c tests/model/script.c)

@@ -6,11 +6,12 @@ CFLAGS_src/action/value = -ffp-contract=off
 CFLAGS_src/loop/arithmetic = -ffp-contract=off
 CFLAGS_src/loop/smoother = -ffp-contract=off
 CFLAGS_src/loop/stepper = -ffp-contract=off
-PINNED_TESTS += tests/action/test_easing tests/action/test_saved_actions
+PINNED_TESTS += tests/action/test_easing tests/action/test_saved_actions tests/lens/test_saving
 
 # Each layer's driver and model under libFuzzer, in the build that fuzz.mk describes.
 LAYER_FUZZ_SHARED := $(addprefix tests/action_model/,layer_driver.c layer_verdict.c naive_wheel.c \
-    timeline.c) tests/model/relay.c tests/support/harness.c
+    layer_detour.c timeline.c) tests/model/relay.c tests/support/harness.c tests/support/round_trip.c \
+    tests/state/saved.c
 ACTION_FUZZ_SOURCES := $(wildcard tests/action_model/action_*.c) tests/action_model/fuzz_target.c
 LENS_FUZZ_SOURCES := $(wildcard tests/lens_model/lens_*.c) tests/lens_model/fuzz_target.c
 
