@@ -47,6 +47,10 @@ check_tools() {
     [[ $("${zone[0]}" --version) == "tickwheel-zone $version" ]] || fail "wrong zone version"
     "${zone[@]}" --threads 8 | grep '^checksum: ' >wheel.sum
     "${zone[@]}" --engine list | grep '^checksum: ' | cmp wheel.sum -
+    quietly "${zone[@]}" --ticks 120 --save zone.tkw
+    "$1/bin/tickwheel-inspect" --counts zone.tkw >counts
+    grep -q ' idle_timeout ' counts || fail "the inspector does not show the zone's timers"
+    "${zone[@]}" --ticks 80 --load zone.tkw | grep '^checksum: ' | cmp wheel.sum -
 }
 
 check_pkg_config() {
