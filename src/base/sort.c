@@ -14,20 +14,20 @@ enum {
 
 /* Counts the smaller keys for each item. That has no branch to mispredict, and it vectorises. */
 static void rank_sort(uint64_t *items, size_t count) {
-    uint64_t unsorted[FEW];
+    const uint64_t sign = UINT64_C(1) << 63; /* flipped, since only signed lanes compare quickly */
+    uint64_t flipped[FEW];
     int32_t keys[FEW + TKWI_LANES];
     memset(keys + count, 0, TKWI_LANES * sizeof *keys);
     for (size_t i = 0; i < count; i++) {
-        unsorted[i] = items[i];
+        flipped[i] = items[i] ^ sign;
         keys[i] = (int32_t)((int64_t)(items[i] >> 32) + INT32_MIN);
     }
     int32_t ranks[FEW];
     for (size_t first = 0; first < count; first += TKWI_LANES) {
         tkwi_count_smaller(keys, count, keys + first, ranks + first);
     }
-    TKWI_UNROLL(4)
     for (size_t i = 0; i < count; i++) {
-        items[ranks[i]] = unsorted[i];
+        items[ranks[i]] = flipped[i] ^ sign;
     }
 }
 

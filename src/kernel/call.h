@@ -108,15 +108,21 @@ TKWI_INLINE bool tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *
     const uint64_t word = tkwi_word_load(&record->word);
     const uint64_t key = tkwi_timer_key(tables, word, index);
     call->timer.id = tkwi_table_handle(&tables->timers, key);
-    if (TKWI_UNLIKELY(!tkwi_is_armed_without(word, TKWI_WATCHED | TKWI_ONCE_PER_ADVANCE) ||
-                      record->where != TKWI_IN_PASS ||
-                      !tkwi_claim_call_by_gate(&kernel->claims, key)) &&
-        !tkwi_prepare_call(kernel, index, call)) {
-        return false;
+    tkw_fn *fn = NULL;
+    if (TKWI_LIKELY(tkwi_is_armed_without(word, TKWI_WATCHED | TKWI_ONCE_PER_ADVANCE) &&
+                    record->where == TKWI_IN_PASS)) {
+        /* Read before the swap, which holds later loads back: a mispredicted call is found sooner. */
+        fn = record->fn;
+    }
+    if (TKWI_UNLIKELY(fn == NULL || !tkwi_claim_call_by_gate(&kernel->claims, key))) {
+        if (!tkwi_prepare_call(kernel, index, call)) {
+            return false;
+        }
+        fn = record->fn;
     }
     kernel->calls++;
     kernel->running = index;
-    const tkw_ticks returned = record->fn(record->arg, call);
+    const tkw_ticks returned = fn(record->arg, call);
     kernel->running = 0;
     return tkwi_finish_call(kernel, record, index, returned, TKWI_ARMED, call, file_later);
 }
