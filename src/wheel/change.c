@@ -30,31 +30,43 @@ static TKWI_OUT_OF_LINE tkw_status change(tkw_wheel *wheel, tkw_timer timer, tkw
     return tkwi_route_change(wheel, &command, needed);
 }
 
-/* A refresh is the commonest change. With no clock to read and nothing to apply or allocate, it
- * calls nothing. The fewer instructions it has, the more calls' cache misses overlap. */
-tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
+static TKWI_OUT_OF_LINE tkw_status reset_elsewhere(tkw_wheel *wheel, tkw_timer timer,
+                                                   tkw_ticks delay) {
     tkwi_kernel *const kernel = tkwi_kernel_of(wheel);
-    if (TKWI_UNLIKELY(kernel == NULL || kernel->clock != NULL || delay > TKW_MAX_DELAY)) {
+    if (TKWI_UNLIKELY(kernel == NULL || kernel->clock != NULL || delay > TKW_MAX_DELAY ||
+                      !tkwi_is_batch(wheel))) {
         return change(wheel, timer, delay, TKWI_RESET);
     }
     const uint64_t key = tkwi_key_of_timer(kernel, timer);
-    const tkw_ticks now = tkwi_shared_now(kernel);
     tkwi_command *room;
-    if (tkwi_owns(wheel)) {
-        if (TKWI_LIKELY(tkwi_queue_is_empty(&kernel->plain_calls) &&
-                        tkwi_reset_in_place(kernel, key, now + delay))) {
-            return TKW_OK;
-        }
-    } else if (tkwi_is_batch(wheel) && tkwi_is_plainly_armed(&kernel->claims, key, 0) &&
-               (room = tkwi_batch_room_at_hand(kernel, tkwi_batch_of(wheel))) != NULL) {
-        *room = (tkwi_command){.verb = TKWI_RESET,
-                               .key = key,
-                               .timer = tkwi_timer_index(&kernel->claims.tables, key),
-                               .ticks = delay,
-                               .present = now};
-        return TKW_OK;
+    if (TKWI_UNLIKELY(!tkwi_is_plainly_armed(&kernel->claims, key, 0) ||
+                      (room = tkwi_batch_room_at_hand(kernel, tkwi_batch_of(wheel))) == NULL)) {
+        return change(wheel, timer, delay, TKWI_RESET);
     }
-    return change(wheel, timer, delay, TKWI_RESET);
+    *room = (tkwi_command){.verb = TKWI_RESET,
+                           .key = key,
+                           .timer = tkwi_timer_index(&kernel->claims.tables, key),
+                           .ticks = delay,
+                           .present = tkwi_shared_now(kernel)};
+    return TKW_OK;
+}
+
+/* A refresh is the commonest change. With no clock to read and nothing to apply or allocate, it
+ * calls nothing. The fewer instructions it has, the more calls' cache misses overlap. */
+tkw_status tkw_reset(tkw_wheel *wheel, tkw_timer timer, tkw_ticks delay) {
+    tkwi_kernel *const kernel = tkwi_owned(wheel);
+    if (kernel == NULL) {
+        return reset_elsewhere(wheel, timer, delay);
+    }
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    const uintptr_t in_the_way =
+        (uintptr_t)kernel->clock | (uintptr_t)tkwi_queue_top(&kernel->plain_calls);
+    return TKWI_LIKELY(in_the_way == 0 && delay <= TKW_MAX_DELAY &&
+                       tkwi_timer_index(tables, timer.id) <= tables->timers.last_index &&
+                       tkwi_reset_in_place(kernel, timer.id ^ tables->timers.salt,
+                                           kernel->schedule.now + delay))
+               ? TKW_OK
+               : change(wheel, timer, delay, TKWI_RESET);
 }
 
 tkw_status tkw_postpone(tkw_wheel *wheel, tkw_timer timer, tkw_ticks extra) {
