@@ -111,7 +111,8 @@ TKWI_INLINE bool tkwi_call_timer(tkwi_kernel *kernel, uint32_t index, tkw_call *
     tkw_fn *fn = NULL;
     if (TKWI_LIKELY(tkwi_is_armed_without(word, TKWI_WATCHED | TKWI_ONCE_PER_ADVANCE) &&
                     record->where == TKWI_IN_PASS)) {
-        /* Read before the swap, which holds later loads back: a mispredicted call is found sooner. */
+        /* Read before the swap, which holds later loads back: a mispredicted call is found sooner.
+         */
         fn = record->fn;
     }
     if (TKWI_UNLIKELY(fn == NULL || !tkwi_claim_call_by_gate(&kernel->claims, key))) {

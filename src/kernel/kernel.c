@@ -191,6 +191,7 @@ static void lay_out_passes(tkwi_kernel *kernel, tkwi_arena *arena, const tkwi_ke
         kernel->claims.lists = tkwi_arena_take(arena, 2, TKWI_CLAIMED_LIST_SIZE * sizeof(uint32_t));
     }
     if (timers > TKWI_FITS_IN_CACHE) {
+        kernel->scope_weight = 3; /* its own line, and one of the entity that it stands for */
         kernel->upcoming =
             tkwi_arena_take(arena, TKWI_MOST_UPCOMING + 4 * TKWI_LARGEST_CHUNK, sizeof(uint32_t));
     }

@@ -127,6 +127,7 @@ struct tkwi_kernel {
     _Atomic(tkwi_parallel *) parallel; /* NULL until a group is made parallel: see parallel.h */
     tkwi_kernel *next_in_object;       /* a ring of kernels that have one owner, or NULL */
     uint32_t parallel_groups;          /* a bit for each */
+    uint32_t scope_weight; /* in the cache, as so many timers; 0 with no room to prefetch */
 
     tkwi_claims claims;
 
@@ -338,7 +339,8 @@ TKWI_INLINE void tkwi_wake_for_due(tkwi_kernel *kernel, tkw_ticks due) {
 }
 
 static inline bool tkwi_outgrows_cache(const tkwi_kernel *kernel) {
-    return kernel->pending > TKWI_FITS_IN_CACHE;
+    const uint64_t scopes = atomic_load_explicit(&kernel->shown.scopes.value, memory_order_relaxed);
+    return kernel->pending + scopes * kernel->scope_weight > TKWI_FITS_IN_CACHE;
 }
 
 #endif
