@@ -68,8 +68,8 @@ typedef struct {
     void *store;
 } layer_home;
 
-static layer_home make_home(layer_driver *driver) {
-    tkw_wheel *const wheel = layer_make_wheel(driver);
+static layer_home make_home(layer_driver *driver, tkw_ticks start) {
+    tkw_wheel *const wheel = layer_make_wheel(driver, start);
     return (layer_home){wheel, driver->script->layer->make_store(driver->state, wheel)};
 }
 
@@ -81,7 +81,7 @@ static void discard(const layer_driver *driver, layer_home home) {
 
 static const char *move_to_new_wheel(layer_driver *driver, const tkw_names *names,
                                      tkw_problem *problem) {
-    layer_home home = make_home(driver);
+    layer_home home = make_home(driver, 0);
     const char *const fault = trip_copy(driver->wheel, home.wheel, names, problem);
     if (fault == NULL) {
         tkw_wheel *const old_wheel = driver->wheel;
@@ -93,11 +93,12 @@ static const char *move_to_new_wheel(layer_driver *driver, const tkw_names *name
     return fault;
 }
 
-/* What has arrived on one wheel must go on to the next unchanged, and survive a save there. */
+/* What has arrived on one wheel must go on to the next unchanged, and survive a save there.
+ * Those two start on the clock's tick, since an export from behind it adds a tick. */
 static const char *send_twice(layer_driver *driver, tkw_scope scope, const tkw_names *names,
                               tkw_problem *problem) {
-    const layer_home homes[] = {make_home(driver), make_home(driver), make_home(driver),
-                                make_home(driver)};
+    const layer_home homes[] = {make_home(driver, 0), make_home(driver, driver->clock),
+                                make_home(driver, driver->clock), make_home(driver, 0)};
     uint64_t hashes[COUNT_OF(homes)] = {0};
     const char *fault = NULL;
     for (size_t i = 0; i < 3 && fault == NULL; i++) {

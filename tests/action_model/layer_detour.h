@@ -10,7 +10,7 @@ void layer_maybe_detour(layer_driver *driver);
 
 /* ---- From layer_driver.c ---- */
 
-tkw_wheel *layer_make_wheel(layer_driver *driver);
+tkw_wheel *layer_make_wheel(layer_driver *driver, tkw_ticks start);
 tkw_ticks layer_on_timer(void *driver, const tkw_call *call);
 
 /* Plays the script to its end, and leaves no tick open and no batch waiting. */

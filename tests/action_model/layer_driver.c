@@ -336,11 +336,12 @@ static void destroy_wheel(layer_driver *driver) {
     }
 }
 
-tkw_wheel *layer_make_wheel(layer_driver *driver) {
+tkw_wheel *layer_make_wheel(layer_driver *driver, tkw_ticks start) {
     tkw_wheel *const wheel =
         tkw_create(&(tkw_config){.max_timers = NAIVE_MAX_RECORDS,
                                  .groups = NAIVE_GROUPS,
                                  .max_passes = NAIVE_MAX_PASSES,
+                                 .start = start,
                                  .user = driver,
                                  .clock = driver->has_clock ? read_clock : NULL,
                                  .hook_arg = driver});
@@ -372,7 +373,7 @@ layer_timeline layer_play(const layer_script *script, layer_route route, bool on
     if (on_model) {
         driver.model = harness_calloc(1, sizeof *driver.model);
     } else {
-        driver.wheel = layer_make_wheel(&driver);
+        driver.wheel = layer_make_wheel(&driver, 0);
     }
     for (uint32_t i = 0; i < LAYER_SCOPES; i++) {
         open_scope(&driver, i);

@@ -130,6 +130,7 @@ typedef struct {
     tkw_scope root;
     tkw_wheel *other;
     const tkw_arrivals *arrivals;
+    tkw_ticks lag; /* by which the clock is set back for a visit here */
     uint32_t count;
     tkw_timer expected[TRACE_MAX_NAMES]; /* in the order that they had here */
 } traveller_check;
@@ -143,9 +144,11 @@ static bool check_timer(void *arg, tkw_timer timer, const tkw_info *here) {
     }
     check->expected[check->count++] = arrived;
     tkw_info there = {0};
+    check->detour->player->clock += check->lag;
+    const tkw_status status = tkw_query(check->other, arrived, &there);
+    check->detour->player->clock -= check->lag;
     return holds(check->detour,
-                 tkw_query(check->other, arrived, &there) == TKW_OK &&
-                     (there.remaining == here->remaining || here->remaining == 0) &&
+                 status == TKW_OK && (there.remaining == here->remaining || here->remaining == 0) &&
                      there.period == here->period && there.calls_left == here->calls_left &&
                      there.arg == here->arg && there.fn == here->fn && there.flags == here->flags &&
                      there.group == here->group && there.own_pause == here->own_pause &&
@@ -191,7 +194,11 @@ static void send_and_drop(detour_state *detour, tkw_scope root) {
         check->other = other;
         check->arrivals = arrivals;
         (void)tkw_visit_scopes(player->wheel, check_scope, check);
+        /* Like a pause, an export counts from the tick before the clock's. */
+        check->lag = player->clock != 0;
+        player->clock -= check->lag;
         (void)tkw_visit(player->wheel, (tkw_scope){0}, check_timer, check);
+        player->clock += check->lag;
         check->count = 0;
         (void)tkw_visit(other, (tkw_scope){0}, check_order, check);
         (void)passes(detour, insides_check(other));
