@@ -127,6 +127,18 @@ static const tkwi_pace *paces_in(tkwi_job *job, const tkwi_input *scopes) {
     return paces;
 }
 
+/* As a set allows, in the clock's unit, less some rounding. Seconds in steps of another length are
+ * refused later. */
+static double shortest_period(const tkwi_loop_plan *plan, tkw_loop_clock clock, bool in_seconds) {
+    if (!tkwi_loop_is_time(clock) && !(clock == TKW_STEPS && in_seconds)) {
+        return TKWI_MIN_PERIOD_COUNTED;
+    }
+    const double unit = tkwi_loop_unit_of(plan->loop, (uint32_t)clock | TKWI_KIND_IN_SECONDS);
+    return clock == TKW_STEPS && !tkwi_loop_steps_match(plan)
+               ? 0
+               : tkwi_product(tkwi_product(TKWI_MIN_PERIOD_SECONDS, unit), 0.999);
+}
+
 /* No offset may overflow, and no repeat may be so fine that its calls cannot be told apart. */
 static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace pace) {
     const tkwi_input *const input = &plan->timers;
@@ -145,7 +157,8 @@ static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace 
         (!rebased && (tkwi_get(input, row, TIMES_TURN) != 0 || pace.speed != pace.unit))) {
         return false;
     }
-    const double shortest = is_time ? 999 : 0x1p-32; /* a microsecond of the longest step */
+    const double shortest =
+        shortest_period(plan, clock, tkwi_get(input, row, TIMES_IN_SECONDS) != 0);
     const double reach = tkwi_product(period, (double)MOST_PERIODS);
     const double overdue = tkwi_sum(tkwi_product((double)age, tkwi_loop_rate(pace)), -offset);
     return period == 0 ? periods == 0

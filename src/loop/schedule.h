@@ -5,6 +5,9 @@
 #include "base/heap.h"
 #include "loop/state.h"
 
+#define TKWI_MIN_PERIOD_SECONDS 1e-6
+#define TKWI_MIN_PERIOD_COUNTED 1e-3
+
 /* A reset's `ticks` are the bits of its delay, and its `present` is what that counts from. A new
  * period travels likewise. */
 enum {

@@ -9,9 +9,6 @@
 #define KERNEL_FLAGS (TKW_ONCE_PER_FRAME | TKW_NOTIFY_END | TKW_START_PAUSED)
 #define KNOWN_FLAGS (KERNEL_FLAGS | TKW_START_NOW | TKW_IN_SECONDS | TKW_COUNT_THIS_FRAME)
 
-#define MIN_PERIOD_SECONDS 1e-6
-#define MIN_PERIOD_COUNTED 1e-3
-
 static uint64_t origin_of(const tkwi_loop *loop, uint32_t kind) {
     const tkwi_loop_clock *const clock = &loop->clocks[tkwi_loop_clock_in(kind)];
     const bool from_start = (kind & TKWI_KIND_COUNTS_THIS_FRAME) != 0;
@@ -24,7 +21,7 @@ static bool is_sane(double time) {
 }
 
 static bool is_long_enough(double period, bool in_seconds) {
-    const double shortest = in_seconds ? MIN_PERIOD_SECONDS : MIN_PERIOD_COUNTED;
+    const double shortest = in_seconds ? TKWI_MIN_PERIOD_SECONDS : TKWI_MIN_PERIOD_COUNTED;
     return period == 0 || period >= shortest;
 }
 
