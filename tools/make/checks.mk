@@ -29,6 +29,7 @@ AS_A_USER = COMPILE_C=$(call quote,$(LINK_C) -std=c11 $(WARNINGS) -Iinclude) \
 check-pages: $(STATIC_LIBRARY) ## build and run the programs in the README, the manual and the headers
 	$(Q)$(AS_A_USER) tools/check_pages.sh $(BUILD)/pages $(wildcard $(PAGES_WITH_PROGRAMS))
 	$(Q)$(AS_A_USER) tools/check_header_programs.sh $(BUILD)/pages $(PUBLIC_HEADERS)
+	$(Q)tools/check_format_page.sh docs/format.md $(wildcard src/*/*.c)
 
 COVERAGE_BUILD := $(BUILD)/coverage
 REPORT_COVERAGE = $(GCOVR) --root . $(COVERAGE_BUILD)/obj/src --print-summary

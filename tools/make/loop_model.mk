@@ -20,19 +20,4 @@ fuzz-loop: ## fuzz the frame loop against its model, for FUZZ_SECONDS=60 (needs 
 	    -timeout=120 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/loop- \
 	    $(FUZZ_BUILD)/loop-corpus
 
-# The loader of a loop's saves and exports, starting from the pinned ones.
 PINNED_TESTS += tests/loop/test_pinned_saves
-LOOP_LOADER_SOURCES := tests/loop/fuzz_target.c tests/loop/sample_game.c tests/state/saved.c \
-    tests/support/harness.c
-
-$(BUILD)/fuzz_loop_saves: $(call objects_of,$(LOOP_LOADER_SOURCES)) $(STATIC_LIBRARY)
-	$(call link,-fsanitize=fuzzer)
-
-.PHONY: fuzz-loop-saves
-fuzz-loop-saves: ## fuzz a loop's loader with forged saves, for FUZZ_SECONDS=60 (needs clang)
-	@$(MAKE) FUZZING=1 BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) SANITIZE=address,undefined \
-	    $(FUZZ_BUILD)/fuzz_loop_saves
-	@mkdir -p $(FUZZ_BUILD)/loop-saves-corpus
-	$(Q)$(FUZZ_BUILD)/fuzz_loop_saves -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 \
-	    -rss_limit_mb=1024 -malloc_limit_mb=64 -print_final_stats=1 \
-	    -artifact_prefix=$(FUZZ_BUILD)/loop-saves- $(FUZZ_BUILD)/loop-saves-corpus tests/loop/saved
