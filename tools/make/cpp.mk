@@ -3,7 +3,7 @@
 CPP_TESTS := $(basename $(wildcard tests/cpp/test_*.cpp))
 
 # test_wrapper is built as any program is. The rest have many templates, so `make test` spares them
-# the optimiser.
+# the optimiser. CI's clang step does not.
 COUNTED_CPP_TESTS := $(filter-out tests/cpp/test_wrapper,$(CPP_TESTS))
 CPP_TEST_OPTIMISATION ?= -O0 -g1
 $(foreach test,$(COUNTED_CPP_TESTS) tests/cpp/fixture, \
@@ -14,6 +14,12 @@ CFLAGS_docs/examples/guards += -std=c++20
 PAGES_WITH_PROGRAMS += docs/cpp.md
 
 $(addprefix $(BUILD)/,$(COUNTED_CPP_TESTS)): $(BUILD)/obj/tests/cpp/fixture.o
+
+# The fixture replaces `new`, but clang++ links ThreadSanitizer's own, which cannot be replaced. As a
+# C driver it leaves that out.
+ifneq ($(and $(findstring thread,$(SANITIZE)),$(findstring clang,$(shell $(CXX) --version 2>&1))),)
+$(foreach test,$(COUNTED_CPP_TESTS),$(eval LIBS_$(test) += --driver-mode=gcc -lstdc++))
+endif
 
 .PHONY: check-cpp-headers
 check-headers: check-cpp-headers
