@@ -192,9 +192,11 @@ tkw_status tkwi_scope_close(tkwi_kernel *kernel, uint64_t scope_key) {
     const bool first = tkwi_scope_is_open(&kernel->claims.tables, scope_key) &&
                        tkwi_claim_close(&kernel->claims, scope_key);
     /* Another thread's close that came first may be stopped before its mark. */
-    const uint64_t closed =
-        first ? scope_key : tkwi_nearest_closed(&kernel->claims.tables, scope_key);
-    tkwi_scope_empty(kernel, tkwi_scope_index(&kernel->claims.tables, closed));
+    const tkwi_tables *const tables = &kernel->claims.tables;
+    if (first || tkwi_tables_are_closing(tables)) {
+        const uint64_t closed = first ? scope_key : tkwi_nearest_closed(tables, scope_key);
+        tkwi_scope_empty(kernel, tkwi_scope_index(tables, closed));
+    }
     return has_call_in_progress(kernel, scope_key) ? TKW_RUNNING : first ? TKW_OK : TKW_GONE;
 }
 

@@ -1,5 +1,6 @@
 /* Objects with a rate or a parent, and timers whose period or count changes. */
 #include <math.h>
+#include <stdlib.h>
 #include <tickwheel/action.h>
 
 #include "loop/scene.h"
@@ -189,6 +190,30 @@ static void a_workers_close_ends_a_deep_family_at_once_and_children_first(void *
     assert_plays(s, 1, 1, "leaf:closed@0 younger:closed@0 root:closed@0 other:closed@0");
 }
 
+static void count_end(void *count, const tkw_loop_call *call) {
+    (void)call;
+    ++*(uint32_t *)count;
+}
+
+/* At a size where quadratic work would meet the time-out. */
+static void a_deep_family_that_is_closed_from_its_leaf_upward_takes_linear_time(void **state) {
+    scene *s = *state;
+    const uint32_t depth = harness_size(50000, 200000);
+    NEW_SCENE(s, .max_timers = 8, .max_objects = depth, .max_linked_objects = depth);
+    tkw_object *const chain = harness_calloc((size_t)depth + 1, sizeof *chain);
+    uint32_t ends = 0;
+    for (uint32_t i = 1; i <= depth; i++) {
+        chain[i] = tkw_object_open(
+            s->loop, &(tkw_object_spec){.on_end = count_end, .arg = &ends, .parent = chain[i - 1]});
+    }
+    for (uint32_t i = depth; i != 0; i--) {
+        assert_ok(tkw_object_close(s->loop, chain[i]));
+    }
+    free(chain);
+    assert_ok(tkw_loop_sync(s->loop));
+    assert_int_equal(ends, depth);
+}
+
 static void a_rate_that_one_wheel_has_no_room_for_changes_nothing(void **state) {
     scene *s = *state;
     NEW_SCENE(s, .step_length = 1, .max_timers = 8, .max_linked_objects = 1);
@@ -282,6 +307,7 @@ int main(void) {
         IN_SCENE(a_stun_freezes_casts_but_not_poison_and_death_ends_both),
         IN_SCENE(a_workers_close_ends_a_deep_family_at_once_and_children_first),
         IN_SCENE(a_close_ends_the_children_of_waiting_batches_by_key),
+        IN_SCENE(a_deep_family_that_is_closed_from_its_leaf_upward_takes_linear_time),
         IN_SCENE(a_rate_that_one_wheel_has_no_room_for_changes_nothing),
         IN_SCENE(every_object_of_a_small_loop_can_have_a_rate),
         IN_SCENE(a_repeat_takes_another_period_and_count_and_keeps_its_handle),
