@@ -10,21 +10,21 @@ typedef struct {
     uv_timer_t timer;
     uv_async_t request;
     _Atomic(uint32_t) requested_delay;
-    bell *rung;
+    call_log *seen;
     uv_timer_t far[];
 } uv_sleeper;
 
 /* The stop keeps a turn from going on to sleep after a call that came at its start. */
-static void ring(uv_timer_t *timer) {
+static void log_call(uv_timer_t *timer) {
     const uv_sleeper *self = timer->loop->data;
-    bell_ring(self->rung);
+    call_log_add(self->seen);
     uv_stop(timer->loop);
 }
 
 static void set(void *arg, uint32_t delay, uint32_t period) {
     uv_sleeper *self = arg;
     uv_update_time(&self->loop); /* or it would count from the loop's last turn */
-    require(uv_timer_start(&self->timer, ring, delay, period) == 0, "uv_timer_start");
+    require(uv_timer_start(&self->timer, log_call, delay, period) == 0, "uv_timer_start");
 }
 
 static void on_request(uv_async_t *request) {
@@ -40,17 +40,17 @@ static void set_from_worker(void *arg, uint32_t delay) {
     require(uv_async_send(&self->request) == 0, "uv_async_send");
 }
 
-static void *open_loop(bell *rung, uint32_t far_timers) {
+static void *open_loop(call_log *seen, uint32_t far_timers) {
     uv_sleeper *self = calloc(1, sizeof *self + far_timers * sizeof self->far[0]);
     require(self != NULL, "calloc");
     require(uv_loop_init(&self->loop) == 0 && uv_timer_init(&self->loop, &self->timer) == 0 &&
                 uv_async_init(&self->loop, &self->request, on_request) == 0,
             "making a libuv loop");
     self->loop.data = self;
-    self->rung = rung;
+    self->seen = seen;
     for (uint32_t i = 0; i < far_timers; i++) {
         require(uv_timer_init(&self->loop, &self->far[i]) == 0 &&
-                    uv_timer_start(&self->far[i], ring, far_delay(i), 0) == 0,
+                    uv_timer_start(&self->far[i], log_call, far_delay(i), 0) == 0,
                 "uv_timer_start");
     }
     return self;

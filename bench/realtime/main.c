@@ -32,9 +32,9 @@ static uint64_t read_ns(clockid_t clock) {
     return (uint64_t)now.tv_sec * 1000 * NS_PER_MS + (uint64_t)now.tv_nsec;
 }
 
-void bell_ring(bell *rung) {
-    rung->last_call_ns = read_ns(CLOCK_MONOTONIC);
-    rung->calls++;
+void call_log_add(call_log *seen) {
+    seen->last_call_ns = read_ns(CLOCK_MONOTONIC);
+    seen->calls++;
 }
 
 static uint32_t draw(uint64_t *seed, uint32_t bound) {
@@ -50,7 +50,7 @@ uint32_t far_delay(uint32_t index) {
 typedef struct {
     const sleeper *kind;
     void *self;
-    bell rung;
+    call_log seen;
     uint32_t samples;
     uint64_t seed;
     uint64_t deadline_ns;
@@ -58,7 +58,7 @@ typedef struct {
 } trial;
 
 static void sleep_until_calls(trial *t, uint64_t calls) {
-    while (t->rung.calls < calls) {
+    while (t->seen.calls < calls) {
         t->kind->sleep_once(t->self);
     }
 }
@@ -89,7 +89,7 @@ static void *work(void *arg) {
 }
 
 static void sample_lateness(trial *t, bool from_worker, int64_t *late_ns) {
-    t->self = t->kind->open(&t->rung, FAR_TIMERS);
+    t->self = t->kind->open(&t->seen, FAR_TIMERS);
     pthread_t worker = {0};
     require(sem_init(&t->next_sample, 0, 0) == 0, "sem_init");
     require(!from_worker || pthread_create(&worker, NULL, work, t) == 0, "pthread_create");
@@ -100,7 +100,7 @@ static void sample_lateness(trial *t, bool from_worker, int64_t *late_ns) {
             t->kind->set(t->self, choose_deadline(t), 0);
         }
         sleep_until_calls(t, i + UINT64_C(1));
-        late_ns[i] = (int64_t)t->rung.last_call_ns - (int64_t)t->deadline_ns;
+        late_ns[i] = (int64_t)t->seen.last_call_ns - (int64_t)t->deadline_ns;
     }
     require(!from_worker || pthread_join(worker, NULL) == 0, "pthread_join");
     require(sem_destroy(&t->next_sample) == 0, "sem_destroy");
@@ -153,7 +153,7 @@ static long count_sleeps(void) {
 
 static void report_idling(const sleeper *kind, uint32_t period, uint32_t span_ms) {
     trial t = {.kind = kind};
-    t.self = kind->open(&t.rung, FAR_TIMERS);
+    t.self = kind->open(&t.seen, FAR_TIMERS);
     kind->set(t.self, period, period);
     const long sleeps_before = count_sleeps();
     const uint64_t start_ns = read_ns(CLOCK_MONOTONIC);

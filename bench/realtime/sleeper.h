@@ -11,12 +11,12 @@
 typedef struct {
     uint64_t calls;
     uint64_t last_call_ns;
-} bell;
+} call_log;
 
 typedef struct {
     const char *name;
     /* Sets `far_timers` that are due in one to two hours, so never during a measurement. */
-    void *(*open)(bell *rung, uint32_t far_timers);
+    void *(*open)(call_log *seen, uint32_t far_timers);
     void (*set)(void *self, uint32_t delay, uint32_t period);
     void (*set_from_worker)(void *self, uint32_t delay);
     void (*sleep_once)(void *self); /* and run what is due */
@@ -32,7 +32,7 @@ static inline void require(bool holds, const char *what) {
     }
 }
 
-void bell_ring(bell *rung);
+void call_log_add(call_log *seen);
 uint32_t far_delay(uint32_t index);
 
 #endif

@@ -6,19 +6,19 @@
 
 typedef struct {
     tkw_realtime *realtime;
-    bell *rung;
+    call_log *seen;
 } wheel_sleeper;
 
-static tkw_ticks ring(void *rung, const tkw_call *call) {
+static tkw_ticks log_call(void *seen, const tkw_call *call) {
     (void)call;
-    bell_ring(rung);
+    call_log_add(seen);
     return TKW_CONTINUE;
 }
 
 static void set(void *arg, uint32_t delay, uint32_t period) {
     const wheel_sleeper *self = arg;
-    const tkw_spec spec = {.fn = ring,
-                           .arg = self->rung,
+    const tkw_spec spec = {.fn = log_call,
+                           .arg = self->seen,
                            .delay = tkw_realtime_ticks(self->realtime, delay / 1e3),
                            .period = tkw_realtime_ticks(self->realtime, period / 1e3)};
     require(tkw_set(tkw_realtime_wheel(self->realtime), &spec, NULL) == TKW_OK, "tkw_set");
@@ -28,11 +28,11 @@ static void set_from_worker(void *self, uint32_t delay) {
     set(self, delay, 0);
 }
 
-static void *open_wheel(double tick_length, bell *rung, uint32_t far_timers) {
+static void *open_wheel(double tick_length, call_log *seen, uint32_t far_timers) {
     wheel_sleeper *self = malloc(sizeof *self);
     require(self != NULL, "malloc");
     self->realtime = tkw_realtime_create(&(tkw_realtime_config){.tick_length = tick_length});
-    self->rung = rung;
+    self->seen = seen;
     require(self->realtime != NULL, "tkw_realtime_create");
     for (uint32_t i = 0; i < far_timers; i++) {
         set(self, far_delay(i), 0);
@@ -40,12 +40,12 @@ static void *open_wheel(double tick_length, bell *rung, uint32_t far_timers) {
     return self;
 }
 
-static void *open_1_ms(bell *rung, uint32_t far_timers) {
-    return open_wheel(1e-3, rung, far_timers);
+static void *open_1_ms(call_log *seen, uint32_t far_timers) {
+    return open_wheel(1e-3, seen, far_timers);
 }
 
-static void *open_100_us(bell *rung, uint32_t far_timers) {
-    return open_wheel(1e-4, rung, far_timers);
+static void *open_100_us(call_log *seen, uint32_t far_timers) {
+    return open_wheel(1e-4, seen, far_timers);
 }
 
 static void sleep_once(void *arg) {

@@ -140,7 +140,7 @@ void tkwi_loop_check_clocks(tkwi_loading *loading, tkwi_loop_plan *plan) {
         return;
     }
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        plan->now[i] = number_in(plan, (size_t)(LOOP_CLOCK_NOW + i));
+        plan->now[i] = number_in(plan, LOOP_CLOCK_NOW + (size_t)i);
     }
     const bool steps_match = tkwi_loop_steps_match(plan);
     if (gathered_in(plan) >= number_in(plan, LOOP_SPAN_NS) ||

@@ -130,7 +130,7 @@ static tkw_ticks cancel_in_batch_before_and_after(void *answers, const tkw_call 
 }
 
 /* TKW_GONE would promise that no call is in progress. */
-static void so_does_a_batch_once_the_timer_has_ended(void **state) {
+static void a_batchs_cancel_answers_running_once_the_timer_has_ended(void **state) {
     rig *r = *state;
     tkw_status answers[4] = {0};
     const tkw_status expected[4] = {TKW_OK, TKW_RUNNING, TKW_RUNNING, TKW_OK};
@@ -177,7 +177,7 @@ int main(void) {
         ON_OWNER(a_handle_with_one_wrong_bit_is_gone),
         ON_EVERY_ROUTE(another_wheels_handles_are_gone),
         ON_OWNER(a_cancel_during_the_call_answers_running),
-        ON_OWNER(so_does_a_batch_once_the_timer_has_ended),
+        ON_OWNER(a_batchs_cancel_answers_running_once_the_timer_has_ended),
         ON_OWNER(a_close_during_a_call_answers_running),
         ON_OWNER(a_notice_is_not_a_call_in_progress),
     };

@@ -243,7 +243,7 @@ static void no_callback_makes_a_tick_endless(void **state) {
     check_echo(r, &(echo){0}, 3);
 }
 
-static void nor_does_one_that_resets_itself(void **state) {
+static void a_timer_that_resets_itself_makes_no_tick_endless(void **state) {
     rig *r = *state;
     check_echo(r, &(echo){.by_reset = true}, 8);
 }
@@ -291,7 +291,7 @@ int main(void) {
         ON_EVERY_ROUTE(groups_run_in_order_and_once),
         ON_EVERY_ROUTE(the_closing_goes_by_place_alone),
         OUTSIDE_CALLBACKS(no_callback_makes_a_tick_endless),
-        ON_OWNER(nor_does_one_that_resets_itself),
+        ON_OWNER(a_timer_that_resets_itself_makes_no_tick_endless),
         OUTSIDE_CALLBACKS(the_closing_has_its_own_passes),
         ON_OWNER(a_carried_timer_keeps_its_place_and_group),
     };

@@ -83,12 +83,12 @@ static void set_and_cancel_pairs_with_no_tick_take_no_memory(void **state) {
     check_churn(r, harness_size(4000000, 100000000), 50000);
 }
 
-static void nor_do_other_threads_pairs_between_syncs(void **state) {
+static void other_threads_pairs_between_syncs_take_no_memory(void **state) {
     rig *r = *state;
     check_churn(r, harness_size(400000, 10000000), 5000);
 }
 
-static void nor_do_resets_and_pauses_with_no_tick(void **state) {
+static void resets_and_pauses_with_no_tick_take_no_memory(void **state) {
     rig *r = *state;
     uint64_t seed = 0;
     const tkw_timer timer = SET(r, "A", .delay = 1);
@@ -193,8 +193,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(create_fails_cleanly_without_address_space),
         ON_OWNER(set_and_cancel_pairs_with_no_tick_take_no_memory),
-        ON_QUEUED_ROUTES(nor_do_other_threads_pairs_between_syncs),
-        ON_OWNER(nor_do_resets_and_pauses_with_no_tick),
+        ON_QUEUED_ROUTES(other_threads_pairs_between_syncs_take_no_memory),
+        ON_OWNER(resets_and_pauses_with_no_tick_take_no_memory),
         cmocka_unit_test(a_crowd_on_one_tick_takes_linear_room),
         cmocka_unit_test(a_crowd_in_one_scope_takes_linear_room),
         ON_OWNER(a_prefaulted_wheel_has_its_memory_from_the_start),
