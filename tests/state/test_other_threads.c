@@ -115,7 +115,7 @@ static void assert_keeps(rig *there, uint32_t timers) {
     uint32_t kept = 0;
     assert_ok(tkw_visit(there->wheel, (tkw_scope){0}, count_kept, &kept));
     assert_int_equal(kept, timers);
-    assert_ok(tkw_advance(there->wheel, 3 * PERIOD));
+    assert_ok(tkw_advance(there->wheel, (tkw_ticks)3 * PERIOD));
     assert_no_fault(insides_check(there->wheel));
 }
 

@@ -71,7 +71,7 @@ static void handles_that_were_dead_at_the_save_or_are_the_loaders_stay_dead(void
     }
     saved data = saved_wheel(r->wheel, letters());
     letters_load(there, data);
-    for (size_t use = 0; use < 2 * DEAD; use++) {
+    for (size_t use = 0; use < 2 * COUNT_OF(timers); use++) {
         const tkw_scope scope = tkw_scope_open(there->wheel, NULL);
         SET(there, "B", .delay = 5, .scope = scope);
         for (size_t i = 0; i < DEAD; i++) {
@@ -222,7 +222,7 @@ static void a_save_that_is_cut_anywhere_or_runs_on_is_bad(void **state) {
 static void a_change_of_any_bit_is_found(void **state) {
     rig *r = *state;
     saved data = scene_for_misfit(r);
-    for (size_t bit = 8 * TKWI_MAGIC_SIZE; bit < 8 * data.size; bit++) {
+    for (size_t bit = (size_t)8 * TKWI_MAGIC_SIZE; bit < 8 * data.size; bit++) {
         tkw_problem problem;
         data.bytes[bit / 8] ^= (unsigned char)(1u << bit % 8);
         assert_int_equal(tkw_load(r->wheel, NULL, data.bytes, data.size, &problem), TKW_BAD_DATA);
