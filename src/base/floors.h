@@ -34,12 +34,23 @@ static inline uint64_t tkwi_table_unused_age(const tkwi_table *table, uint32_t i
                : age;
 }
 
-/* Frees the rows from `first` to `last`, and notes their floors. Those that have one may then be
- * overwritten. */
-void tkwi_table_wipe(tkwi_table *table, uint32_t first, uint32_t last);
-
-/* Follows that. It raises the free rows' words to their floors, and makes the free list anew from
+/* Raises the free rows' words to their floors, and makes the free list anew from
  * them. `pool` and its owner's cache are NULL for a linked table. Other caches must be empty. */
 void tkwi_table_refill(tkwi_table *table, tkwi_pool *pool, tkwi_index_cache *owners);
+
+/* An earlier copy of the rows from 0 to `last`, which all have floors. */
+typedef struct {
+    const unsigned char *rows; /* aligned; NULL if `last` is 0 */
+    uint32_t last;
+    /* May be NULL. It is shown at least the copy's rows whose word, or whose eight bytes at
+     * `watched`, change. */
+    void (*changes)(void *arg, uint32_t index, const void *row);
+    size_t watched;
+    void *arg;
+} tkwi_table_copy;
+
+/* Notes the floors, puts the copy back, frees the rows above it, and refills. */
+void tkwi_table_restore(tkwi_table *table, const tkwi_table_copy *copy, tkwi_pool *pool,
+                        tkwi_index_cache *owners);
 
 #endif

@@ -182,6 +182,7 @@ struct tkwi_kernel {
     tkw_ticks horizon;
     uint64_t recent_calls; /* a decaying sum over passes */
     uint64_t most_rate;    /* that any scope has had, rounded up */
+    bool had_member_list;  /* a snapshot needs `member_links` only then */
     bool made_up;          /* the pass has re-armed a hastened timer for the same tick */
     bool settling;         /* a parallel pass's calls */
     uint8_t unsorted_bits; /* of the keys of the items from `pass_sorted` on */

@@ -30,6 +30,7 @@ void tkwi_join_scope(tkwi_kernel *kernel, tkwi_scope *scope, uint64_t key) {
     const uint32_t index = tkwi_timer_index(&kernel->claims.tables, key);
     kernel->member_links[index] = (tkwi_member_links){.next = first};
     kernel->member_links[first].previous = index;
+    kernel->had_member_list = true;
     tkwi_timer_at(kernel, index)->timing |= TKWI_LISTED;
     set_members(scope, index, used);
 }

@@ -130,18 +130,21 @@ tkw_fn *tkwi_owned_mark(const tkwi_kernel *kernel) {
 static void list_kernels_owned(const tkwi_kernel *kernel, tkwi_holds *holds) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkw_fn *const mark = tkwi_owned_mark(kernel);
-    const tkwi_record *const records = tkwi_record_at(tables, 0);
+    const unsigned char *const scopes = tables->scopes.rows;
+    const size_t scope_size = tables->scopes.row_size;
     TKWI_UNROLL(4)
+    for (size_t index = tkwi_table_touched(&tables->scopes); index != 0; index--) {
+        const tkwi_scope *const scope = (const void *)(scopes + index * scope_size);
+        if (tkwi_first_timer_cell(scope) != 0 && TKWI_UNLIKELY(scope->cells[0].on_end == mark)) {
+            tkwi_holds_note(holds, scope->cells[1].arg);
+        }
+    }
+    const tkwi_record *const records = tkwi_record_at(tables, 0);
+    TKWI_UNROLL(8)
     for (size_t index = tkwi_table_touched(&tables->timers); index != 0; index--) {
         if (TKWI_UNLIKELY(records[index].fn == mark) &&
             tkwi_phase_of(tkwi_word_load(&records[index].word)) != TKWI_FREE) {
             tkwi_holds_note(holds, records[index].arg);
-        }
-    }
-    for (uint32_t index = tkwi_table_touched(&tables->scopes); index != 0; index--) {
-        const tkwi_scope *const scope = tkwi_scope_at(tables, index);
-        if (tkwi_first_timer_cell(scope) != 0 && TKWI_UNLIKELY(scope->cells[0].on_end == mark)) {
-            tkwi_holds_note(holds, scope->cells[1].arg);
         }
     }
 }

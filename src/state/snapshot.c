@@ -107,7 +107,7 @@ tkw_status tkw_snapshot_take(tkw_snapshot *snapshot) {
         snapshot->block_size = (size_t)roomy_size;
     }
     const tkwi_copier taken = copy_subject(snapshot, TKWI_TAKE);
-    TKWI_ASSERT(taken.used == measured.used);
+    TKWI_ASSERT(taken.used <= measured.used);
     tkwi_holds recorded = {.mode = TKWI_RECORD_HOLDS, .record = taken.bytes + taken.used};
     snapshot->holds = recorded.record;
     snapshot->holds_size = counted.size;

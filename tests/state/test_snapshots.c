@@ -166,6 +166,33 @@ static void a_restore_gives_all_the_room_back(void **state) {
     tkw_snapshot_destroy(snapshot);
 }
 
+/* A take leaves out the columns that no timer needs. */
+static void a_long_period_a_long_count_and_a_large_scope_each_come_back(void **state) {
+    rig *r = *state;
+    for (uint32_t kind = 0; kind < 3; kind++) {
+        CONFIGURE(r, .max_timers = 64);
+        tkw_snapshot *const empty = take(r);
+        tkw_snapshot *snapshots[2];
+        uint64_t hashes[2];
+        for (uint32_t i = 0; i < 2; i++) {
+            restore(r, empty);
+            const tkw_scope scopes[] = {rig_open(r, "S"), rig_open(r, "T")};
+            for (uint32_t timer = 0; timer < (kind == 2 ? 24 : 1); timer++) {
+                SET(r, "A", .delay = 5, .period = kind == 0 ? TKW_MAX_PERIOD - i : 0,
+                    .count = kind == 1 ? 1000 + i : 0, .scope = scopes[timer % (1 + i)]);
+            }
+            snapshots[i] = take(r);
+            hashes[i] = saved_hash(r->wheel, letters());
+        }
+        for (uint32_t i = 0; i < 2; i++) {
+            restore(r, snapshots[i]);
+            assert_int_equal(saved_hash(r->wheel, letters()), hashes[i]);
+            tkw_snapshot_destroy(snapshots[i]);
+        }
+        tkw_snapshot_destroy(empty);
+    }
+}
+
 static void a_parallel_group_replays_alike_for_every_split(void **state) {
     rig *r = *state;
     uint64_t calls[8] = {0};
@@ -223,6 +250,7 @@ int main(void) {
         ON_ROUTE(no_handle_is_ever_issued_twice, batch),
         ON_OWNER(a_restore_gives_all_the_room_back),
         ON_ROUTE(a_restore_gives_all_the_room_back, batch),
+        ON_OWNER(a_long_period_a_long_count_and_a_large_scope_each_come_back),
         ON_OWNER(a_parallel_group_replays_alike_for_every_split),
         ON_OWNER(null_untaken_and_a_batch_are_refused),
     };
