@@ -190,7 +190,8 @@ static void the_command_line_gives_diffs_exit_statuses(void **state) {
         {"a --limit -1", 2, "--limit needs"},
         {"a --name", 2, "--name needs"},
         {"--counts a b", 2, "--counts is for one file"},
-        {PLAY " no\nsuch", 2, "\"no\\x0asuch\": No such file"},
+        {PLAY " missing", 2, "missing: No such file"},
+        {"two\nlines", 2, "\"two\\x0alines\": "},
         {"tests", 2, "tests: Is a directory"},
         {PLAY " README.md", 2, "README.md: The data is not a tickwheel save"},
     };
