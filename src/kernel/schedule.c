@@ -156,8 +156,9 @@ static bool cascade_level(tkwi_schedule *schedule, uint32_t level) {
 void tkwi_schedule_cascade(tkwi_schedule *schedule) {
     const tkw_ticks now = schedule->now;
     uint32_t levels = schedule->moving;
-    for (uint32_t level = 0; level < schedule->far_levels &&
-                             (now ^ schedule->last_cascade) >> far_shift(schedule, level) != 0;
+    const uint32_t far_levels = schedule->slots.buckets_in_use != 0 ? schedule->far_levels : 0;
+    for (uint32_t level = 0;
+         level < far_levels && (now ^ schedule->last_cascade) >> far_shift(schedule, level) != 0;
          level++) {
         levels |= UINT32_C(1) << level;
     }

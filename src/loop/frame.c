@@ -157,7 +157,7 @@ TKWI_INLINE void leave_frame(tkwi_loop *loop) {
     if (!tkwi_list_is_empty(&loop->skipping)) {
         tkwi_loop_end_skips(loop);
     }
-    tkwi_counters_show(loop->kernel);
+    tkwi_counters_update(loop->kernel);
 }
 
 static void close_frame(tkwi_loop *loop) {
