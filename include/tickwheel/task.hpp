@@ -20,13 +20,13 @@
  * a step too, and makes a new task for each round of a repeat. It lives as long as the step, so a
  * lambda with captures may be a coroutine if you pass it uncalled.
  *
- * Without the compiler's support for coroutines, this header is only action.hpp. */
+ * Where the compiler or its library lacks coroutines, this header is only action.hpp. */
 #ifndef TICKWHEEL_TASK_HPP
 #define TICKWHEEL_TASK_HPP
 
 #include <tickwheel/action.hpp>
 
-#if defined(__cpp_impl_coroutine)
+#if defined(__cpp_impl_coroutine) && __has_include(<coroutine>)
 
 #include <coroutine>
 #include <exception>

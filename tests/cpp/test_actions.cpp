@@ -5,20 +5,14 @@
 
 namespace {
 
-struct stage {
-    stage() : wheel(small_wheel()), a(wheel, small_store()) {}
-
-    tkw::wheel wheel;
-    tkw::actions a;
-};
-
 void lambdas_and_steps_make_a_tree(void ** /*state*/) {
     journal seen;
     const auto log = [&seen](char what) {
         return [&seen, what](const tkw_action_event &event) { seen.add(what, event.tick); };
     };
     float light = 0;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     tkw::step twice = a.repeat(2, a.sequence(a.delay(5), log('k')));
     tkw::step scene = a.sequence(std::move(twice), tkw_action_delay(a.get(), 1), a.sequence(),
                                  a.parallel(a.ease(light, 8, 4), log('p')));
@@ -43,7 +37,8 @@ void small_callables_need_no_allocation_in_a_tree(void ** /*state*/) {
         calls++;
         return tkw_yield_done();
     };
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     const auto square = [](float t) { return t * t; };
     assert_ok(a.start({}, a.sequence(count, a.routine(once), a.ease(value, 8, 2, square)), count));
     assert_ok(wheel.advance(2));
@@ -60,7 +55,8 @@ void every_kind_of_value_is_eased(void ** /*state*/) {
     int64_t large = 0;
     int64_t behind = 4;
     double moved = 100;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     tkw_property_spec spec{};
     spec.components = 2;
     spec.to[0] = spec.to[1] = 2;
@@ -83,7 +79,8 @@ void every_kind_of_value_is_eased(void ** /*state*/) {
 
 void a_routines_captures_survive_its_waits(void ** /*state*/) {
     journal seen;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     const tkw::action run = a.start(a.routine([&seen, lap = 0U](tkw_routine &routine) mutable {
         TKW_ROUTINE_BEGIN(&routine);
         while (++lap <= 3) {
@@ -111,7 +108,8 @@ void a_steps_callable_is_destroyed_however_its_tree_ends(void ** /*state*/) {
     int destroyed_at_end = -1;
     const auto note = [&] { destroyed_at_end = counts.destroyed; };
     {
-        auto [wheel, a] = stage{};
+        tkw::wheel wheel(small_wheel());
+        tkw::actions a(wheel, small_store());
         assert_ok(a.start({}, one_of_each(a, counts, value), note));
         assert_ok(wheel.advance(4));
         assert_tally(counts, 1, 5);
@@ -139,8 +137,9 @@ void a_failure_reaches_the_start_and_frees_every_callable(void ** /*state*/) {
     float (*const no_curve)(float) = nullptr;
     tally counts;
     float value = 0;
-    auto [wheel, a] = stage{};
-    const auto start = [&, a = tkw::actions_ref(a)](tkw::step bad) {
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
+    const auto start = [&](tkw::step bad) {
         return a.start({}, a.sequence(token(counts), std::move(bad), token(counts)), token(counts));
     };
     assert_int_equal(start(a.call(none)), TKW_INVALID);
@@ -166,9 +165,9 @@ void each_refused_allocation_in_a_tree_loses_nothing(void ** /*state*/) {
     const int count = refuse_each_allocation([] {
         tally counts;
         float value = 0;
-        stage made;
-        const tkw_status status =
-            made.a.start({}, one_of_each(made.a, counts, value), token(counts));
+        tkw::wheel wheel(small_wheel());
+        tkw::actions a(wheel, small_store());
+        const tkw_status status = a.start({}, one_of_each(a, counts, value), token(counts));
         assert_true(status == TKW_OK || (status == TKW_FULL && counts.destroyed == 6));
         return status == TKW_OK;
     });
@@ -177,7 +176,8 @@ void each_refused_allocation_in_a_tree_loses_nothing(void ** /*state*/) {
 
 void a_sequence_that_is_fed_for_ever_frees_as_it_goes(void ** /*state*/) {
     tally counts;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     const tkw::action queue = a.start(a.sequence(a.delay(2)));
     for (int i = 0; i < 100; i++) {
         assert_ok(a.append(queue.get(), a.sequence(token(counts), a.delay(1))));
@@ -188,7 +188,8 @@ void a_sequence_that_is_fed_for_ever_frees_as_it_goes(void ** /*state*/) {
 
 void a_steps_destructor_may_use_the_store(void ** /*state*/) {
     tally counts;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     tkw::action own;
     own = a.start(a.sequence([spare = a.call(token(counts))] {},
                              [other = a.start(a.sequence(a.delay(9), token(counts)))] {},
@@ -207,7 +208,8 @@ void a_steps_destructor_may_use_the_store(void ** /*state*/) {
 
 void a_store_may_outlive_its_wheel(void ** /*state*/) {
     tally counts;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     const tkw::action run = a.start(a.sequence(a.delay(5), token(counts)));
     const tkw::step draft = a.call(token(counts));
     wheel = tkw::wheel(small_wheel());
@@ -217,7 +219,8 @@ void a_store_may_outlive_its_wheel(void ** /*state*/) {
 
 void an_action_is_paused_resumed_and_finished_in_a_batch(void ** /*state*/) {
     int32_t value = 0;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     const tkw::action run = a.start(a.ease(value, 100, 100));
     tkw::batch batch(wheel, 1);
     assert_ok(a.in(batch).pause(run));
@@ -239,7 +242,8 @@ void an_action_is_paused_resumed_and_finished_in_a_batch(void ** /*state*/) {
 void an_action_is_replaced_in_a_batch(void ** /*state*/) {
     tally old;
     tally next;
-    auto [wheel, a] = stage{};
+    tkw::wheel wheel(small_wheel());
+    tkw::actions a(wheel, small_store());
     tkw::action order = a.start(a.repeat_forever(token(old)));
     tkw::batch batch(wheel, 1);
     assert_ok(a.in(batch).replace(order, a.in(batch).start(token(next))));
