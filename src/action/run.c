@@ -81,6 +81,8 @@ TKWI_INLINE tkw_ticks plan_next_call(action_run *run) {
     const tkw_ticks branch_wake = run->waiting != 0 ? branch->wake : TKW_NEVER;
     TKWI_ASSERT(branch_wake > run->now && run->passed == 0);
     if (run->first_ease != 0) {
+        const action_step *const next = step_at(run->actions, run->likely.steps[1]);
+        run->likely.next_detail = step_has_detail(next) ? next->detail : 0;
         tkwi_action_plan_eases(run, branch_wake);
         return 1;
     }

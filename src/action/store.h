@@ -174,7 +174,8 @@ typedef struct {
         struct {
             uint32_t steps[4];
             uint32_t detail;
-        } likely; /* what the next walk will read, to prefetch */
+            uint32_t next_detail; /* of steps[1], while eases are listed */
+        } likely;                 /* what the next walk will read, to prefetch */
     };
     tkw_actions *actions;
     ease_head *eases;    /* NULL, or else it is the timer's argument in the run's place */

@@ -10,12 +10,16 @@
 #include "kernel/order.h"
 
 enum {
-    TKWI_QUIET_RECORDS_AHEAD = 48,
-    TKWI_QUIET_ARGS_AHEAD = 24
+    TKWI_QUIET_RECORDS_AHEAD = 96,
+    TKWI_QUIET_ARGS_AHEAD = 64,
+    TKWI_QUIET_FORESIGHT = 32
 };
 
 /* Whether the call of an action's timer would be quiet. */
 typedef bool tkwi_is_quiet_fn(const tkwi_record *timer);
+/* Is shown each ARMED timer, of any kind, a while before its call, so that the layer can prefetch
+ * for those calls that are not quiet. */
+typedef void tkwi_foresee_fn(void *arg, const tkwi_record *timer);
 typedef void tkwi_quiet_calls_fn(void *const *args, uint32_t count);
 
 /* An action's timer has no period or count. */
@@ -45,7 +49,8 @@ TKWI_INLINE void tkwi_file_for_next_tick(tkwi_kernel *kernel, const uint64_t *it
 /* A tkwi_quiet_fn, for constant functions. */
 TKWI_INLINE uint32_t tkwi_make_quiet_calls(tkwi_kernel *kernel, const uint64_t *items,
                                            uint32_t count, tkwi_is_quiet_fn *is_quiet,
-                                           tkwi_quiet_calls_fn *make_calls) {
+                                           tkwi_quiet_calls_fn *make_calls,
+                                           tkwi_foresee_fn *foresee, void *foresee_arg) {
     const uint64_t group_bits = (uint64_t)(TKW_MAX_GROUPS - 1) << TKWI_GROUP_SHIFT;
     const uint64_t checked = TKWI_PHASE_MASK | TKWI_CAUSE_MASK | TKWI_WATCHED | TKWI_PACED |
                              group_bits | UINT64_C(3) << TKWI_SETTER_SHIFT;
@@ -56,6 +61,7 @@ TKWI_INLINE uint32_t tkwi_make_quiet_calls(tkwi_kernel *kernel, const uint64_t *
     const bool looks_ahead = count >= TKWI_MOST_CLAIMED + TKWI_QUIET_RECORDS_AHEAD;
     const uint64_t *const far_items = items + (looks_ahead ? TKWI_QUIET_RECORDS_AHEAD : 0);
     const uint64_t *const near_items = items + (looks_ahead ? TKWI_QUIET_ARGS_AHEAD : 0);
+    const uint64_t *const next_items = items + (looks_ahead ? TKWI_QUIET_FORESIGHT : 0);
     _Atomic(uint32_t) *const list = tkwi_next_claimed_list(&kernel->claims);
     void *args[TKWI_MOST_CLAIMED];
     size_t quiet = 0;
@@ -64,6 +70,10 @@ TKWI_INLINE uint32_t tkwi_make_quiet_calls(tkwi_kernel *kernel, const uint64_t *
         const tkwi_record *const coming = &records[tkwi_item_index(near_items[quiet])];
         if (tkwi_phase_of(tkwi_word_load(&coming->word)) == TKWI_ARMED) {
             tkwi_prefetch(coming->arg);
+        }
+        const tkwi_record *const next = &records[tkwi_item_index(next_items[quiet])];
+        if (foresee != NULL && tkwi_phase_of(tkwi_word_load(&next->word)) == TKWI_ARMED) {
+            foresee(foresee_arg, next);
         }
         const uint32_t index = tkwi_item_index(items[quiet]);
         const tkwi_record *const record = &records[index];

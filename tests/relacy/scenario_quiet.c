@@ -30,7 +30,8 @@ static void make_checked_calls(void *const *args, uint32_t count) {
 }
 
 static uint32_t make_quiet_calls(tkwi_kernel *kernel, const uint64_t *items, uint32_t count) {
-    return tkwi_make_quiet_calls(kernel, items, count, is_always_quiet, make_checked_calls);
+    return tkwi_make_quiet_calls(kernel, items, count, is_always_quiet, make_checked_calls, NULL,
+                                 NULL);
 }
 
 static void prepare_quiet(void *arg) {
