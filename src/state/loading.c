@@ -88,7 +88,7 @@ bool tkwi_check_all_read(tkwi_loader *loader, uint32_t part) {
 }
 
 bool tkwi_check_files_own(tkwi_loader *loader) {
-    const tkwi_loading own = {.job = &loader->job, .loader = loader};
+    const tkwi_loading own = {.job = &loader->job, .view = loader->views, .loader = loader};
     (void)bind_section(&own, &tkwi_parts_schema);
     (void)bind_section(&own, &tkwi_names_schema);
     return tkwi_check_all_read(loader, 0);
