@@ -1,6 +1,5 @@
 #include "inspect/inspection.h"
 
-#include "common/files.h"
 #include "inspect/json.h"
 
 #include <stdlib.h>
@@ -101,13 +100,6 @@ void inspection_assert_has(const char *text, const char *part) {
     if (!has) {
         fail_msg("\"%s\" is not in:\n%s", part, text);
     }
-}
-
-saved inspection_read(const char *path) {
-    saved file = {0};
-    file.bytes = file_read(path, SIZE_MAX, &file.size);
-    assert_non_null(file.bytes);
-    return file;
 }
 
 tkw_ticks inspection_call(void *arg, const tkw_call *call) {

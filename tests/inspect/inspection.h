@@ -30,8 +30,6 @@ const char *inspection_differences(saved left, saved right);
 /* Any run of spaces in `text` matches one in `part`, since columns' widths vary. */
 void inspection_assert_has(const char *text, const char *part);
 
-saved inspection_read(const char *path);
-
 /* A callback that does nothing, and a table that names it. Its argument is a number. */
 tkw_fn inspection_call;
 tkw_names *inspection_names(const char *name);

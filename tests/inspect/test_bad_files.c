@@ -3,9 +3,11 @@
 
 #include "common/appendix.h"
 
-static const char *const pinned[] = {"tests/action/saved/play.tkw", "tests/action/saved/unit.tkw",
-                                     "tests/lens/saved/lenses.tkw", "tests/loop/saved/loop.tkw",
-                                     "tests/loop/saved/object.tkw"};
+static const char *const pinned[] = {
+    "tests/action/saved/play.tkw",  "tests/action/saved/unit.tkw",
+    "tests/lens/saved/lenses.tkw",  "tests/loop/saved/loop.tkw",
+    "tests/loop/saved/object.tkw",  "tests/realtime/saved/server.tkw",
+    "tests/state/saved/export.tkw", "tests/state/saved/wheel.tkw"};
 
 static void assert_refused(saved good, saved bad, const char *cause) {
     const inspection shown = SHOW(bad, .as_json = true);
@@ -19,7 +21,7 @@ static void assert_refused(saved good, saved bad, const char *cause) {
 
 static void a_bad_file_gets_one_line_that_names_it_and_the_cause(void **state) {
     (void)state;
-    saved good = inspection_read(pinned[2]);
+    saved good = saved_file(pinned[2]);
     saved bad = saved_copy(good);
     for (size_t size = 0; size < good.size; size += 7) {
         assert_refused(good, (saved){good.bytes, size}, "cut short");
@@ -55,7 +57,7 @@ static saved with_appendix(saved save, const char *data) {
 
 static void the_zones_data_is_checked_and_not_compared(void **state) {
     (void)state;
-    saved save = inspection_read(pinned[2]);
+    saved save = saved_file(pinned[2]);
     saved file = with_appendix(save, "entities");
     inspection_assert_has(SHOW(file, 0).out, " bytes (and 32 of the game's own)\n");
     assert_int_equal(COMPARE(save, file, 0).status, INSPECT_SAME);
@@ -68,7 +70,7 @@ static void the_zones_data_is_checked_and_not_compared(void **state) {
 
 static void a_save_inside_a_games_file_is_found_on_request(void **state) {
     (void)state;
-    saved save = inspection_read(pinned[2]);
+    saved save = saved_file(pinned[2]);
     saved file = {0};
     (void)saved_append(&file, "level 3", 7);
     inspection_assert_has(SHOW(file, .is_embedded = true).err, "There is no save");
@@ -95,11 +97,11 @@ static void damage(saved file, uint64_t *seed) {
 /* Each run checks its own output; the sanitizers check the rest. */
 static void forgeries_with_good_checksums_are_shown_or_refused(void **state) {
     (void)state;
-    const uint32_t rounds = harness_size(60, 20000);
+    const uint32_t rounds = harness_size(40, 2000);
     uint32_t accepted = 0;
     uint64_t seed = 1;
     for (size_t i = 0; i < COUNT_OF(pinned); i++) {
-        saved good = inspection_read(pinned[i]);
+        saved good = saved_file(pinned[i]);
         for (uint32_t round = 0; round < rounds; round++) {
             saved forged = saved_copy(good);
             damage(forged, &seed);

@@ -247,7 +247,7 @@ static void a_difference_inside_an_action_names_its_step(void **state) {
 
 static void a_difference_in_a_lens_shows_both_payloads(void **state) {
     (void)state;
-    const saved left = inspection_read("tests/lens/saved/lenses.tkw");
+    const saved left = saved_file("tests/lens/saved/lenses.tkw");
     const saved right = saved_copy(left);
     saved_reword(right, "ABCD", "AbCD");
     assert_differences(

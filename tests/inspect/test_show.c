@@ -99,7 +99,7 @@ static void each_layers_pinned_file_is_shown_in_words(void **state) {
         {"tests/loop/saved/object.tkw", "row before after\n #1 #2 #1\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        saved file = inspection_read(cases[i][0]);
+        saved file = saved_file(cases[i][0]);
         inspection_assert_has(SHOW(file, 0).out, cases[i][1]);
         assert_int_equal(SHOW(file, .as_json = true).status, 0);
         saved_free(&file);

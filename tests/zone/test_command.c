@@ -2,7 +2,6 @@
 #include "support/testing.h"
 
 #include "common/appendix.h"
-#include "common/files.h"
 #include "state/saved.h"
 
 #include <fcntl.h>
@@ -213,16 +212,9 @@ static void assert_fails(const char *arguments, const char *cause) {
     assert_int_equal(strcspn(result.err, "\n"), strlen(result.err) - 1);
 }
 
-static saved read_file(const char *path) {
-    saved file = {0};
-    file.bytes = file_read(path, APPENDIX_LARGEST_FILE, &file.size);
-    assert_non_null(file.bytes);
-    return file;
-}
-
 static saved good_file(void) {
     (void)checksum_of(SMALL " --save good");
-    return read_file("good");
+    return saved_file("good");
 }
 
 static void assert_not_loaded(const void *bytes, size_t size, const char *cause) {
@@ -313,7 +305,7 @@ static void a_save_that_fails_half_way_keeps_the_old_file(void **state) {
     assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
     assert_int_equal(result.status, 1);
     assert_contains(result.err, "cannot save to 'good': File too large\n");
-    saved after = read_file("good");
+    saved after = saved_file("good");
     assert_true(saved_equal(before, after));
     assert_int_equal(access("good.0.tmp", F_OK), -1);
     saved_free(&before);

@@ -21,7 +21,6 @@ $(BUILD)/tests/zone/test_checksum: $(ZONE_LIBRARY)
 CFLAGS_tests/zone/test_checksum = -DSCRATCH_DIRECTORY='"$(BUILD)/tests/zone"'
 LIBS_tests/zone/test_checksum = $(STATIC_LIBRARY)
 
-$(BUILD)/tests/zone/test_command: $(call objects_of,tools/common/appendix.c tools/common/files.c) \
-    | $(ZONE)
+$(BUILD)/tests/zone/test_command: $(call objects_of,tools/common/appendix.c) | $(ZONE)
 CFLAGS_tests/zone/test_command = -DZONE_PATH='"$(abspath $(ZONE))"' \
     -DSCRATCH_DIRECTORY='"$(BUILD)/tests/zone"'
