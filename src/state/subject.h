@@ -32,6 +32,8 @@ typedef struct tkwi_state_type {
     /* For the loop, whose objects have a scope in every kernel. Whether a walk should pass over a
      * scope, which has no timer and no child, because another thread has only begun to open it. */
     bool (*leaves_out)(tkwi_saving *saving, const tkwi_kernel_view *view, uint32_t scope_index);
+    /* For the loop, which alone knows when its timers are due. Fails the job. */
+    void (*refuse_nameless)(const tkwi_saving *saving, const tkwi_record *record);
     /* Comes after the timers are written, and before the scopes: see tkwi_number_scope. */
     void (*number_scopes)(tkwi_saving *saving);
     void (*write)(tkwi_saving *saving);

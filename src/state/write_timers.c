@@ -124,7 +124,8 @@ static TKWI_OUT_OF_LINE void refuse_nameless(const tkwi_saving *saving, const tk
     if (tkwi_phase_of(tkwi_word_load(&record->word)) == TKWI_ENDED) {
         (void)tkwi_name_for(saving->job, tkwi_kernels_name_kind(kernel), fn, "a waiting notice");
     } else if (kernel->policy != NULL) {
-        (void)tkwi_name_for(saving->job, TKWI_NAME_LOOP, fn, "a loop's timer");
+        const tkwi_saving *const loop = saving->view->filter;
+        loop->layer->type->state->refuse_nameless(loop, record);
     } else if (tkwi_is_frozen(record)) {
         tkwi_fail(saving->job, TKW_UNNAMED,
                   "The callback at 0x%" PRIxPTR ", of a timer paused with %" PRIu64
