@@ -16,10 +16,14 @@ endif
 $(BUILD)/fuzz_model: $(call objects_of,$(FUZZ_SOURCES)) $(STATIC_LIBRARY)
 	$(call link,-fsanitize=fuzzer)
 
-.PHONY: fuzz
-fuzz: ## fuzz the core against the model, for FUZZ_SECONDS=60 (needs clang)
+.PHONY: fuzz fuzz-programs
+
+# One make builds them all: under -j, several would write the same objects at once.
+fuzz-programs:
 	@$(MAKE) FUZZING=1 BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) SANITIZE=address,undefined \
-	    $(FUZZ_BUILD)/fuzz_model
+	    $(addprefix $(FUZZ_BUILD)/fuzz_,model loop actions lenses load)
+
+fuzz: fuzz-programs ## fuzz the core against the model, for FUZZ_SECONDS=60 (needs clang)
 	@mkdir -p $(FUZZ_BUILD)/corpus
 	$(Q)$(FUZZ_BUILD)/fuzz_model -max_total_time=$(FUZZ_SECONDS) -max_len=4800 -len_control=0 \
 	    -timeout=120 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/ $(FUZZ_BUILD)/corpus

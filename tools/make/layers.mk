@@ -28,9 +28,7 @@ $(BUILD)/fuzz_actions $(BUILD)/fuzz_lenses: $(call objects_of,$(LAYER_FUZZ_SHARE
 .PHONY: fuzz-actions fuzz-lenses
 fuzz-actions: ## fuzz actions against their model, for FUZZ_SECONDS=60 (needs clang)
 fuzz-lenses: ## fuzz lenses against their model, for FUZZ_SECONDS=60 (needs clang)
-fuzz-actions fuzz-lenses: fuzz-%:
-	@$(MAKE) FUZZING=1 BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) SANITIZE=address,undefined \
-	    $(FUZZ_BUILD)/fuzz_$*
+fuzz-actions fuzz-lenses: fuzz-%: fuzz-programs
 	@mkdir -p $(FUZZ_BUILD)/corpus_$*
 	$(Q)$(FUZZ_BUILD)/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -max_len=1500 -len_control=0 \
 	    -timeout=120 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_BUILD)/corpus_$*

@@ -12,9 +12,7 @@ $(BUILD)/fuzz_loop: $(call objects_of,$(LOOP_FUZZ_SOURCES)) $(STATIC_LIBRARY)
 	$(call link,-fsanitize=fuzzer)
 
 .PHONY: fuzz-loop
-fuzz-loop: ## fuzz the frame loop against its model, for FUZZ_SECONDS=60 (needs clang)
-	@$(MAKE) FUZZING=1 BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) SANITIZE=address,undefined \
-	    $(FUZZ_BUILD)/fuzz_loop
+fuzz-loop: fuzz-programs ## fuzz the frame loop against its model, for FUZZ_SECONDS=60 (needs clang)
 	@mkdir -p $(FUZZ_BUILD)/loop-corpus
 	$(Q)$(FUZZ_BUILD)/fuzz_loop -max_total_time=$(FUZZ_SECONDS) -max_len=3600 -len_control=0 \
 	    -timeout=120 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/loop- \
