@@ -383,6 +383,7 @@ static void maybe_detour(driver *d, size_t number) {
         } else {
             d->subject->detour(d->loop, detour);
         }
+        d->trace.detours |= 1u << detour;
     }
     apply_queued_calls(d); /* as a detour has */
 }

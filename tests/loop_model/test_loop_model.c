@@ -67,7 +67,17 @@ static void nothing_on_steps_depends_on_the_frame_rate(void **state) {
 }
 
 static void rollbacks_loads_and_imports_leave_the_trace(void **state) {
-    check_seeds(*state, CHECK_DETOURS, 60);
+    fixture *const f = *state;
+    check_seeds(f, CHECK_DETOURS, 60);
+    uint32_t taken = 1u << DETOUR_TAKE;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        loop_script script;
+        loop_script_from_seed(&script, seed);
+        loop_trace trace = loop_drive(&script, RUN_WITH_DETOURS, &loop_library, &f->relay);
+        taken |= trace.detours;
+        loop_trace_free(&trace);
+    }
+    assert_int_equal(taken, (1u << DETOURS) - 1);
 }
 
 /* ---- Checking the checker. The model stands in for the library, so these do not depend on it. */

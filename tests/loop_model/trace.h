@@ -151,6 +151,7 @@ typedef struct {
     loop_event *events;
     size_t length;
     size_t room;
+    uint32_t detours; /* a bit for each loop_detour that was taken */
 } loop_trace;
 
 #define TRACES_AGREE SIZE_MAX
