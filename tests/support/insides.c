@@ -186,13 +186,23 @@ static uint32_t cached(const tkwi_index_cache *cache) {
     return (uint32_t)(cache->top - cache->bottom);
 }
 
-/* Every index is in use, free, or replaced by a spare. */
+/* Every index is in use, free or retired. A spare replaces a retired one, while any is left. */
 static const char *check_pool(const tkwi_pool *pool, const tkwi_index_cache *owners,
                               uint32_t taken) {
     const tkwi_table *const table = pool->table;
     const uint32_t touched = tkwi_table_touched(table);
-    const uint32_t replaced = atomic_load(&table->limit) - table->capacity;
-    REQUIRE(taken + cached(owners) + (uint32_t)atomic_load(&pool->height) + replaced == touched);
+    const uint32_t limit = atomic_load(&table->limit);
+    const uint32_t retired =
+        touched - taken - cached(owners) - (uint32_t)atomic_load(&pool->height);
+    if (limit < table->last_index) {
+        REQUIRE(retired == limit - table->capacity);
+        return NULL;
+    }
+    uint32_t in_last_generation = 0;
+    for (uint32_t index = 1; index <= touched; index++) {
+        in_last_generation += atomic_load(tkwi_table_word(table, index)) == table->generation_mask;
+    }
+    REQUIRE(retired >= limit - table->capacity && retired <= in_last_generation);
     return NULL;
 }
 
