@@ -353,6 +353,7 @@ void real_time_waits_for_a_lambda_and_frees_the_rest(void ** /*state*/) {
         assert_true(time.now() >= 2);
         assert_ok(time.dispatch());
         assert_int_equal(time.dispatch_some(0), TKW_RANGE);
+        assert_int_equal(time.add_time(-1), TKW_RANGE);
         int milliseconds = -1;
         assert_ok(time.timeout_ms(&milliseconds));
         assert_true(milliseconds >= 0 && (time.fd() >= 0 || time.handle() != nullptr));
