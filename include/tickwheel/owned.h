@@ -54,6 +54,7 @@ struct tkw_owned {
         tkw_curve_fn *curve;
         tkw_lens_fn *lens;
     } call;
+    uint64_t reserved[2];
 };
 
 /* Each calls its namesake in the argument's `call`. */

@@ -52,7 +52,7 @@ extern "C" {
 /* ---- Version and status ---- */
 
 #define TKW_VERSION_MAJOR 1
-#define TKW_VERSION_MINOR 0
+#define TKW_VERSION_MINOR 1
 #define TKW_VERSION_PATCH 0
 #define TKW_VERSION_NUMBER (TKW_VERSION_MAJOR * 10000 + TKW_VERSION_MINOR * 100 + TKW_VERSION_PATCH)
 

@@ -69,12 +69,15 @@ check-released: $(SHARED_LIBRARY) $(RELEASED) ## run the programs of 1.0.0 on th
 
 # The record is read from debug information, so it always comes from one kind of build.
 ABI_LIBRARY := $(BUILD)/abi/$(notdir $(SHARED_LIBRARY))
+ABI_RECORDS_record := tools/package/abi/$(VERSION)
+ABI_RECORDS_check := $(sort $(ABI_RECORDS_record) $(basename $(wildcard tools/package/abi/*.abi)))
 
 abi-record: ## record the ABI of this release
-abi-check: ## refuse a break of the recorded ABI
+abi-check: ## refuse a break of any release's ABI
 abi-record abi-check: abi-%:
 	@$(MAKE) BUILD=$(BUILD)/abi CC=gcc CFLAGS='-O0 -g' URCU=1 SANITIZE= $(ABI_LIBRARY)
-	$(Q)tools/package/abi.sh $* $(ABI_LIBRARY)
+	$(Q)set -e; for record in $(ABI_RECORDS_$*); do \
+	    tools/package/abi.sh $* $(ABI_LIBRARY) $$record; done
 
 check-abi-check: ## show that abi-check refuses breaks and accepts safe additions
 	$(Q)tools/package/check_abi_check.sh $(BUILD)/abi-cases

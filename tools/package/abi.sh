@@ -1,12 +1,13 @@
 #!/bin/sh
-# abi.sh record|check LIBRARY: records the shared library's functions and types, and the headers'
-# constants, or refuses a change to the record. abi_additions.py says which additions pass.
+# abi.sh record|check LIBRARY RECORD: writes the shared library's functions and types to RECORD.abi
+# and the headers' constants to RECORD.constants, or refuses a change to those. abi_additions.py
+# says which additions pass.
 set -eu
 
 mode=$1
 library=$2
-record=${ABI_RECORD:-tools/package/tickwheel}.abi
-constants=${ABI_RECORD:-tools/package/tickwheel}.constants
+record=$3.abi
+constants=$3.constants
 include=${ABI_INCLUDE:-include}
 
 describe() {
@@ -30,7 +31,7 @@ if [ "$mode" = record ]; then
 fi
 
 if [ ! -s "$record" ] || [ ! -s "$constants" ]; then
-    echo "tickwheel: there is no ABI record; 'make abi-record' makes one" >&2
+    echo "tickwheel: there is no ABI record $record; 'make abi-record' makes one" >&2
     exit 1
 fi
 
@@ -42,7 +43,7 @@ abidiff --no-added-syms --no-default-suppression "$library.old" "$library.new" |
 list_constants | LC_ALL=C comm -23 "$constants" - | sed 's/^/Changed or removed: /' | grep . &&
     broken=1
 if [ $broken -ne 0 ]; then
-    echo "tickwheel: this breaks the recorded ABI" >&2
+    echo "tickwheel: this breaks the ABI in $record" >&2
     exit 1
 fi
-echo "The ABI matches its record."
+echo "The ABI matches $record."

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-MADE_BY_THE_LIBRARY = {"tkw_call", "tkw_lens_event", "tkw_loop_call", "tkw_routine"}
+MADE_BY_THE_LIBRARY = {"tkw_call", "tkw_lens_event", "tkw_loop_call", "tkw_owned_fns", "tkw_routine"}
 
 
 def definitions(record: Element, tag: str) -> Iterator[tuple[str, Element]]:

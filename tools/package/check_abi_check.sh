@@ -4,7 +4,8 @@
 set -eu
 
 directory=$1
-export ABI_RECORD="$directory/record" ABI_INCLUDE="$directory/include"
+record=$directory/record
+export ABI_INCLUDE="$directory/include"
 mkdir -p "$ABI_INCLUDE/tickwheel"
 
 # build SED_SCRIPT
@@ -33,7 +34,8 @@ EOF
 expect() {
     build "$3"
     verdict=accepted
-    tools/package/abi.sh check "$directory/tiny.so" >"$directory/log" 2>&1 || verdict=refused
+    tools/package/abi.sh check "$directory/tiny.so" "$record" >"$directory/log" 2>&1 ||
+        verdict=refused
     if [ "$verdict" != "$1" ] || grep -q Traceback "$directory/log"; then
         cat "$directory/log" >&2
         echo "tickwheel: the ABI check should have $1 $2" >&2
@@ -42,7 +44,7 @@ expect() {
 }
 
 build ''
-tools/package/abi.sh record "$directory/tiny.so" >/dev/null
+tools/package/abi.sh record "$directory/tiny.so" "$record" >/dev/null
 add_call='s/^void tkw_spare.*/& void tkw_added(void) {}/'
 
 expect accepted 'no change' ''
