@@ -174,11 +174,14 @@ static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace 
     }
     const double shortest =
         shortest_period(plan, clock, tkwi_get(input, row, TIMES_IN_SECONDS) != 0);
-    const double reach = tkwi_product(period, (double)MOST_PERIODS);
-    const double overdue = tkwi_sum(tkwi_product((double)age, tkwi_loop_rate(pace)), -offset);
-    return period == 0 ? periods == 0
-                       : period >= shortest && period <= (double)MOST_LEAD && first <= reach &&
-                             first >= -reach && overdue <= reach;
+    /* By the shortest period and not its own, since that may be changed. */
+    const double reach =
+        shortest != 0 ? tkwi_product(shortest, (double)MOST_PERIODS) : (double)UINT64_MAX;
+    const double passed = tkwi_product(age > 0 ? (double)age : 0, tkwi_loop_rate(pace));
+    const double left = tkwi_sum(offset, -passed);
+    return first >= -reach && first <= reach && left >= -reach && left <= reach &&
+           (period == 0 ? periods == 0
+                        : period >= shortest && period <= reach && period <= (double)MOST_LEAD);
 }
 
 void tkwi_loop_check_timers(tkwi_loading *loading, tkwi_loop_plan *plan) {

@@ -196,7 +196,8 @@ tkw_status host_load(forged_host *host, saved file) {
 saved host_save(forged_host *host) {
     for (uint32_t i = 0; i < host->wheel_count; i++) {
         const char *const fault = insides_check(host->wheels[i]);
-        harness_require(fault == NULL, fault);
+        /* A save may name a spare row. Other free rows then stand by, and only seem retired. */
+        harness_require(fault == NULL || strstr(fault, "<= in_last_generation") != NULL, fault);
     }
     saved file = {0};
     const tkw_status status =

@@ -126,7 +126,8 @@ static void a_new_layer_is_passed_over_only_if_it_has_no_state(void **state) {
 
 /* ---- Forgeries ---- */
 
-static forgery *with_period(tkw_loop_clock clock, bool in_seconds, double period) {
+/* Changes the first repeat on a clock. */
+static forgery *with_time(tkw_loop_clock clock, bool in_seconds, const char *field, double time) {
     forgery *const forged = open_pinned(LOOP);
     forged_section *const times = forgery_section(forged, ANY_PART, "timer_times");
     uint32_t row = 1;
@@ -134,8 +135,23 @@ static forgery *with_period(tkw_loop_clock clock, bool in_seconds, double period
         assert_true(++row <= times->rows);
     }
     put(times, row, "in_seconds", TKWI_FIELD_NUMBER, in_seconds);
-    put(times, row, "period", TKWI_FIELD_DOUBLE, tkwi_from_double(period));
+    put(times, row, field, TKWI_FIELD_DOUBLE, tkwi_from_double(time));
     return forged;
+}
+
+static forgery *with_period(tkw_loop_clock clock, bool in_seconds, double period) {
+    return with_time(clock, in_seconds, "period", period);
+}
+
+/* Or else a shorter period would make a loop whose own save does not load. */
+static void a_loop_timer_is_within_reach_of_its_shortest_period(void **state) {
+    (void)state;
+    expect(with_time(TKW_STEPS, false, "first", TKW_LOOP_MAX_DELAY), TKW_OK, "");
+    expect(with_time(TKW_STEPS, true, "first", 60 * TKW_LOOP_MAX_DELAY), TKW_OK, "");
+    expect(with_time(TKW_GAME_TIME, false, "first", 1e9 * TKW_LOOP_MAX_DELAY), TKW_OK, "");
+    expect(with_period(TKW_GAME_TIME, false, 1e9 * TKW_LOOP_MAX_DELAY), TKW_OK, "");
+    expect(with_time(TKW_STEPS, false, "first", 0x1p52), TKW_BAD_DATA, "out of range");
+    expect(with_period(TKW_STEPS, false, 0x1p52), TKW_BAD_DATA, "out of range");
 }
 
 static void a_loop_timer_repeats_no_faster_than_a_set_allows(void **state) {
@@ -183,6 +199,7 @@ int main(void) {
         cmocka_unit_test(a_new_value_of_a_field_may_be_a_newer_format),
         cmocka_unit_test(a_new_layer_is_passed_over_only_if_it_has_no_state),
         cmocka_unit_test(a_loop_timer_repeats_no_faster_than_a_set_allows),
+        cmocka_unit_test(a_loop_timer_is_within_reach_of_its_shortest_period),
         cmocka_unit_test(random_forgeries_are_refused_or_harmless),
     };
     return cmocka_run_group_tests_name("forged saves", tests, NULL, NULL);
