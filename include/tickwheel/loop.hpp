@@ -403,6 +403,10 @@ class loop : public detail::owner<loop_ref, detail::loop_destroyer> {
     tkw_status end_frame() noexcept {
         return tkw_loop_end(get());
     }
+
+    tkw_status sync() noexcept {
+        return tkw_loop_sync(get());
+    }
 };
 
 /* Records calls under a key, and submits them when destroyed, as a tkw::batch does. */

@@ -209,7 +209,12 @@ void a_loop_batch_replaces_in_order_and_submits_itself(void ** /*state*/) {
     assert_tally(old, 2, 2);
     assert_tally(next, 1, 1);
     tkw::loop_batch batch(loop, 2);
+    const tkw_object last_stance = stance.get();
+    assert_ok(batch.close(stance));
     assert_ok(batch.submit());
+    assert_true(tkw_object_alive(loop.get(), last_stance));
+    assert_ok(loop.sync());
+    assert_false(tkw_object_alive(loop.get(), last_stance));
     assert_false(bool(batch.after(1, [] {})));
 }
 
