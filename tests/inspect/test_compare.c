@@ -269,6 +269,19 @@ static void a_difference_in_a_loop_names_its_timer_or_tickable(void **state) {
     sample_close(&game);
 }
 
+static void a_loop_counts_steps_and_a_wheel_ticks_on_either_side(void **state) {
+    (void)state;
+    saved files[] = {saved_file("tests/loop/saved/loop.tkw"),
+                     saved_file("tests/state/saved/wheel.tkw")};
+    for (int left = 0; left < 2; left++) {
+        const inspection compared = COMPARE(files[left], files[1 - left], 0);
+        inspection_assert_has(compared.out, "of a loop at step ");
+        inspection_assert_has(compared.out, "of a wheel at tick ");
+    }
+    saved_free(&files[0]);
+    saved_free(&files[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(peers_that_differ_in_a_period_from_tick_37_are_told_where),
@@ -278,6 +291,7 @@ int main(void) {
         cmocka_unit_test(a_difference_inside_an_action_names_its_step),
         cmocka_unit_test(a_difference_in_a_lens_shows_both_payloads),
         cmocka_unit_test(a_difference_in_a_loop_names_its_timer_or_tickable),
+        cmocka_unit_test(a_loop_counts_steps_and_a_wheel_ticks_on_either_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,8 @@ void inspect_print_file(inspect_output *out, const inspect_model *model, int sid
     inspect_put(out, ": ");
     inspect_put(out, content);
     if (now != INSPECT_NO_TICK) {
-        inspect_put_between(out, inspect_is_of_loop(model) ? " at step " : " at tick ", now, "");
+        const bool is_loop = input->file.content == TKWI_LOOP_SAVE;
+        inspect_put_between(out, is_loop ? " at step " : " at tick ", now, "");
     }
     inspect_put_between(out, ", ", input->save_size, " bytes");
     if (input->size != input->save_size) {
