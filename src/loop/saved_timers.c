@@ -3,6 +3,7 @@
  * Two timers with the same future may have different origins. So the hash gets the time remaining,
  * and the numbers that give every later call to the bit are saved aside. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/sort.h"
 #include "loop/saved.h"
@@ -112,16 +113,23 @@ void tkwi_loop_write_timers(tkwi_saving *saving, const tkwi_loop *loop) {
 }
 
 void tkwi_loop_refuse_nameless(const tkwi_saving *saving, const tkwi_record *record) {
-    static const char *const units[TKWI_LOOP_CLOCKS] = {"game time's ns", "real time's ns", "step",
-                                                        "frame"};
+    static const struct {
+        const char *before;
+        uint64_t divisor;
+        const char *after;
+    } units[TKWI_LOOP_CLOCKS] = {{"at", 1000000, " ms of game time"},
+                                 {"at", 1000000, " ms of real time"},
+                                 {"on step", 1, ""},
+                                 {"on frame", 1, ""}};
     const tkwi_loop *const loop = tkwi_loop_of_layer(saving->layer);
     const tkwi_loop_timer *const timer = &loop->timers[record - tkwi_timer_at(loop->kernel, 0)];
     const tkw_loop_clock clock = tkwi_loop_clock_in(tkwi_loop_kind_of(timer));
-    tkwi_fail(saving->job, TKW_UNNAMED,
-              "The callback at 0x%" PRIxPTR ", of a loop's timer %s due on %s %" PRIu64
-              ", has no name.",
-              (uintptr_t)record->fn, timer->holds != 0 ? "that is paused and was" : "that is",
-              units[clock], tkwi_loop_due(&loop->clocks[clock], timer, timer->periods));
+    const uint64_t due = tkwi_loop_due(&loop->clocks[clock], timer, timer->periods);
+    char whose[96];
+    (void)snprintf(whose, sizeof whose, "a loop's timer that is %sdue %s %" PRIu64 "%s",
+                   timer->holds != 0 ? "paused and was " : "", units[clock].before,
+                   due / units[clock].divisor, units[clock].after);
+    tkwi_refuse_nameless(saving->job, (uintptr_t)record->fn, whose);
 }
 
 /* ---- Reading ---- */

@@ -24,11 +24,15 @@ tkw_status tkwi_refuse_state_call(tkw_status status, tkw_problem *problem) {
 
 /* ---- Before ---- */
 
-static void check_idle(tkwi_job *job, const tkwi_kernel *kernel) {
+static void check_idle(tkwi_job *job, const tkwi_kernel *kernel, bool is_a_loops) {
     if (tkwi_in_callback(kernel)) {
         tkwi_fail(job, TKW_BUSY, "A callback is running.");
     } else if (tkwi_tick_is_open(kernel)) {
-        tkwi_fail(job, TKW_BUSY, "A tick is open.");
+        tkwi_fail(job, TKW_BUSY, "%s",
+                  is_a_loops ? "A frame is open."
+                  : tkwi_is_stopped(kernel)
+                      ? "A tick is open, where a budget stopped it: finish it."
+                      : "A tick is open.");
     } else if (atomic_load_explicit(&kernel->open_batches, memory_order_relaxed) != 0) {
         tkwi_fail(job, TKW_BUSY, "A batch is open: submit it, and sync.");
     } else if (!tkwi_queue_is_empty(&kernel->batches)) {
@@ -89,7 +93,7 @@ tkwi_job tkwi_begin_job(const tkwi_subject *subject, bool whole, const tkw_names
         *problem = (tkw_problem){0};
     }
     for (uint32_t i = 0; i < subject->count; i++) {
-        check_idle(&job, subject->kernels[i]);
+        check_idle(&job, subject->kernels[i], subject->count > 1);
     }
     for (uint32_t i = 0; i < subject->count && job.status == TKW_OK; i++) {
         settle_kernel(subject->kernels[i], whole);

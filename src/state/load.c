@@ -15,6 +15,8 @@ static bool part_has_state(const tkwi_file *file, const tkwi_file_part *part) {
 }
 
 static void match_saved_layer(tkwi_loader *loader, const tkwi_layer_list *layers, uint32_t number) {
+    static const char *const of_clock[TKWI_MOST_KERNELS] = {"", " of game time", " of real time",
+                                                            " of steps", " of frames"};
     const tkwi_file_part *const part = &loader->file.parts[number];
     const uint32_t kernels = loader->subject->count;
     const tkwi_layer_entry *const entry = tkwi_match_layer(
@@ -31,9 +33,9 @@ static void match_saved_layer(tkwi_loader *loader, const tkwi_layer_list *layers
                   "The data has a newer format: it has an unknown layer.");
     } else if (part_has_state(&loader->file, part)) {
         tkwi_fail(&loader->job, TKW_RANGE,
-                  "The data needs %s that the wheel lacks: number %" PRIu64
+                  "The data needs %s that the wheel%s lacks: number %" PRIu64
                   " of those with the id %" PRIu64 ".",
-                  tkwi_part_text(part->kind), part->rank + 1, part->id);
+                  tkwi_part_text(part->kind), of_clock[part->kernel], part->rank + 1, part->id);
     }
 }
 

@@ -33,13 +33,33 @@ static bool has_converted_magic(const unsigned char *bytes, size_t size) {
            (size == 5 && starts_with(bytes, size, "\x89TKW\n"));
 }
 
+/* Read as a string and written again, it may gain a byte order mark, and its first byte is
+ * replaced, or taken for Latin-1 or Windows-1252. */
+static bool has_reencoded_magic(const unsigned char *bytes, size_t size) {
+    const size_t mark = starts_with(bytes, size, "\xef\xbb\xbf") ? 3 : 0;
+    bytes += mark;
+    size -= mark;
+    return starts_with(bytes, size, "\xef\xbf\xbdTKW") || starts_with(bytes, size, "?TKW") ||
+           starts_with(bytes, size, "\xc2\x89TKW") || starts_with(bytes, size, "\xe2\x80\xb0TKW") ||
+           (mark != 0 && starts_with(bytes, size, "\x89TKW"));
+}
+
+static bool has_wrong_magic(const unsigned char *bytes, size_t size) {
+    return size != 0 &&
+           memcmp(bytes, TKWI_MAGIC, size < TKWI_MAGIC_SIZE ? size : TKWI_MAGIC_SIZE) != 0;
+}
+
+bool tkwi_is_another_kind_of_file(const void *bytes, size_t size) {
+    return has_wrong_magic(bytes, size) && !has_converted_magic(bytes, size) &&
+           !has_reencoded_magic(bytes, size);
+}
+
 static bool check_magic(tkwi_job *job, const unsigned char *bytes, size_t size) {
-    const size_t compared = size < TKWI_MAGIC_SIZE ? size : TKWI_MAGIC_SIZE;
-    if (compared != 0 && memcmp(bytes, TKWI_MAGIC, compared) != 0) {
-        tkwi_fail(job, TKW_BAD_DATA, "%s",
-                  has_converted_magic(bytes, size)
-                      ? "The data's line ends were converted: it was handled as text."
-                      : "The data is not a tickwheel save, but another kind of file.");
+    if (tkwi_is_another_kind_of_file(bytes, size)) {
+        tkwi_fail(job, TKW_BAD_DATA, "The data is not a tickwheel save, but another kind of file.");
+    } else if (has_wrong_magic(bytes, size)) {
+        tkwi_fail(job, TKW_BAD_DATA, "The data's %s converted: it was handled as text.",
+                  has_converted_magic(bytes, size) ? "line ends were" : "encoding was");
     } else if (size < TKWI_HEADER_SIZE + TKWI_CHECKSUM_SIZE) {
         tkwi_fail(job, TKW_BAD_DATA, "The data is cut short: it has only %" PRIu64 " bytes.",
                   (uint64_t)size);
@@ -75,8 +95,8 @@ static bool check_envelope(tkwi_job *job, const unsigned char *bytes, size_t siz
                   "The data is cut short: it has %" PRIu64 " of its %" PRIu64 " bytes.",
                   (uint64_t)size, whole);
     } else if (!intact && whole < size) {
-        tkwi_fail(job, TKW_BAD_DATA, "The data was altered: %" PRIu64 " bytes follow its end.",
-                  size - whole);
+        tkwi_fail(job, TKW_BAD_DATA, "The data was altered: %" PRIu64 " %s its end.", size - whole,
+                  size - whole == 1 ? "byte follows" : "bytes follow");
     } else if (!intact || whole != size || version == 0) {
         tkwi_fail(job, TKW_BAD_DATA, "The data was altered: its checksum does not match.");
     } else if (tkwi_content_text(load_4(bytes + TKWI_CONTENT_AT)) == NULL) {

@@ -55,6 +55,9 @@ typedef struct {
     const unsigned char *name_bytes;
 } tkwi_file;
 
+/* Whether it starts neither as a save does, nor as one that was handled as text. */
+bool tkwi_is_another_kind_of_file(const void *bytes, size_t size);
+
 /* Checks the header, the checksum, and that every section, name and row's bytes is in bounds. False
  * with the cause in the job, which may start as zero, and holds the memory until tkwi_job_end. */
 bool tkwi_file_open(tkwi_job *job, const void *bytes, size_t size, tkwi_file *file);

@@ -66,12 +66,31 @@ uint64_t tkwi_ask_for_id(tkwi_job *job, const tkwi_name *name, void *arg) {
     return id;
 }
 
+static bool is_owned_callback(uintptr_t fn) {
+    const tkw_owned_fns *const owned = tkw_owned_callbacks();
+    return fn == (uintptr_t)owned->timer || fn == (uintptr_t)owned->loop ||
+           fn == (uintptr_t)owned->tickable || fn == (uintptr_t)owned->action ||
+           fn == (uintptr_t)owned->routine || fn == (uintptr_t)owned->setter ||
+           fn == (uintptr_t)owned->number_setter || fn == (uintptr_t)owned->curve ||
+           fn == (uintptr_t)owned->lens;
+}
+
+void tkwi_refuse_nameless(tkwi_job *job, uintptr_t fn, const char *whose) {
+    if (is_owned_callback(fn)) {
+        tkwi_fail(job, TKW_UNNAMED,
+                  "The callback of %s is a C++ lambda, a task or a tkw_owned, and has no name.",
+                  whose);
+    } else {
+        tkwi_fail(job, TKW_UNNAMED, "The callback at 0x%" PRIxPTR ", of %s, has no name.", fn,
+                  whose);
+    }
+}
+
 const tkwi_name *tkwi_name_for(tkwi_job *job, tkwi_name_kind kind, uintptr_t fn,
                                const char *whose) {
     const tkwi_name *const name = tkwi_name_of(job->names, kind, fn);
     if (name == NULL) {
-        tkwi_fail(job, TKW_UNNAMED, "The callback at 0x%" PRIxPTR ", of %s, has no name.", fn,
-                  whose);
+        tkwi_refuse_nameless(job, fn, whose);
     }
     return name;
 }

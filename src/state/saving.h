@@ -94,4 +94,7 @@ typedef uint64_t tkwi_digest_fn(tkwi_saving *saving, uint32_t root_index);
  * of their digests. `more` may add to those, or is NULL. It follows `number_scopes` in any case. */
 void tkwi_number_other_scopes(tkwi_saving *saving, tkwi_kernel_view *view, tkwi_digest_fn *more);
 
+/* Fails the job for a callback that has no name. `whose` is as "a tickable". */
+void tkwi_refuse_nameless(tkwi_job *job, uintptr_t fn, const char *whose);
+
 #endif

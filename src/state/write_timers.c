@@ -3,6 +3,7 @@
 #include "state/walk.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     RECORDS_AHEAD = 24,
@@ -126,16 +127,15 @@ static TKWI_OUT_OF_LINE void refuse_nameless(const tkwi_saving *saving, const tk
     } else if (kernel->policy != NULL) {
         const tkwi_saving *const loop = saving->view->filter;
         loop->layer->type->state->refuse_nameless(loop, record);
-    } else if (tkwi_is_frozen(record)) {
-        tkwi_fail(saving->job, TKW_UNNAMED,
-                  "The callback at 0x%" PRIxPTR ", of a timer paused with %" PRIu64
-                  " ticks remaining, has no name.",
-                  fn, tkwi_frozen_ticks_of(record));
     } else {
-        tkwi_fail(saving->job, TKW_UNNAMED,
-                  "The callback at 0x%" PRIxPTR ", of a timer due on tick %" PRIu64
-                  ", has no name.",
-                  fn, tkwi_due_of(record, kernel->schedule.now));
+        const bool is_frozen = tkwi_is_frozen(record);
+        char whose[64];
+        (void)snprintf(whose, sizeof whose,
+                       is_frozen ? "a timer paused with %" PRIu64 " ticks remaining"
+                                 : "a timer due on tick %" PRIu64,
+                       is_frozen ? tkwi_frozen_ticks_of(record)
+                                 : tkwi_due_of(record, kernel->schedule.now));
+        tkwi_refuse_nameless(saving->job, fn, whose);
     }
 }
 

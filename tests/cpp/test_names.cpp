@@ -1,4 +1,5 @@
 /* state.hpp: named callbacks are hashed, saved and moved. */
+#include <cstring>
 #include <tickwheel/state.hpp>
 
 #include "cpp/fixture.hpp"
@@ -142,6 +143,39 @@ void a_lambda_and_a_failing_writer_are_refused(void ** /*state*/) {
     assert_true(saved.size == 0 && problem.text[0] != '\0');
 }
 
+void assert_blames_a_lambda(const tkw::loop &loop, const char *whose) {
+    uint64_t hash = 0;
+    tkw_problem problem{};
+    assert_int_equal(tkw::hash(loop, tkw::names(), &hash, &problem), TKW_UNNAMED);
+    assert_non_null(std::strstr(problem.text, "is a C++ lambda"));
+    assert_non_null(std::strstr(problem.text, whose));
+}
+
+/* Its address is the library's own, and would tell the reader nothing. */
+void an_allocated_lambda_is_refused_as_one(void ** /*state*/) {
+    const auto large = [one = uint64_t{1}, other = uint64_t{2}] { assert_true(one < other); };
+    for (const char *whose : {"loop's timer", "on tick", "on_end", "tickable", "call", "lens"}) {
+        const auto is = [whose](const char *kind) { return std::strcmp(whose, kind) == 0; };
+        tkw::loop loop(small_loop());
+        const tkw::wheel_ref steps = loop.wheel_of(TKW_STEPS);
+        tkw::actions a(steps);
+        if (is("loop's timer")) {
+            loop.after(1, large).detach();
+        } else if (is("on tick")) {
+            steps.after(1, large).detach();
+        } else if (is("on_end")) {
+            loop.open_object(large).detach();
+        } else if (is("tickable")) {
+            loop.add_tickable(large).detach();
+        } else if (is("call")) {
+            a.start(large).detach();
+        } else {
+            assert_ok(loop.hold_pause({}, large));
+        }
+        assert_blames_a_lambda(loop, whose);
+    }
+}
+
 void a_scope_moves_to_another_wheel(void ** /*state*/) {
     const tkw::names names = all_names();
     unit here;
@@ -221,6 +255,7 @@ int main() {
     const CMUnitTest tests[] = {
         counted_test(a_wheels_named_callbacks_are_saved_and_loaded),
         counted_test(a_lambda_and_a_failing_writer_are_refused),
+        counted_test(an_allocated_lambda_is_refused_as_one),
         counted_test(a_scope_moves_to_another_wheel),
         counted_test(named_callbacks_of_every_layer_are_saved_and_moved),
     };

@@ -77,6 +77,8 @@ static void a_save_inside_a_games_file_is_found_on_request(void **state) {
     (void)saved_append(&file, save.bytes, save.size);
     (void)saved_append(&file, "score", 5);
     assert_int_equal(SHOW(file, 0).status, INSPECT_TROUBLE);
+    inspection_assert_has(SHOW(file, 0).err, "give --embedded");
+    assert_null(strstr(SHOW(((saved){save.bytes, 100}), 0).err, "--embedded"));
     assert_int_equal(COMPARE(save, file, .is_embedded = true).status, INSPECT_SAME);
     inspection_assert_has(SHOW(((saved){file.bytes, 100}), .is_embedded = true).err, "cut short");
     saved_free(&file);

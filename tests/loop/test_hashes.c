@@ -83,7 +83,10 @@ static void a_nameless_callback_is_described(void **state) {
     tkw_loop *loop = tkw_loop_create(&config);
     assert_ok(tkw_loop_set(
         loop, &(tkw_loop_spec){.fn = ignore_call, .clock = TKW_STEPS, .delay = 4321}, NULL));
-    expect_unnamed(loop, "4321");
+    expect_unnamed(loop, "step 4321");
+    loop = tkw_loop_create(&config);
+    assert_ok(tkw_loop_set(loop, &(tkw_loop_spec){.fn = ignore_call, .delay = 1.5}, NULL));
+    expect_unnamed(loop, "due at 1500 ms of game time");
     loop = tkw_loop_create(&config);
     (void)tkw_object_open(loop, &(tkw_object_spec){.on_end = ignore_call});
     expect_unnamed(loop, "on_end");

@@ -271,6 +271,13 @@ static void a_load_that_does_not_fit_says_what_it_needs_and_changes_nothing(void
     expect_refusal(exported, sample_config(), TKW_BAD_DATA, "export");
     tkw_problem problem;
     assert_int_equal(tkw_loop_load(game.loop, NULL, file.bytes, file.size, &problem), TKW_UNNAMED);
+    tkw_loop *const storeless = tkw_loop_create(&(tkw_loop_config){.max_timers = 64});
+    assert_int_equal(
+        tkw_object_import(storeless, game.names, exported.bytes, exported.size, NULL, &problem),
+        TKW_RANGE);
+    assert_string_equal(problem.text, "The data needs an action store that the wheel of steps "
+                                      "lacks: number 1 of those with the id 0.");
+    assert_ok(tkw_loop_destroy(storeless));
     free(file.bytes);
     free(exported.bytes);
     sample_close(&game);
@@ -301,6 +308,9 @@ static void state_calls_are_refused_in_a_frame_in_a_batch_and_on_a_loops_wheel(v
     assert_ok(tkw_loop_set(game.loop, &(tkw_loop_spec){.fn = assert_busy, .arg = snapshot}, NULL));
     assert_ok(tkw_loop_begin(game.loop, 0));
     assert_busy(snapshot, &as_call);
+    tkw_problem problem;
+    assert_int_equal(tkw_loop_load(game.loop, NULL, "", 0, &problem), TKW_BUSY);
+    assert_string_equal(problem.text, "A frame is open.");
     assert_ok(tkw_loop_end(game.loop));
     tkw_loop *const batch = tkw_loop_batch_begin(game.loop, 0);
     assert_busy(snapshot, &as_call);

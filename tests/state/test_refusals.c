@@ -115,7 +115,7 @@ static void an_open_tick_a_budgets_stop_and_a_batch_are_busy(void **state) {
     assert_refused(&k, TKW_BUSY, "tick is open");
     assert_ok(tkw_tick_end(r->wheel));
     assert_int_equal(tkw_tick_some(r->wheel, 1), TKW_MORE);
-    assert_refused(&k, TKW_BUSY, "tick is open");
+    assert_refused(&k, TKW_BUSY, "tick is open, where a budget stopped it");
     assert_ok(tkw_tick_some(r->wheel, 1));
     tkw_wheel *const batch = tkw_batch_begin(r->wheel, 0);
     assert_refused(&k, TKW_BUSY, "batch is open");

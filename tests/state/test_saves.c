@@ -214,7 +214,7 @@ static void a_save_that_is_cut_anywhere_or_runs_on_is_bad(void **state) {
     saved twice = saved_copy(data);
     (void)saved_append(&twice, data.bytes, data.size);
     refuse_copy(r, twice, "follow its end");
-    refuse_copy(r, (saved){twice.bytes, data.size + 1}, "follow its end");
+    refuse_copy(r, (saved){twice.bytes, data.size + 1}, "1 byte follows its end");
     saved_free(&twice);
     saved_free(&data);
 }
@@ -251,6 +251,24 @@ static void converted_line_ends_are_named(void **state) {
             }
         }
         refuse_copy(r, text, "line ends");
+        saved_free(&text);
+    }
+    saved_free(&data);
+}
+
+/* What the first byte becomes when a save is read as a string and written again. */
+static void a_converted_encoding_is_named(void **state) {
+    static const char *const starts[] = {"\xef\xbf\xbd", "\xc2\x89", "\xe2\x80\xb0", "?", "\x89"};
+    rig *r = *state;
+    saved data = scene_for_misfit(r);
+    for (size_t i = 0; i < 2 * COUNT_OF(starts) - 1; i++) {
+        saved text = {0};
+        if (i % 2 == 0) {
+            (void)saved_append(&text, "\xef\xbb\xbf", 3);
+        }
+        (void)saved_append(&text, starts[i / 2], strlen(starts[i / 2]));
+        (void)saved_append(&text, data.bytes + 1, data.size - 1);
+        refuse_copy(r, text, "encoding was converted");
         saved_free(&text);
     }
     saved_free(&data);
@@ -324,6 +342,7 @@ int main(void) {
         ON_OWNER(a_save_that_is_cut_anywhere_or_runs_on_is_bad),
         ON_OWNER(a_change_of_any_bit_is_found),
         ON_OWNER(converted_line_ends_are_named),
+        ON_OWNER(a_converted_encoding_is_named),
         ON_OWNER(another_kind_of_file_is_named),
         ON_OWNER(a_newer_version_content_section_or_field_is_named),
         ON_OWNER(a_forgery_with_a_good_checksum_is_malformed),

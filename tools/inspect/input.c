@@ -32,6 +32,12 @@ bool inspect_input_open(tkwi_job *job, inspect_input *input, bool is_embedded) {
     if (is_embedded) {
         return open_embedded(job, input);
     }
+    if (tkwi_is_another_kind_of_file(input->bytes, input->size)) {
+        tkwi_fail(job, TKW_BAD_DATA,
+                  "The data is not a tickwheel save, but another kind of file. "
+                  "If a save is inside it, give --embedded.");
+        return false;
+    }
     appendix_parts parts;
     const char *const fault = appendix_split(input->bytes, input->size, &parts);
     if (fault != NULL) {
