@@ -79,7 +79,7 @@ TKW_API tkw_wheel *tkw_realtime_wheel(const tkw_realtime *realtime);
 TKW_API tkw_ticks tkw_realtime_ticks(const tkw_realtime *realtime, double seconds);
 
 /* The real present as a tick, rounded up; tkw_now lags while the owner sleeps or catches up.
- * Any thread. O(1). 0 for a null `realtime`. */
+ * Any thread, but not during a restore or a load. O(1). 0 for a null `realtime`. */
 TKW_API tkw_ticks tkw_realtime_now(const tkw_realtime *realtime);
 
 /* Puts the clock forward, as if this much more time had passed. A load or a restore (state.h) sets

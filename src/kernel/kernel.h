@@ -112,6 +112,7 @@ struct tkwi_kernel {
     uint32_t groups;
     bool dying;
     bool hooked_or_dying;
+    bool sync_wakes; /* for an event loop, which begins a new sleep only once it is woken */
     uint32_t max_passes;
     uint32_t scope_cells;
     uint32_t most_credits;

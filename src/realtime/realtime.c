@@ -98,6 +98,7 @@ static tkw_status run_until(tkw_realtime *realtime, uint64_t moment, uint64_t ca
     const tkwi_timebase *const base = &realtime->base;
     const tkw_ticks last = base->first_tick + (moment - tkwi_timebase_epoch(base)) / base->tick_ns;
     if (kernel->schedule.now >= last && !tkwi_is_stopped(kernel)) {
+        tkwi_sleeper_end(&kernel->sleeper); /* or the sync would wake us */
         return tkw_sync(realtime->wheel);
     }
     tkw_status status;
@@ -162,6 +163,7 @@ tkw_realtime *tkw_realtime_create(const tkw_realtime_config *config) {
     }
     realtime->block = block;
     realtime->wheel->kernel->block = tkwi_block_source(block);
+    realtime->wheel->kernel->sync_wakes = true;
     realtime->alarm = alarm;
     const uint64_t tick_ns =
         chosen.tick_length == 0 ? NS_PER_MS : (uint64_t)round_up(chosen.tick_length * 1e9);

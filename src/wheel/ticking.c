@@ -86,6 +86,9 @@ tkw_status tkw_sync(tkw_wheel *wheel) {
     if (tkwi_is_stopped(wheel->kernel)) {
         return TKW_BUSY;
     }
+    if (wheel->kernel->sync_wakes) {
+        tkwi_wake_for(wheel->kernel, 0);
+    }
     tkwi_sync(wheel->kernel);
     return TKW_OK;
 }

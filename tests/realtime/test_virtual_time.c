@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
+#include <tickwheel/action.h>
 
 #include "realtime/fake_world.h"
 
@@ -116,6 +117,33 @@ static void a_later_timer_wakes_nobody(void **state) {
     assert_ok(tkw_realtime_dispatch(world.realtime));
     harness_elsewhere(set_in_10, NULL);
     assert_int_equal(world.alarm_ns, EPOCH + 5 * MS);
+}
+
+/* The loop dispatches whenever the descriptor is readable, and at no other time. */
+static void assert_an_event_loop_gets_the_next_timer(void) {
+    const int before = world.calls;
+    if (readable()) {
+        assert_ok(tkw_realtime_dispatch(world.realtime));
+    }
+    harness_elsewhere(set_in_10, NULL);
+    world.clock_ns += 10 * MS;
+    assert_true(readable());
+    assert_ok(tkw_realtime_dispatch(world.realtime));
+    assert_int_equal(world.calls, before + 1);
+    assert_false(readable());
+}
+
+static void a_sync_between_dispatches_loses_no_wake_up(void **state) {
+    (void)state;
+    assert_ok(tkw_sync(world.wheel));
+    assert_an_event_loop_gets_the_next_timer();
+    assert_ok(tkw_actions_destroy(
+        tkw_actions_create(world.wheel, &(tkw_actions_config){.max_actions = 1})));
+    assert_an_event_loop_gets_the_next_timer();
+    world.alarm_sets = 0;
+    assert_ok(tkw_realtime_dispatch(world.realtime)); /* which only syncs */
+    assert_int_equal(world.alarm_sets, 1);
+    assert_false(readable());
 }
 
 static int timeout_ms(void) {
@@ -260,6 +288,7 @@ int main(void) {
         IN_WORLD(a_delay_counts_from_the_real_present),
         IN_WORLD(a_burst_costs_one_system_call_and_none_while_awake),
         IN_WORLD(a_later_timer_wakes_nobody),
+        IN_WORLD(a_sync_between_dispatches_loses_no_wake_up),
         IN_WORLD(a_wait_in_whole_milliseconds_rounds_up),
         IN_WORLD(a_wait_times_out),
         IN_WORLD(any_tick_length_and_start_work),
