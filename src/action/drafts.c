@@ -142,6 +142,15 @@ static listed_tree *sort_by_digest(tkwi_job *job, const listed_tree *trees, uint
     return sorted;
 }
 
+/* Another thread has started it since the walk began, so the walk has no timer for it. The start is
+ * then left out, and the tree is written as the draft that it was. It needs no pin: only the owner
+ * changes a started tree. */
+static bool start_is_queued(const tkw_actions *actions, uint32_t role) {
+    const action_run *const run = run_of_role(actions, role);
+    return run != NULL && tkwi_phase_of(tkwi_table_state(&actions->kernel->claims.tables.timers,
+                                                         run_timer(run))) == TKWI_QUEUED;
+}
+
 /* All are pinned before any is let go, or one could be found again as a part of another. Nobody's
  * `to_id` runs meanwhile, since another thread may be waiting. */
 static listed_tree *copy_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *count) {
@@ -150,7 +159,8 @@ static listed_tree *copy_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *c
     *count = 0;
     for (uint32_t index = 1, last = tkwi_table_touched(steps); index <= last; index++) {
         const uint64_t word = tkwi_word_load(tkwi_table_word(steps, index));
-        if (tkwi_table_low_bits(steps, word) != ROLE_DRAFT) {
+        const uint32_t role = tkwi_table_low_bits(steps, word);
+        if (role != ROLE_DRAFT && !start_is_queued(actions, role)) {
             continue;
         }
         listed_tree *const longer = tkwi_job_extend(job, trees, *count, sizeof *trees);
@@ -158,8 +168,8 @@ static listed_tree *copy_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *c
             break;
         }
         trees = longer;
-        if (tkwi_table_change(steps, tkwi_table_with(steps, word, index), ROLE_DRAFT,
-                              ROLE_PINNED)) {
+        if (role != ROLE_DRAFT || tkwi_table_change(steps, tkwi_table_with(steps, word, index),
+                                                    ROLE_DRAFT, ROLE_PINNED)) {
             trees[(*count)++].root = index;
         }
     }

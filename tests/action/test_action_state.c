@@ -346,6 +346,49 @@ static void a_worker_may_build_and_start_while_the_owner_saves(void **state) {
     assert_int_equal(worker.faults, 0);
 }
 
+static tkw_ticks idle(void *arg, const tkw_call *call) {
+    (void)arg;
+    (void)call;
+    return TKW_STOP;
+}
+
+static void *start_draft(void *arg) {
+    action_stage *stage = arg;
+    harness_require(tkw_action_start(stage->actions, stage->world.draft, NULL) == TKW_OK, "start");
+    stage->world.draft = (tkw_action){0};
+    return NULL;
+}
+
+/* A walk asks for this id after it has listed the timers, and before it comes to the store. */
+static bool start_draft_then_to_id(void *stage, void *arg, uint64_t *id) {
+    if (((action_stage *)stage)->world.draft.id != 0) {
+        harness_elsewhere(start_draft, stage);
+    }
+    return stage_to_id(stage, arg, id);
+}
+
+static void a_tree_that_a_worker_starts_during_a_save_is_saved_unstarted(void **state) {
+    two_stages *both = *state;
+    action_stage *stage = both->one;
+    const tkw_name_spec spec = {
+        .name = "idle", .fn = idle, .to_id = start_draft_then_to_id, .from_id = any_from_id};
+    assert_ok(tkw_names_add(stage->names, &spec));
+    assert_ok(tkw_names_add(both->other->names, &spec));
+    (void)tkw_after(stage->wheel, 5, idle, stage);
+    for (uint32_t which = 0; which < 10; which++) {
+        const tkw_action tree = which < 9
+                                    ? variant(stage, which)
+                                    : tkw_action_forever(stage->actions, stage_routine(stage, 1));
+        const uint64_t unstarted = stage_hash(stage);
+        stage->world.draft = tree;
+        assert_ok(load_into(both, both->other->wheel, both->other->names));
+        assert_int_not_equal(stage_hash(stage), unstarted);
+        assert_int_equal(stage_hash(both->other), unstarted);
+        assert_ok(tkw_action_start(both->other->actions, tree, NULL));
+        assert_int_equal(stage_hash(both->other), stage_hash(stage));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STATE_TEST(a_play_that_is_saved_and_loaded_on_every_tick_is_the_same),
@@ -360,6 +403,7 @@ int main(void) {
         STATE_TEST(a_wait_that_a_move_cuts_ends_as_gone_on_either_side),
         STATE_TEST(a_finish_that_waits_moves_with_its_action),
         STATE_TEST(a_worker_may_build_and_start_while_the_owner_saves),
+        STATE_TEST(a_tree_that_a_worker_starts_during_a_save_is_saved_unstarted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
