@@ -101,16 +101,6 @@ static bool end_now(tkw_lens_set *set, uint64_t key, tkw_lens_change cause) {
     return claimed;
 }
 
-/* If its acquire is still to be reported, the row waits for that, though nobody is told. */
-void tkwi_lens_drop(tkw_lens_set *set, uint32_t index, bool has_claimed) {
-    tkwi_lens_at(set, index)->timer = 0;
-    if (has_claimed) {
-        tell_end(set, index);
-    }
-    release_row(set, index);
-    tkwi_lens_set_release(set);
-}
-
 /* ---- Reports of other threads' plain calls ---- */
 
 static void queue_report(tkw_lens_set *set, uint32_t index, bool is_end) {
@@ -119,6 +109,30 @@ static void queue_report(tkw_lens_set *set, uint32_t index, bool is_end) {
         tkwi_notice_queue(set->kernel, &set->layer, &set->notice);
     }
     set->notice_rounds += set->notice.place >= set->kernel->notices_before ? 1 : 0;
+}
+
+static bool end_was_listed(const tkwi_lens *lens) {
+    return lens->next_report[1] != 0;
+}
+
+/* For an ended lens that is losing its timer. If another thread's finish has yet to arrive, a save
+ * would show the lens as held, with nothing to end it. So the end is reported now, and the row and
+ * the set are kept for the late post. Relaxed: the timer still holds the set. */
+static void report_late_finish(tkw_lens_set *set, uint32_t index) {
+    tkwi_lens *const lens = tkwi_lens_at(set, index);
+    if (!lens->end_is_due && !end_was_listed(lens)) {
+        lens->users++;
+        (void)atomic_fetch_add_explicit(&set->references, 1, memory_order_relaxed);
+        queue_report(set, index, true);
+    }
+}
+
+/* If its acquire is still to be reported, the row waits for that, though nobody is told. */
+void tkwi_lens_drop(tkw_lens_set *set, uint32_t index, bool has_claimed) {
+    tkwi_lens_at(set, index)->timer = 0;
+    (has_claimed ? tell_end : report_late_finish)(set, index);
+    release_row(set, index);
+    tkwi_lens_set_release(set);
 }
 
 static void apply_posts(const tkw_lens_set *set) {
@@ -195,6 +209,7 @@ tkw_ticks tkwi_lens_on_timer(void *arg, const tkw_call *call) {
                         : call->ended == TKW_END_SCOPE_CLOSED ? TKW_LENS_SCOPE_CLOSED
                                                               : TKW_LENS_DESTROYED);
     if (call->ended != TKW_END_NONE) {
+        report_late_finish(set, index);
         release_row(set, index);
         tkwi_lens_set_release(set);
     }
@@ -209,7 +224,11 @@ static uint32_t lens_holding(const tkw_lens_set *set, const tkwi_post *post) {
 static void apply(tkwi_layer *layer, tkwi_post *post) {
     tkw_lens_set *const set = (tkw_lens_set *)layer;
     const uint32_t index = lens_holding(set, post);
-    if (index != 0 && post == &tkwi_lens_at(set, index)->finish) {
+    const bool is_finish = index != 0 && post == &tkwi_lens_at(set, index)->finish;
+    if (is_finish && end_was_listed(tkwi_lens_at(set, index))) { /* by report_late_finish */
+        release_row(set, index);
+        tkwi_lens_set_release(set);
+    } else if (is_finish) {
         queue_report(set, index, true);
     } else if (index != 0 && !tkwi_lens_at(set, index)->is_batched) {
         /* It is counted already, so a visit must meet it, even before its report. */

@@ -42,7 +42,7 @@ typedef struct {
     void *arg;
     tkwi_link link;
     tkwi_list callbacks;
-    uint32_t next_report[2]; /* after that of its acquire, and after that of its end */
+    uint32_t next_report[2]; /* after its acquire's, and after its end's; 0 until that is listed */
     uint32_t users; /* of the row: the lens, its timer, its batch, and callbacks in progress */
     bool is_batched;
     bool acquire_is_told;

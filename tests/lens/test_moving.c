@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "lens/set.h"
 #include "lens/theatre.h"
 
 static tkw_arrivals *send_scope(lens_theatre *from, tkw_scope scope, lens_theatre *to) {
@@ -169,6 +170,47 @@ static void another_threads_call_is_wholly_in_a_save_or_wholly_out(void **state)
     theatre_destroy(worker.theatre);
 }
 
+/* Another thread's finish has two steps, and the thread may stall between them. */
+static tkwi_post *begin_to_finish(tkw_lens_set *set, tkw_lens lens) {
+    const uint64_t key = tkwi_table_key(&set->lenses, lens.id);
+    assert_true(tkwi_lens_claim(set, key, TKW_LENS_FINISHED));
+    return &tkwi_lens_at(set, tkwi_table_low_bits(&set->lenses, key))->finish;
+}
+
+static void a_lens_that_lost_its_timer_amid_a_finish_is_not_saved_as_held(void **state) {
+    (void)state;
+    for (int is_dropped = 0; is_dropped < 2; is_dropped++) {
+        lens_theatre *theatre = NEW_THEATRE();
+        lens_theatre *copy = NEW_THEATRE();
+        tkw_wheel *const wheel = theatre->wheel;
+        const tkw_scope unit = tkw_scope_open(wheel, NULL);
+        tkwi_post *const post =
+            begin_to_finish(theatre->set, HOLD(theatre, "A", .ticks = 3, .scope = unit));
+        assert_ok(is_dropped ? tkw_scope_drop(wheel, unit) : tkw_advance(wheel, 3));
+        assert_no_fault(trip_copy(wheel, copy->wheel, theatre->names, &(tkw_problem){0}));
+        assert_string_equal(theatre_log_at(copy, 9), is_dropped ? "-A@0" : "");
+        assert_int_equal(tkw_lens_count(copy->set), 0);
+        tkwi_send_post(wheel, post);
+        assert_string_equal(theatre_log_at(theatre, 9), is_dropped ? "+A@0 -A@0" : "+A@0 -A@3");
+        theatre_destroy(copy);
+        theatre_destroy(theatre);
+    }
+}
+
+static void a_destroyed_set_outlasts_a_finish_that_has_stalled(void **state) {
+    (void)state;
+    tkw_wheel *const wheel = tkw_create(&(tkw_config){.max_timers = 8});
+    tkw_lens_set *const set = tkw_lens_set_create(wheel, &(tkw_lens_set_config){.max_lenses = 1});
+    tkw_lens lens;
+    assert_ok(tkw_lens_acquire(set, &(tkw_lens_spec){.ticks = 1}, &lens));
+    tkwi_post *const post = begin_to_finish(set, lens);
+    assert_ok(tkw_tick(wheel));
+    assert_ok(tkw_lens_set_destroy(set));
+    assert_int_equal(atomic_load(&set->references), 1);
+    tkwi_send_post(wheel, post);
+    assert_ok(tkw_destroy(wheel));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_units_lenses_move_with_their_ticks_payloads_and_callbacks),
@@ -176,6 +218,8 @@ int main(void) {
         cmocka_unit_test(an_unreported_end_stays_behind_and_an_unreported_acquire_travels),
         cmocka_unit_test(an_import_that_finds_no_room_adds_nothing),
         cmocka_unit_test(another_threads_call_is_wholly_in_a_save_or_wholly_out),
+        cmocka_unit_test(a_lens_that_lost_its_timer_amid_a_finish_is_not_saved_as_held),
+        cmocka_unit_test(a_destroyed_set_outlasts_a_finish_that_has_stalled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
