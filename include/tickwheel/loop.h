@@ -510,7 +510,7 @@ TKW_API tkw_scope tkw_object_scope(const tkw_loop *loop, tkw_object object, tkw_
  * These are the calls of state.h for a whole loop: its clocks, timers, objects and tickables, and
  * its wheels with their action stores and lens sets. They follow the rules there, and fail as their
  * namesakes do. They answer TKW_BUSY in an open frame, and while a batch is open or waits:
- * tkw_loop_sync applies those. docs/state.md has the rest. */
+ * tkw_loop_sync applies those. docs/frame-loop.md has the rest. */
 
 /* tkw_names_add for a timer's callback or an on_end, and for one of a tickable's. The spec's own
  * `fn` is null. `to_id` and `from_id` get the config's `user`. */
