@@ -24,7 +24,7 @@ typedef struct {
     tkwi_kernel *kernel;
     uint32_t count;
     tkwi_command commands[MOST_STAGED];
-} stage;
+} command_stage;
 
 static TKWI_OUT_OF_LINE void drop_set(tkwi_kernel *kernel, uint32_t index, uint64_t place) {
     tkwi_record *const record = tkwi_timer_at(kernel, index);
@@ -109,7 +109,7 @@ TKWI_INLINE void prefetch_members(const tkwi_kernel *kernel, const tkwi_command 
 }
 
 /* Applies all but the last `kept` commands, which then have been prefetched. */
-static void apply_staged(stage *staged, uint32_t kept) {
+static void apply_staged(command_stage *staged, uint32_t kept) {
     tkwi_kernel *const kernel = staged->kernel;
     const tkwi_command *const commands = staged->commands;
     const uint32_t count = staged->count;
@@ -167,7 +167,7 @@ static void prefetch_array(const tkwi_kernel *kernel, const tkwi_node *node) {
 }
 
 /* Copies a list's calls, and frees what carried them. */
-static void stage_calls(stage *staged, tkwi_node *oldest) {
+static void stage_calls(command_stage *staged, tkwi_node *oldest) {
     tkwi_kernel *const kernel = staged->kernel;
     for (tkwi_node *next = oldest; next != NULL;) {
         tkwi_node *const node = next;
@@ -202,7 +202,7 @@ static void stage_calls(stage *staged, tkwi_node *oldest) {
     }
 }
 
-static void begin_stage(stage *staged, tkwi_kernel *kernel) {
+static void begin_stage(command_stage *staged, tkwi_kernel *kernel) {
     staged->kernel = kernel;
     staged->count = 0;
     tkwi_gauge_set(&kernel->shown.commands,
@@ -210,7 +210,7 @@ static void begin_stage(stage *staged, tkwi_kernel *kernel) {
 }
 
 void tkwi_apply_list(tkwi_kernel *kernel, tkwi_node *oldest) {
-    stage staged;
+    command_stage staged;
     begin_stage(&staged, kernel);
     stage_calls(&staged, oldest);
     apply_staged(&staged, 0);
@@ -221,7 +221,7 @@ void tkwi_apply_plain_calls(tkwi_kernel *kernel) {
 }
 
 static void apply_batches(tkwi_kernel *kernel, tkwi_node *submitted) {
-    stage staged;
+    command_stage staged;
     begin_stage(&staged, kernel);
     tkwi_node *const first = tkwi_sort_batches(submitted);
     for (tkwi_node *next = first; next != NULL;) {

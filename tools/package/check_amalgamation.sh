@@ -7,7 +7,7 @@ rm -rf "$2"
 cp -r "$1" "$2"
 cd "$2"
 
-cc -c tickwheel.c -Wall -Wextra -Wpedantic -Wconversion -Werror
+cc -c tickwheel.c -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror
 clang -std=c11 -fsyntax-only tickwheel.c -DTKW_URCU=1 -DTKW_DEBUG -Wall -Wextra -Wpedantic -Werror
 cc -I. "$consumer/game.c" tickwheel.o -lm -o game
 ./game | diff -u "$consumer/game.expected" -
