@@ -12,7 +12,8 @@ static uint32_t load_4(const unsigned char *bytes) {
 }
 
 bool tkwi_text_is(tkwi_text text, const char *string) {
-    return text.size == strlen(string) && memcmp(text.bytes, string, text.size) == 0;
+    return text.size == strlen(string) &&
+           (text.size == 0 || memcmp(text.bytes, string, text.size) == 0);
 }
 
 /* ---- The envelope ---- */
@@ -168,7 +169,7 @@ void tkwi_section_fields(const tkwi_file_section *section, tkwi_file_field *fiel
 }
 
 static bool has_bytes_in_bounds(const tkwi_file_section *section) {
-    tkwi_file_field fields[TKWI_MOST_FIELDS];
+    tkwi_file_field fields[TKWI_MOST_FIELDS] = {0};
     tkwi_section_fields(section, fields);
     uint64_t end = 0;
     for (uint32_t field = 0; field < section->field_count; field++) {
@@ -217,7 +218,7 @@ tkwi_column tkwi_no_column(void) {
 }
 
 static tkwi_file_field find_field(const tkwi_file_section *section, const char *name) {
-    tkwi_file_field fields[TKWI_MOST_FIELDS];
+    tkwi_file_field fields[TKWI_MOST_FIELDS] = {0};
     if (section != NULL) {
         tkwi_section_fields(section, fields);
     }
@@ -257,7 +258,8 @@ static bool list_parts(tkwi_job *job, tkwi_file *file) {
     /* A part with no section is rare, so this bounds the memory by the file's size. */
     if (parts == NULL || file->sections[file->section_count - 1].part > parts->rows ||
         parts->rows > file->section_count + TKWI_MOST_FIELDS) {
-        return tkwi_malformed(job, "its parts do not match its sections");
+        (void)tkwi_malformed(job, "its parts do not match its sections");
+        return false;
     }
     file->last_part = parts->rows;
     if ((file->parts = tkwi_job_take(job, (uint64_t)parts->rows + 1, sizeof own)) == NULL) {
