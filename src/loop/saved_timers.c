@@ -162,6 +162,11 @@ static double shortest_period(const tkwi_loop_plan *plan, tkw_loop_clock clock, 
                : tkwi_product(tkwi_product(TKWI_MIN_PERIOD_SECONDS, unit), 0.999);
 }
 
+/* What a change of rate or period, so long after the origin, would leave as `first`. */
+static double left_after(double offset, int64_t age, tkwi_pace pace) {
+    return tkwi_sum(offset, -tkwi_product(age > 0 ? (double)age : 0, tkwi_loop_rate(pace)));
+}
+
 /* No offset may overflow, and no repeat may be so fine that its calls cannot be told apart. */
 static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace pace) {
     const tkwi_input *const input = &plan->timers;
@@ -185,9 +190,9 @@ static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace 
     /* By the shortest period and not its own, since that may be changed. */
     const double reach =
         shortest != 0 ? tkwi_product(shortest, (double)MOST_PERIODS) : (double)UINT64_MAX;
-    const double passed = tkwi_product(age > 0 ? (double)age : 0, tkwi_loop_rate(pace));
-    const double left = tkwi_sum(offset, -passed);
-    return first >= -reach && first <= reach && left >= -reach && left <= reach &&
+    const int64_t lead = (int64_t)tkwi_get(input, row, TIMES_LEAD);
+    return first >= -reach && first <= reach && left_after(offset, age, pace) <= reach &&
+           left_after(offset, age + lead, pace) >= -reach &&
            (period == 0 ? periods == 0
                         : period >= shortest && period <= reach && period <= (double)MOST_LEAD);
 }

@@ -152,6 +152,11 @@ static void a_loop_timer_is_within_reach_of_its_shortest_period(void **state) {
     expect(with_period(TKW_GAME_TIME, false, 1e9 * TKW_LOOP_MAX_DELAY), TKW_OK, "");
     expect(with_time(TKW_STEPS, false, "first", 0x1p52), TKW_BAD_DATA, "out of range");
     expect(with_period(TKW_STEPS, false, 0x1p52), TKW_BAD_DATA, "out of range");
+    forgery *const late = open_pinned(LOOP);
+    forged_section *const times = forgery_section(late, ANY_PART, "timer_times");
+    assert_int_equal(forgery_get(times, 1, "clock"), TKW_STEPS);
+    put(times, 1, "lead", TKWI_FIELD_NUMBER, UINT64_C(1) << 52);
+    expect(late, TKW_BAD_DATA, "out of range");
 }
 
 static void a_loop_timer_repeats_no_faster_than_a_set_allows(void **state) {
