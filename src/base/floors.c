@@ -91,8 +91,8 @@ typedef struct {
     uint32_t first;
 } free_list;
 
-/* A retired row that was brought back has a spare too. So that no more than the capacity are ever
- * in use, some free rows then stay off the list. */
+/* A restore may revive a retired row whose spare is already in service. That would exceed the
+ * capacity, so as many free rows then stay off the list. */
 TKWI_INLINE free_list begin_list(const table_rows *rows, tkwi_pool *pool, const unsigned char *from,
                                  uint32_t last) {
     free_list list = {.pool = pool, .most_listed = rows->table->capacity};
@@ -164,8 +164,8 @@ TKWI_INLINE uint64_t note_floor(const table_rows *rows, size_t index, uint64_t w
     return age;
 }
 
-/* Few rows change in a rollback, and a word that stays needs no floor. Gives how many of the copy's
- * rows from `first` to before `end` are free, and those. */
+/* For the rows from `first` to before `end`. It notes floors only where a row changes, which few do
+ * in a rollback. It lists in `free_rows` those that are free in the copy, and gives how many. */
 TKWI_INLINE size_t note_changes(const table_rows *rows, const tkwi_table_copy *copy, size_t first,
                                 size_t end, uint32_t *free_rows) {
     const unsigned char *const from = copy->rows;

@@ -9,7 +9,7 @@
 #include "loop/tickables.h"
 #include "state/copier.h"
 
-/* A walk that another thread's call has spoilt is made again, this often. */
+/* How often a walk is tried, if other threads' calls keep leaving it half of an object. */
 #define MOST_WALKS 32
 
 /* ---- Snapshots ---- */

@@ -98,7 +98,7 @@ static tkw_status run_until(tkw_realtime *realtime, uint64_t moment, uint64_t ca
     const tkwi_timebase *const base = &realtime->base;
     const tkw_ticks last = base->first_tick + (moment - tkwi_timebase_epoch(base)) / base->tick_ns;
     if (kernel->schedule.now >= last && !tkwi_is_stopped(kernel)) {
-        tkwi_sleeper_end(&kernel->sleeper); /* or the sync would wake us */
+        tkwi_sleeper_end(&kernel->sleeper); /* or the sync would set the alarm off */
         return tkw_sync(realtime->wheel);
     }
     tkw_status status;

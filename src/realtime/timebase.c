@@ -73,7 +73,7 @@ static void build_clock(tkwi_loading *loading) {
     }
 }
 
-/* It lies in the wheel's own block. */
+/* There is nothing to free: the timebase lies in the wheel's own block. */
 static void outlast_wheel(tkwi_layer *layer) {
     (void)layer;
 }

@@ -11,7 +11,7 @@ static void copy_span(tkwi_copier *copier, void *bytes, size_t size) {
     copier->used += size;
 }
 
-/* An array starts on a cache line, and is copied fastest to where one does. */
+/* The kernel's arrays start on cache lines, and memcpy is fastest if their copies do too. */
 static void align_copy(tkwi_copier *copier) {
     copier->used = (copier->used + TKWI_CACHE_LINE - 1) / TKWI_CACHE_LINE * TKWI_CACHE_LINE;
 }
@@ -35,7 +35,7 @@ void tkwi_copy_column(tkwi_copier *copier, void *column, size_t size, uint32_t l
     }
 }
 
-/* A timer that has not moved has its entry still. */
+/* Called only for the timers that a restore changes: the others' entries are still right. */
 static void write_entry(void *entries, uint32_t index, const void *row) {
     const tkwi_record *const record = row;
     if (tkwi_phase_of(tkwi_word_load(&record->word)) == TKWI_ARMED && tkwi_is_filed(record)) {
@@ -81,8 +81,8 @@ void tkwi_schedule_restart(tkwi_schedule *schedule, tkw_ticks now) {
     tkwi_schedule_skip_to(schedule, now);
 }
 
-/* The cursors of each run of words of `occupied`, from `first_word` on, that has a bit in `words`.
- */
+/* Bit n of `words` stands for the 64 slots of word `first_word + n` of `occupied`. This copies the
+ * cursors of the slots whose bit is set, a run of bits at a time. */
 static void copy_cursor_runs(tkwi_copier *copier, uint32_t *cursors, size_t count,
                              size_t first_word, uint64_t words) {
     while (words != 0) {
@@ -139,7 +139,8 @@ void tkwi_copy_schedule(tkwi_copier *copier, tkwi_schedule *schedule) {
                      slots->touched_chunks);
 }
 
-/* Extras that a timer needs are never zero, and row 0's always are. A measure assumes the worst. */
+/* A column of zeros need not be copied, since extras in use are never zero. Row 0 is always zero,
+ * so comparing each row with the next finds that out. A measure allows for the column. */
 static bool needs_extras(const tkwi_copier *copier, const tkwi_tables *tables, uint32_t last) {
     return copier->mode == TKWI_MEASURE ||
            (copier->mode == TKWI_TAKE &&
@@ -194,7 +195,7 @@ void tkwi_copy_kernel(tkwi_copier *copier, tkwi_kernel *kernel) {
     TKWI_COPY(copier, kernel->most_rate);
     if (tkwi_copier_rewinds(copier)) {
         kernel->first_open = kernel->schedule.now + 1;
-        /* Places go back, and no notice is being given. */
+        /* Places have gone back, so the old bound would make new notices look as if in progress. */
         kernel->notices_before = 0;
     }
 }

@@ -55,7 +55,7 @@ tkw_status tkwi_drop_into(const tkwi_subject *subject, tkwi_holds *ended) {
     if (status != TKW_OK) {
         return status;
     }
-    /* Against another thread's close, either that is told or this is silent. */
+    /* If another thread's close wins this race, its notices are given and the drop is refused. */
     tkwi_claims *const claims = &subject->kernels[0]->claims;
     if (!tkwi_scope_is_open(&claims->tables, subject->roots[0]) ||
         !tkwi_claim_close(claims, subject->roots[0])) {

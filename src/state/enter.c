@@ -40,8 +40,9 @@ static void check_idle(tkwi_job *job, const tkwi_kernel *kernel, bool is_a_loops
     }
 }
 
-/* A close that has not marked its scope yet may have made the catch-up drop a set. So that it is
- * wholly in, it is finished here. */
+/* Another thread may have closed a scope and not yet told the owner. The catch-up then ends a
+ * queued timer of that scope, so the rest of the close is applied here too, or a save would have
+ * half. */
 static void settle_kernel(tkwi_kernel *kernel, bool whole) {
     const tkwi_tables *const tables = &kernel->claims.tables;
     tkwi_catch_up_fully(kernel);

@@ -1,4 +1,4 @@
-/* What a layer's check and build call, but for rows. */
+/* The helpers of a layer's `check` and `build`. Those for table rows are in load_rows.c. */
 #include "state/loader.h"
 
 #include <inttypes.h>

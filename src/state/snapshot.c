@@ -98,7 +98,7 @@ tkw_status tkw_snapshot_take(tkw_snapshot *snapshot) {
     if (block == NULL) {
         return TKW_FULL;
     }
-    /* What the wheel has too keeps the wheel's hold. */
+    /* Lets go of the last take's arguments. Those that the wheel still has survive by its hold. */
     tkwi_holds ended = {.mode = TKWI_END_HOLDS};
     tkwi_holds_replay(&ended, snapshot->holds, snapshot->holds_size, false);
     if (grows) {

@@ -124,7 +124,8 @@ static void number_by_digest(tkwi_job *job, tkwi_kernel_view *view, const unname
     tkwi_job_give(job, items);
 }
 
-/* A close that is not finished is out, and so is an open that is not linked. */
+/* Other threads' calls that the owner has not applied are left out: a scope that is only marked as
+ * closed counts as open, and one that is not linked yet is not there. */
 static bool is_open_root(uint64_t word) {
     return (word & (TKWI_HAS_PARENT | TKWI_UNLINKED)) == 0 &&
            (tkwi_scope_state_of(word) == TKWI_SCOPE_OPEN ||
