@@ -66,12 +66,17 @@ static tkwi_input bind_section(const tkwi_loading *loading, const tkwi_schema *s
     for (uint32_t field = 0; field < section->field_count; field++) {
         bind_field(loading, schema, section->rows, &saved[field], columns);
     }
-    return loading->job->stopped ? (tkwi_input){0}
-                                 : (tkwi_input){section->rows, section->tail.bytes, columns};
+    if (loading->job->stopped) {
+        return (tkwi_input){0};
+    }
+    return (tkwi_input){section->rows, section->tail.bytes, columns};
 }
 
 tkwi_input tkwi_read_section(tkwi_loading *loading, const tkwi_schema *schema) {
-    return loading->part != 0 ? bind_section(loading, schema) : (tkwi_input){0};
+    if (loading->part == 0) {
+        return (tkwi_input){0};
+    }
+    return bind_section(loading, schema);
 }
 
 bool tkwi_check_all_read(tkwi_loader *loader, uint32_t part) {
