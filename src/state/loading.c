@@ -125,10 +125,11 @@ tkwi_callback tkwi_read_callback(tkwi_loading *loading, tkwi_name_kind kind,
     const uint64_t number = tkwi_get(input, row, name_field);
     const tkwi_name *const name =
         number != 0 ? tkwi_loaded_name(loading->loader, kind, number) : NULL;
-    return name == NULL
-               ? (tkwi_callback){0}
-               : (tkwi_callback){name->address, tkwi_arg_of(loading->job, name,
-                                                            tkwi_get(input, row, name_field + 1))};
+    if (name == NULL) {
+        return (tkwi_callback){0};
+    }
+    return (tkwi_callback){name->address,
+                           tkwi_arg_of(loading->job, name, tkwi_get(input, row, name_field + 1))};
 }
 
 /* ---- A layer's timers and notices ---- */
