@@ -10,9 +10,9 @@
 #include "kernel/order.h"
 
 enum {
-    TKWI_QUIET_RECORDS_AHEAD = 96,
-    TKWI_QUIET_ARGS_AHEAD = 64,
-    TKWI_QUIET_FORESIGHT = 32
+    TKWI_QUIET_RECORDS_AHEAD = 192,
+    TKWI_QUIET_ARGS_AHEAD = 160,
+    TKWI_QUIET_FORESIGHT = 112
 };
 
 /* Whether the call of an action's timer would be quiet. */
