@@ -103,7 +103,7 @@ TKWI_INLINE bool tkwi_buckets_try_add(tkwi_buckets *buckets, uint32_t bucket, ui
 
 /* Gives the new entry's position. It may move other entries, and updates their rows. */
 TKWI_INLINE uint32_t tkwi_buckets_add(tkwi_buckets *buckets, uint32_t bucket, uint32_t index) {
-    uint32_t position;
+    uint32_t position = 0;
     if (TKWI_UNLIKELY(!tkwi_buckets_try_add(buckets, bucket, index, &position))) {
         position = tkwi_buckets_extend(buckets, bucket);
         buckets->entries[position] = index;
