@@ -3,6 +3,8 @@
 #ifndef TICKWHEEL_ACTION_VALUE_H
 #define TICKWHEEL_ACTION_VALUE_H
 
+#include "platform/compiler.h"
+
 #include <stdalign.h>
 #include <tickwheel/action.h>
 
@@ -46,7 +48,7 @@ typedef struct {
  * so that a pass over many reads nothing in between. */
 typedef struct {
     union {
-        short_ease first;
+        alignas(32) short_ease first;
         struct {
             const tkw_actions *actions;
             uint32_t detail;
@@ -57,6 +59,8 @@ typedef struct {
     bool is_quiet;       /* those are all, and they are written on every tick */
     uint32_t run_offset; /* from here to its run, in the size of this */
 } ease_head;
+
+_Static_assert(TKWI_CACHE_LINE % sizeof(ease_head) == 0, "a run is a whole number of heads away");
 
 /* The second short ease, with which a run starts. */
 static inline short_ease *second_ease_of(ease_head *head) {

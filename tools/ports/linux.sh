@@ -11,7 +11,8 @@ linux_port() {
 
 # Debian's package for <asm/> under -m32 conflicts with its cross compilers.
 port_i386() {
-    linux_port tests/core "gcc -m32 -mfpmath=387 -Wno-psabi -idirafter /usr/include/x86_64-linux-gnu" '' \
+    linux_port 'tests/core tests/state tests/action_model tests/lens_model' \
+        "gcc -m32 -mfpmath=387 -Wno-psabi -idirafter /usr/include/x86_64-linux-gnu" '' \
         LIBRARY_CFLAGS=-O2
 }
 
