@@ -160,7 +160,8 @@ static void check_notice_rows(tkwi_loading *loading) {
             (void)tkwi_malformed(loading->job, "its notices are out of order");
         }
     }
-    view->notices = loading->job->stopped ? (tkwi_input){0} : notices;
+    const tkwi_input none = {0};
+    view->notices = loading->job->stopped ? none : notices;
 }
 
 /* ---- The whole ---- */

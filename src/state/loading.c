@@ -139,7 +139,7 @@ bool tkwi_claim_timer(tkwi_loading *loading, uint64_t number) {
     if (number - 1 >= view->timers.rows || view->claimed_timers == NULL ||
         view->claimed_timers[number] ||
         tkwi_get(&view->timers, (uint32_t)number, TKWI_TIMERS_LAYER) !=
-            loading->layer->type->state->setter) {
+            (uint64_t)loading->layer->type->state->setter) {
         return tkwi_malformed(loading->job, "a layer names a timer that is not its own");
     }
     view->claimed_timers[number] = true;

@@ -33,7 +33,8 @@ void tkwi_write_table(tkwi_saving *saving, const tkwi_table *table) {
     if (saving->tables == NULL) {
         saving->tables = tkwi_write_section(saving, &tkwi_tables_schema, 2);
     }
-    const tkwi_table_ages ages = saving->is_export ? (tkwi_table_ages){0} : tkwi_survey_ages(table);
+    const tkwi_table_ages none = {0};
+    const tkwi_table_ages ages = saving->is_export ? none : tkwi_survey_ages(table);
     uint64_t *const row = tkwi_add_row(saving->tables);
     row[TKWI_TABLES_SALT] = table->salt >> TKWI_MOST_INDEX_BITS;
     row[TKWI_TABLES_FLOOR] = ages.floor;
