@@ -15,7 +15,7 @@ static const sim_scenario *const scenarios[] = {
     &scenario_marks,         &scenario_sleep,      &scenario_reuse,        &scenario_joining,
     &scenario_batched_close, &scenario_table,      &scenario_last_command, &scenario_scope_call,
     &scenario_refresh,       &scenario_open_child, &scenario_pause_parent, &scenario_close_parent,
-    &scenario_parent_lookup, &scenario_parallel,   &scenario_quiet};
+    &scenario_parent_lookup, &scenario_parallel,   &scenario_quiet,        &scenario_counters};
 
 enum {
     SCENARIOS = sizeof scenarios / sizeof(const sim_scenario *),

@@ -26,5 +26,6 @@ extern const sim_scenario scenario_close_parent;
 extern const sim_scenario scenario_parent_lookup;
 extern const sim_scenario scenario_parallel;
 extern const sim_scenario scenario_quiet;
+extern const sim_scenario scenario_counters;
 
 #endif
