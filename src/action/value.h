@@ -48,7 +48,8 @@ typedef struct {
  * so that a pass over many reads nothing in between. */
 typedef struct {
     union {
-        alignas(32) short_ease first;
+        unsigned char room[24]; /* so that the head's size is the same with 32-bit pointers */
+        short_ease first;
         struct {
             const tkw_actions *actions;
             uint32_t detail;
