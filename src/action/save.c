@@ -250,7 +250,9 @@ static bool make_room_for(store_writer *writer, uint32_t size) {
 
 /* What is saved must load. */
 static void check_work(const store_writer *writer, const listed_tree *tree, bool is_finishing) {
-    memset(writer->work, 0, tree->size * sizeof *writer->work);
+    for (uint32_t at = 0; at < tree->size; at++) {
+        writer->work[at] = (tree_work){0};
+    }
     for (uint32_t at = tree->size; at-- > 0;) {
         const listed_step *const own = &tree->steps[at];
         if (!tkwi_action_close_work(&writer->work[at], (step_kind)own->step->kind, amount_of(own),

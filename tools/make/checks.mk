@@ -38,7 +38,7 @@ REPORT_COVERAGE = $(GCOVR) --root . $(COVERAGE_BUILD)/obj/src --print-summary
 coverage: | needs ## report the lines and branches that the tests cover (needs gcc and gcovr)
 	@command -v $(GCOVR) >/dev/null || { echo 'tickwheel: missing: gcovr' >&2; exit 1; }
 	@mkdir -p $(COVERAGE_BUILD) && find $(COVERAGE_BUILD) -name '*.gcda' -delete
-	@$(MAKE) test INSTALL_DEPS=0 BUILD=$(COVERAGE_BUILD) CC=gcc CXX=g++ CFLAGS='-Og -g' \
+	@$(MAKE) test INSTALL_DEPS=0 BUILD=$(COVERAGE_BUILD) CC=gcc CXX=g++ CFLAGS=-Og \
 	    LIBRARY_CFLAGS='--coverage -fprofile-update=atomic' LDFLAGS=--coverage
 	$(Q)$(REPORT_COVERAGE) --filter src/ --txt --html-details $(COVERAGE_BUILD)/index.html
 	@echo 'Line by line: $(COVERAGE_BUILD)/index.html'

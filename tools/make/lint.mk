@@ -22,12 +22,15 @@ check-format:
 
 tidy: $(TIDY_TARGETS)
 
+# Following every path through a test's assertions would take most of the time.
+SHALLOW_ANALYSIS := -Xclang -analyzer-config -Xclang mode=shallow,max-nodes=10000
+
 # A fragment adds flags with CFLAGS_path, or for a whole directory with TIDY_FLAGS_directory.
 $(TIDY_TARGETS): tidy/%:
 	$(call say,TIDY,$*)
 	$(Q)$(CLANG_TIDY) --quiet $* -- -std=$(if $(filter %.c,$*),c11,c++17) -fno-caret-diagnostics \
 	    $(WARNINGS) $(TKW_CPPFLAGS) -Itests -Itools -Ibench $(CFLAGS_$(basename $*)) \
-	    $(TIDY_FLAGS_$(*D))
+	    $(TIDY_FLAGS_$(*D)) $(if $(filter tests/% bench/%,$*),$(SHALLOW_ANALYSIS))
 
 cppcheck:
 ifneq ($(CPPCHECK_SOURCES),)

@@ -24,6 +24,9 @@ PINNED_TESTS :=
 
 $(BUILD)/obj/tests/%.o: PART_CFLAGS = -Itests -Itools $(call package_cflags,cmocka) $(URCU_CFLAGS)
 
+# Compiling the tests takes longer than running them. CFLAGS on the command line overrides this.
+$(BUILD)/obj/tests/%.o: private CFLAGS += -O1 -g1
+
 $(TEST_SUPPORT): $(call objects_of,$(TEST_SUPPORT_SOURCES))
 	$(archive)
 

@@ -93,6 +93,8 @@ for main in tools/*/main.c; do
     tools+=("$out/tickwheel-$(basename "${main%/*}")")
 done
 everywhere="$PINNED_TESTS tests/platform/test_configs tests/platform/test_real_time"
+# That one links a clock of its own, which cannot replace a part of one file.
+on_amalgamation=${everywhere/tests\/realtime\/test_restart/}
 
 # shellcheck source=/dev/null
 case $port in

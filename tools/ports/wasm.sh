@@ -22,7 +22,7 @@ port_wasm() {
 
     # emcc is slow to start, so this one takes the library as one file.
     out=$base/threads
-    cross_test "$everywhere tests/core/test_owner tests/core/test_batches" "${toolchain[@]}" \
+    cross_test "$on_amalgamation tests/core/test_owner tests/core/test_batches" "${toolchain[@]}" \
         LIBRARY_SOURCES="$amalgamation/tickwheel.c" "CFLAGS_$amalgamation/tickwheel=-O1" \
         THREADS=1 LDFLAGS="$settings -sPROXY_TO_PTHREAD -sINITIAL_MEMORY=1GB"
     # shellcheck disable=SC2046 # a list

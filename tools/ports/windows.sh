@@ -45,7 +45,7 @@ check_clang_cl() {
         -Wno-language-extension-token /FItools/ports/mingw_for_clang_cl.h -imsvc "/usr/$mingw/include")
     "${cl[@]}" -m32 /D_X86_ /arch:SSE2 /Zs "$amalgamation/tickwheel.c"
     "${cl[@]}" /O1 /GS- /Zl /c "$amalgamation/tickwheel.c" /Fo"$out/clang-cl.obj"
-    for test in $(tests_named "$everywhere tests/core/test_crowds"); do
+    for test in $(tests_named "$on_amalgamation tests/core/test_crowds"); do
         "$mingw-gcc-posix" -static -o "$out/clang-cl.exe" "$out/obj/$test.o" "$out/clang-cl.obj" \
             "$out/libtestsupport.a" "$out/libzone.a" -Wl,--defsym=__chkstk=___chkstk_ms
         echo "== $test, on clang-cl's library"
