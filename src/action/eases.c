@@ -1,6 +1,6 @@
 /* An ease is a property that calls none of the user's code. A walk lists those that are under way.
  * Until one of them ends or the run has other work, a call writes them and walks nowhere. */
-#include "action/store.h"
+#include "action/foresight.h"
 
 #include <string.h>
 
@@ -38,50 +38,14 @@ TKWI_INLINE bool has_quiet_call(const tkwi_record *timer) {
         return false;
     }
     tkwi_prefetch(head->first.value);
-    if (TKWI_UNLIKELY(head->short_count > 1)) {
-        tkwi_prefetch_to_read(second_ease_of(head));
-    }
     return true;
 }
 
-/* Runs whose next call is a walk. */
-typedef struct {
-    uint32_t count;
-    ease_head *heads[TKWI_MOST_CLAIMED];
-} coming_walks;
-
-TKWI_INLINE void foresee_walk(void *arg, const tkwi_record *timer) {
-    coming_walks *const walks = arg;
-    ease_head *const head = timer->arg;
-    if (timer->fn == tkwi_action_on_ease_timer && TKWI_UNLIKELY(head->calls == 0)) {
-        tkwi_prefetch(run_of_eases(head));
-        tkwi_prefetch(&run_of_eases(head)->now);
-        walks->heads[walks->count++] = head;
-    }
-}
-
-/* A second short ease lies where the run would note its likely steps. */
-static void prefetch_coming_walk(ease_head *head) {
-    const action_run *const run = run_of_eases(head);
-    if (head->short_count > 1) {
-        prefetch_detail(run->actions, run->first_ease);
-        prefetch_detail(run->actions, run->last_ease);
-    } else {
-        prefetch_walk(run);
-        prefetch_detail(run->actions, run->likely.next_detail);
-    }
-}
-
-/* An ease that ends needs its run, and then the steps that the run names. Both are out of the
- * cache, so they are fetched in turn during the quiet calls that come before. */
 static uint32_t write_quiet_eases(tkwi_kernel *kernel, const uint64_t *items, uint32_t count) {
-    coming_walks walks;
-    walks.count = 0;
+    coming_walks walks = {.records = tkwi_timer_at(kernel, 0)};
     const uint32_t made = tkwi_make_quiet_calls(kernel, items, count, has_quiet_call,
                                                 tkwi_write_short_eases, foresee_walk, &walks);
-    for (uint32_t i = 0; i < walks.count; i++) {
-        prefetch_coming_walk(walks.heads[i]);
-    }
+    prefetch_coming_walks(kernel, &walks);
     return made;
 }
 

@@ -254,12 +254,12 @@ TKWI_INLINE void prefetch_detail(const tkw_actions *actions, uint32_t index) {
 
 /* A run that has waited is out of the cache. Its lines are fetched together, not link by link. */
 TKWI_INLINE void prefetch_walk(const action_run *run) {
-    tkwi_prefetch_early(&run->now);
+    tkwi_prefetch(&run->now);
     const tkw_actions *const actions = run->actions;
-    tkwi_prefetch_early(step_at(actions, run->likely.steps[0]));
-    tkwi_prefetch_early(step_at(actions, run->likely.steps[1]));
-    tkwi_prefetch_early(step_at(actions, run->likely.steps[2]));
-    tkwi_prefetch_early(step_at(actions, run->likely.steps[3]));
+    tkwi_prefetch(step_at(actions, run->likely.steps[0]));
+    tkwi_prefetch(step_at(actions, run->likely.steps[1]));
+    tkwi_prefetch(step_at(actions, run->likely.steps[2]));
+    tkwi_prefetch(step_at(actions, run->likely.steps[3]));
     if (run->likely.detail != 0) {
         prefetch_detail(actions, run->likely.detail);
     }

@@ -21,6 +21,10 @@
 /* How many of a coming tick's records are prefetched: about half of a second-level cache. */
 #define TKWI_MOST_UPCOMING 4096
 
+/* How many links a layer can follow ahead of a call: one in each round of quiet calls. */
+#define TKWI_FORESIGHT_ROUNDS 4
+#define TKWI_FORESEEN_PER_ROUND 4
+
 /* For a kernel that does not tick. It keeps the records, claims, scopes, places and inbox, and the
  * layer above says when a timer is due. None of these runs the user's code, but for `tell_end`. */
 typedef struct {
@@ -203,8 +207,10 @@ struct tkwi_kernel {
     const uint64_t *items_end;
     void *scratch;      /* as large as `items`, and never in use across a callback */
     uint32_t *upcoming; /* a coming tick's timers, to prefetch */
-    uint32_t cancelled[TKWI_MOST_CANCELLED]; /* by the owner, and not yet reaped */
-    tkwi_block block;                        /* in a larger object, only where that came from */
+    uint32_t foreseen[TKWI_FORESIGHT_ROUNDS]
+                     [TKWI_FORESEEN_PER_ROUND]; /* timers or 0: a quiet layer's, to prefetch for */
+    uint32_t cancelled[TKWI_MOST_CANCELLED];    /* by the owner, and not yet reaped */
+    tkwi_block block;                           /* in a larger object, only where that came from */
 };
 
 /* Lays a kernel out, for the calling thread to own. NULL while the arena measures. */

@@ -10,9 +10,9 @@
 #include "kernel/order.h"
 
 enum {
-    TKWI_QUIET_RECORDS_AHEAD = 192,
-    TKWI_QUIET_ARGS_AHEAD = 160,
-    TKWI_QUIET_FORESIGHT = 112
+    TKWI_QUIET_RECORDS_AHEAD = 256,
+    TKWI_QUIET_ARGS_AHEAD = 224,
+    TKWI_QUIET_FORESIGHT = 176
 };
 
 /* Whether the call of an action's timer would be quiet. */
