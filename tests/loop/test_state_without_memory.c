@@ -5,6 +5,7 @@
 
 #include "loop/sample_game.h"
 #include "support/harness.h"
+#include "support/ledger.h"
 #include "support/testing.h"
 
 typedef enum {
@@ -16,31 +17,6 @@ typedef enum {
     IMPORT,
     STATE_CALLS
 } state_call;
-
-typedef struct {
-    uint64_t calls;
-    uint64_t refuses_at; /* that one call; 0: none */
-    uint64_t bytes;      /* in use */
-} ledger;
-
-static void *allocate(void *arg, size_t size, size_t alignment) {
-    ledger *const book = arg;
-    if (++book->calls == book->refuses_at) {
-        return NULL;
-    }
-    book->bytes += size;
-    unsigned char *const block = harness_calloc(1, size + 2 * alignment);
-    unsigned char *const bytes = block + 2 * alignment - (uintptr_t)block % alignment;
-    memcpy(bytes - sizeof block, &block, sizeof block);
-    return memset(bytes, 0xa5, size);
-}
-
-static void deallocate(void *arg, void *bytes, size_t size) {
-    ((ledger *)arg)->bytes -= size;
-    void *block;
-    memcpy(&block, (unsigned char *)bytes - sizeof block, sizeof block);
-    free(block);
-}
 
 typedef struct {
     sample_game game;
@@ -72,7 +48,7 @@ static tkw_status make_call(kit *k, state_call call) {
 
 static void refuse_each_allocation(state_call call) {
     ledger book = {0};
-    const tkw_memory memory = {.allocate = allocate, .deallocate = deallocate, .arg = &book};
+    const tkw_memory memory = ledger_memory(&book);
     tkw_loop_config config = sample_config();
     config.memory = &memory;
     kit k;

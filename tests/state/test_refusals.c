@@ -1,5 +1,6 @@
 /* What all the calls of state.h share: when they are refused, and how they use memory. */
 #include "state/core_scene.h"
+#include "support/ledger.h"
 #include "support/splits.h"
 
 #include <errno.h>
@@ -185,34 +186,8 @@ static void only_the_owner_may_call_and_a_parallel_call_has_none(void **state) {
 
 /* ---- Memory ---- */
 
-typedef struct {
-    uint64_t calls;
-    uint64_t refuses_at; /* that one call; 0: none */
-    uint64_t bytes;      /* in use */
-} ledger;
-
-static void *allocate(void *arg, size_t size, size_t alignment) {
-    ledger *const book = arg;
-    if (++book->calls == book->refuses_at) {
-        return NULL;
-    }
-    book->bytes += size;
-    unsigned char *const block = malloc(size + 2 * alignment);
-    harness_require(block != NULL, "memory");
-    unsigned char *const bytes = block + 2 * alignment - (uintptr_t)block % alignment;
-    memcpy(bytes - sizeof block, &block, sizeof block);
-    return memset(bytes, 0xa5, size);
-}
-
-static void deallocate(void *arg, void *bytes, size_t size) {
-    ((ledger *)arg)->bytes -= size;
-    void *block;
-    memcpy(&block, (unsigned char *)bytes - sizeof block, sizeof block);
-    free(block);
-}
-
 static core_scene_handles play_on(rig *r, ledger *book, uint32_t max_timers) {
-    const tkw_memory memory = {.allocate = allocate, .deallocate = deallocate, .arg = book};
+    const tkw_memory memory = ledger_memory(book);
     return core_scene_play(r, (tkw_config){.max_timers = max_timers, .memory = &memory});
 }
 
