@@ -9,7 +9,7 @@
 #include "loop/tickables.h"
 #include "state/copier.h"
 
-/* How often a walk is tried, if other threads' calls keep leaving it half of an object. */
+/* How often a walk that finds half of an object is tried, while nothing changes. */
 #define MOST_WALKS 32
 
 /* ---- Snapshots ---- */
@@ -229,9 +229,24 @@ typedef struct {
     void *arg;
 } walk_request;
 
+/* Until an intake frees an object's room, this only rises, to at most twice the capacity. */
+static uint64_t count_opens_and_closes(const tkwi_loop *loop) {
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
+    uint64_t count = 0;
+    for (uint32_t index = tkwi_table_touched(&tables->scopes); index != 0; index--) {
+        const tkwi_scope_state state =
+            tkwi_scope_state_of(tkwi_word_load(&tkwi_scope_at(tables, index)->word));
+        count += state == TKWI_SCOPE_FREE ? 0 : state == TKWI_SCOPE_OPEN ? 1 : 2;
+    }
+    return count;
+}
+
+/* A busy thread can spoil any number of walks in a row, so only those count as tries that saw no
+ * object open or close. */
 static tkw_status walk_loop(tkw_loop *front, const tkw_names *names, walk_request request,
                             tkw_problem *problem) {
-    for (int walks = 1;; walks++) {
+    uint64_t most_changes = 0;
+    for (int walks = 0;;) {
         tkwi_subject subject = {0};
         tkw_status status = find_subject(front, request.object, &subject, problem);
         if (status != TKW_OK) {
@@ -241,9 +256,15 @@ static tkw_status walk_loop(tkw_loop *front, const tkw_names *names, walk_reques
                  : request.object != NULL
                      ? tkwi_export(&subject, names, request.write, request.arg, problem)
                      : tkwi_save(&subject, names, request.write, request.arg, problem);
-        if (status != TKW_BUSY || !tkwi_loop_of(front)->walk_is_spoilt || walks == MOST_WALKS) {
+        const tkwi_loop *const loop = tkwi_loop_of(front);
+        if (status != TKW_BUSY || !loop->walk_is_spoilt) {
             return status;
         }
+        const uint64_t changes = count_opens_and_closes(loop);
+        if (changes <= most_changes && ++walks == MOST_WALKS) {
+            return status;
+        }
+        most_changes = tkwi_max(most_changes, changes);
     }
 }
 
