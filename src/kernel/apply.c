@@ -58,6 +58,10 @@ static TKWI_OUT_OF_LINE void apply_other(tkwi_kernel *kernel, const tkwi_command
         status = tkwi_end_timer(kernel, command->key, (tkw_end)command->ticks);
     } else {
         status = tkwi_change_timer(kernel, command);
+        /* Its canceller may have stopped before its mark, and a save must have one call or both. */
+        if (status == TKW_GONE) {
+            tkwi_reap(kernel, command->timer);
+        }
     }
     /* One that found no room has been counted as that. */
     if (status != TKW_OK && status != TKW_RUNNING && status != TKW_GONE && status != TKW_FULL) {
@@ -216,8 +220,34 @@ void tkwi_apply_list(tkwi_kernel *kernel, tkwi_node *oldest) {
     apply_staged(&staged, 0);
 }
 
+/* A link cannot wait, since a child must end before its parent. */
+static TKWI_OUT_OF_LINE void hold_back_all_but_links(tkwi_kernel *kernel, tkwi_node *oldest) {
+    const tkwi_table *const families = &kernel->claims.tables.families;
+    tkwi_backlog *const backlog = kernel->backlog;
+    for (tkwi_node *next = oldest; next != NULL;) {
+        tkwi_node *const node = next;
+        next = tkwi_node_next(node);
+        if (tkwi_lies_in(families, node)) {
+            tkwi_family_link(kernel, tkwi_index_in(families, node, sizeof(tkwi_family)));
+            continue;
+        }
+        tkwi_node_link(node, NULL);
+        if (backlog->newest != NULL) {
+            tkwi_node_link(backlog->newest, node);
+        } else {
+            backlog->oldest = node;
+        }
+        backlog->newest = node;
+    }
+}
+
 void tkwi_apply_plain_calls(tkwi_kernel *kernel) {
-    tkwi_apply_list(kernel, tkwi_queue_take_in_order(&kernel->plain_calls));
+    tkwi_node *const oldest = tkwi_queue_take_in_order(&kernel->plain_calls);
+    if (TKWI_LIKELY(kernel->backlog == NULL)) {
+        tkwi_apply_list(kernel, oldest);
+    } else {
+        hold_back_all_but_links(kernel, oldest);
+    }
 }
 
 static void apply_batches(tkwi_kernel *kernel, tkwi_node *submitted) {

@@ -103,6 +103,12 @@ typedef struct {
     _Atomic(uint64_t) key_collisions;
 } tkwi_shown_counters;
 
+/* Plain calls that have left the queue, and wait to be applied. */
+typedef struct {
+    tkwi_node *oldest;
+    tkwi_node *newest;
+} tkwi_backlog;
+
 typedef struct tkwi_parallel tkwi_parallel;
 
 struct tkwi_kernel {
@@ -210,7 +216,8 @@ struct tkwi_kernel {
     uint32_t foreseen[TKWI_FORESIGHT_ROUNDS]
                      [TKWI_FORESEEN_PER_ROUND]; /* timers or 0: a quiet layer's, to prefetch for */
     uint32_t cancelled[TKWI_MOST_CANCELLED];    /* by the owner, and not yet reaped */
-    tkwi_block block;                           /* in a larger object, only where that came from */
+    tkwi_backlog *backlog; /* if not NULL, catching up only links new scopes: see state/cut.h */
+    tkwi_block block;      /* in a larger object, only where that came from */
 };
 
 /* Lays a kernel out, for the calling thread to own. NULL while the arena measures. */

@@ -264,7 +264,7 @@ static void open_wheels_scopes(void *arg, uint64_t key) {
                                    ? tkwi_route_open(route, tkwi_object_close_with_scope, object,
                                                      parent, opening->rate)
                                    : 0;
-        /* Releases to tkwi_object_scope_on and tkwi_object_is_complete. */
+        /* Releases to tkwi_object_scope_on. */
         atomic_store_explicit(&object->scopes[i], scope, memory_order_release);
         opening->complete = scope != 0;
     }

@@ -26,8 +26,7 @@ static inline uint64_t tkwi_object_scope_on(const tkwi_object *object, int clock
 
 /* False while another thread is still opening it, and for good if that fails. */
 static inline bool tkwi_object_is_complete(const tkwi_object *object) {
-    /* Acquires from open_wheels_scopes. */
-    return atomic_load_explicit(&object->scopes[TKWI_LOOP_CLOCKS - 1], memory_order_acquire) != 0;
+    return tkwi_object_scope_on(object, TKWI_LOOP_CLOCKS - 1) != 0;
 }
 
 /* These two are the policy's: see tkwi_policy. */

@@ -9,9 +9,6 @@
 #include "loop/tickables.h"
 #include "state/copier.h"
 
-/* How often a walk that finds half of an object is tried, while nothing changes. */
-#define MOST_WALKS 32
-
 /* ---- Snapshots ---- */
 
 static void copy_clocks(tkwi_loop *loop, tkwi_copier *copier) {
@@ -166,6 +163,7 @@ static const tkwi_state_type loop_state = {.kind = TKWI_PART_LOOP,
                                            .is_busy = frame_is_open,
                                            .copy = copy_loop,
                                            .list_owned = list_owned_tickables,
+                                           .complete_closes = tkwi_loop_complete_closes,
                                            .leaves_out = tkwi_loop_leaves_out,
                                            .refuse_nameless = tkwi_loop_refuse_nameless,
                                            .number_scopes = tkwi_loop_number_scopes,
@@ -200,12 +198,8 @@ static tkw_status find_subject(tkw_loop *front, const tkw_object *object, tkwi_s
     if (status != TKW_OK) {
         return tkwi_refuse_state_call(status, problem);
     }
-    tkwi_loop *const loop = tkwi_loop_of(front);
+    const tkwi_loop *const loop = tkwi_loop_of(front);
     *subject = subject_of(loop);
-    /* So that the call's own catching up is brief, and so rarely meets half of another's. */
-    for (uint32_t i = 0; i < subject->count && !loop->clocks[TKW_FRAMES].open; i++) {
-        tkwi_catch_up_fully(subject->kernels[i]);
-    }
     if (object != NULL) {
         subject->roots[0] = tkwi_key_of_scope(loop->kernel, (tkw_scope){object->id});
         const tkwi_object *const row =
@@ -216,56 +210,7 @@ static tkw_status find_subject(tkw_loop *front, const tkw_object *object, tkwi_s
                 tkwi_scope_is_open(&loop->clocks[i].wheel->claims.tables, key) ? key : 0;
         }
     }
-    loop->walk_is_spoilt = false;
     return TKW_OK;
-}
-
-/* One of a hash, a save and an export. */
-typedef struct {
-    bool is_hash;
-    uint64_t *hash;
-    const tkw_object *object;
-    tkw_write_fn *write;
-    void *arg;
-} walk_request;
-
-/* Until an intake frees an object's room, this only rises, to at most twice the capacity. */
-static uint64_t count_opens_and_closes(const tkwi_loop *loop) {
-    const tkwi_tables *const tables = &loop->kernel->claims.tables;
-    uint64_t count = 0;
-    for (uint32_t index = tkwi_table_touched(&tables->scopes); index != 0; index--) {
-        const tkwi_scope_state state =
-            tkwi_scope_state_of(tkwi_word_load(&tkwi_scope_at(tables, index)->word));
-        count += state == TKWI_SCOPE_FREE ? 0 : state == TKWI_SCOPE_OPEN ? 1 : 2;
-    }
-    return count;
-}
-
-/* A busy thread can spoil any number of walks in a row, so only those count as tries that saw no
- * object open or close. */
-static tkw_status walk_loop(tkw_loop *front, const tkw_names *names, walk_request request,
-                            tkw_problem *problem) {
-    uint64_t most_changes = 0;
-    for (int walks = 0;;) {
-        tkwi_subject subject = {0};
-        tkw_status status = find_subject(front, request.object, &subject, problem);
-        if (status != TKW_OK) {
-            return status;
-        }
-        status = request.is_hash ? tkwi_hash(&subject, names, request.hash, problem)
-                 : request.object != NULL
-                     ? tkwi_export(&subject, names, request.write, request.arg, problem)
-                     : tkwi_save(&subject, names, request.write, request.arg, problem);
-        const tkwi_loop *const loop = tkwi_loop_of(front);
-        if (status != TKW_BUSY || !loop->walk_is_spoilt) {
-            return status;
-        }
-        const uint64_t changes = count_opens_and_closes(loop);
-        if (changes <= most_changes && ++walks == MOST_WALKS) {
-            return status;
-        }
-        most_changes = tkwi_max(most_changes, changes);
-    }
 }
 
 tkw_snapshot *tkw_loop_snapshot_create(tkw_loop *front) {
@@ -289,12 +234,16 @@ tkw_status tkw_names_add_tickable(tkw_names *names, const tkw_name_spec *spec,
 
 tkw_status tkw_loop_hash(tkw_loop *front, const tkw_names *names, uint64_t *hash,
                          tkw_problem *problem) {
-    return walk_loop(front, names, (walk_request){.is_hash = true, .hash = hash}, problem);
+    tkwi_subject subject = {0};
+    const tkw_status status = find_subject(front, NULL, &subject, problem);
+    return status == TKW_OK ? tkwi_hash(&subject, names, hash, problem) : status;
 }
 
 tkw_status tkw_loop_save(tkw_loop *front, const tkw_names *names, tkw_write_fn *write, void *arg,
                          tkw_problem *problem) {
-    return walk_loop(front, names, (walk_request){.write = write, .arg = arg}, problem);
+    tkwi_subject subject = {0};
+    const tkw_status status = find_subject(front, NULL, &subject, problem);
+    return status == TKW_OK ? tkwi_save(&subject, names, write, arg, problem) : status;
 }
 
 tkw_status tkw_loop_load(tkw_loop *front, const tkw_names *names, const void *bytes, size_t size,
@@ -306,8 +255,9 @@ tkw_status tkw_loop_load(tkw_loop *front, const tkw_names *names, const void *by
 
 tkw_status tkw_object_export(tkw_loop *front, tkw_object object, const tkw_names *names,
                              tkw_write_fn *write, void *arg, tkw_problem *problem) {
-    return walk_loop(front, names, (walk_request){.object = &object, .write = write, .arg = arg},
-                     problem);
+    tkwi_subject subject = {0};
+    const tkw_status status = find_subject(front, &object, &subject, problem);
+    return status == TKW_OK ? tkwi_export(&subject, names, write, arg, problem) : status;
 }
 
 tkw_status tkw_object_import(tkw_loop *front, const tkw_names *names, const void *bytes,

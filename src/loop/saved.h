@@ -54,12 +54,13 @@ void tkwi_loop_write_timers(tkwi_saving *saving, const tkwi_loop *loop);
 void tkwi_loop_check_timers(tkwi_loading *loading, tkwi_loop_plan *plan);
 void tkwi_loop_build_timers(const tkwi_loading *loading, const tkwi_loop_plan *plan);
 
-/* These three are as in tkwi_state_type. */
+/* These four are as in tkwi_state_type. */
+void tkwi_loop_complete_closes(tkwi_layer *layer);
 void tkwi_loop_refuse_nameless(const tkwi_saving *saving, const tkwi_record *record);
 bool tkwi_loop_leaves_out(tkwi_saving *saving, const tkwi_kernel_view *view, uint32_t scope_index);
 void tkwi_loop_number_scopes(tkwi_saving *saving);
 
-void tkwi_loop_write_objects(tkwi_saving *saving, tkwi_loop *loop);
+void tkwi_loop_write_objects(tkwi_saving *saving, const tkwi_loop *loop);
 void tkwi_loop_check_objects(tkwi_loading *loading, tkwi_loop_plan *plan);
 void tkwi_loop_build_objects(const tkwi_loading *loading, const tkwi_loop_plan *plan);
 

@@ -1,6 +1,6 @@
 /* Objects in a save: which scope on each wheel goes with each scope of the loop's kernel. */
 #include "base/sort.h"
-#include "kernel/members.h"
+#include "kernel/scope.h"
 #include "loop/objects.h"
 #include "loop/saved.h"
 #include "loop/tickables.h"
@@ -22,11 +22,6 @@ enum {
     OBJECT_IS_OUT
 };
 
-static void spoil_walk(const tkwi_saving *saving, tkwi_loop *loop, const char *why) {
-    loop->walk_is_spoilt = true;
-    tkwi_fail(saving->job, TKW_BUSY, "%s", why);
-}
-
 static const tkwi_scope *scope_in(const tkwi_kernel *kernel, uint32_t index) {
     return tkwi_scope_at(&kernel->claims.tables, index);
 }
@@ -42,46 +37,27 @@ static bool has_ended(const tkwi_scope *scope) {
     return tkwi_scope_state_of(tkwi_word_load(&scope->word)) >= TKWI_SCOPE_EMPTIED;
 }
 
-static bool has_timers_or_children(const tkwi_kernel *kernel, const tkwi_scope *scope) {
-    const tkwi_family *const family = tkwi_family_of(&kernel->claims.tables, scope);
-    tkwi_member_walk members = tkwi_walk_members(kernel, scope);
-    return (family != NULL && family->children.first != 0) ||
-           tkwi_next_member(kernel, &members) != 0;
-}
-
-/* The owner catches up with one kernel after another, so it may know of only some of a child's
- * scopes. If those have anything in them, the walk is neither before the open nor after it. */
-static bool has_all_scopes(const tkwi_saving *saving, tkwi_loop *loop, uint32_t object) {
+/* Each kernel links a scope when it finds it in its own queue, so only some may be linked. */
+static bool has_all_scopes(const tkwi_loop *loop, uint32_t object) {
     if (has_ended(scope_in(loop->kernel, object))) {
         return true;
     }
     if (!tkwi_object_is_complete(&loop->objects[object])) {
         return false;
     }
-    bool all_linked = true;
-    bool in_use = false;
-    for (int i = -1; i < TKWI_LOOP_CLOCKS; i++) {
-        const tkwi_kernel *const kernel = i < 0 ? loop->kernel : loop->clocks[i].wheel;
-        const tkwi_scope *const scope =
-            scope_in(kernel, i < 0 ? object : wheels_scope_of(loop, object, i));
-        if ((tkwi_word_load(&scope->word) & TKWI_UNLINKED) != 0) {
-            all_linked = false;
-        } else if (!has_ended(scope)) {
-            in_use = in_use || has_timers_or_children(kernel, scope);
-        }
+    uint64_t flags = tkwi_word_load(&scope_in(loop->kernel, object)->word);
+    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+        flags |= tkwi_word_load(
+            &scope_in(loop->clocks[i].wheel, wheels_scope_of(loop, object, i))->word);
     }
-    if (!all_linked && in_use) {
-        spoil_walk(saving, loop, "Other threads keep opening objects.");
-    }
-    return all_linked;
+    return (flags & TKWI_UNLINKED) == 0;
 }
 
-static bool walk_has(const tkwi_saving *saving, tkwi_loop_walk *walk, uint32_t object) {
+static bool walk_has(tkwi_loop_walk *walk, uint32_t object) {
     uint32_t verdict = tkwi_number_of(&walk->verdicts, object);
     if (verdict == 0) {
-        verdict = !walk->has_every_object && has_all_scopes(saving, walk->loop, object)
-                      ? OBJECT_IS_IN
-                      : OBJECT_IS_OUT;
+        verdict = !walk->has_every_object && has_all_scopes(walk->loop, object) ? OBJECT_IS_IN
+                                                                                : OBJECT_IS_OUT;
         tkwi_numbering_put(&walk->verdicts, object, verdict);
     }
     return verdict == OBJECT_IS_IN;
@@ -101,13 +77,39 @@ bool tkwi_loop_leaves_out(tkwi_saving *saving, const tkwi_kernel_view *view, uin
     const uint32_t object = view == saving->view
                                 ? scope_index
                                 : object_with_scope(walk->loop, view->kernel, scope_index);
-    return object != 0 && !walk_has(saving, walk, object);
+    return object != 0 && !walk_has(walk, object);
+}
+
+/* ---- Objects that another thread is closing ----
+ * A close claims the object and then its scopes on the wheels, one after another. */
+
+static void empty_objects_of_ended_scopes(tkwi_loop *loop, const tkwi_kernel *wheel) {
+    const tkwi_tables *const tables = &loop->kernel->claims.tables;
+    for (uint32_t index = wheel->first_emptied; index != 0;
+         index = scope_in(wheel, index)->next_emptied) {
+        const uint64_t key =
+            tkwi_table_key_at(&tables->scopes, object_with_scope(loop, wheel, index));
+        tkwi_catch_up(loop->kernel);
+        tkwi_scope_empty(loop->kernel, tkwi_scope_index(tables, tkwi_nearest_closed(tables, key)));
+    }
+}
+
+/* Emptying an object ends its scopes, and with those an ancestor's that has just been claimed. */
+void tkwi_loop_complete_closes(tkwi_layer *layer) {
+    tkwi_loop *const loop = tkwi_loop_of_layer(layer);
+    for (bool has_emptied = true; has_emptied && tkwi_closes_are_pending(&loop->kernel->claims);) {
+        const uint32_t closed_before = loop->first_closed;
+        for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
+            empty_objects_of_ended_scopes(loop, loop->clocks[i].wheel);
+        }
+        has_emptied = loop->first_closed != closed_before;
+    }
 }
 
 /* ---- Numbering: by whatever tells two objects apart ---- */
 
 static void number_object(tkwi_saving *saving, tkwi_loop_walk *walk, uint32_t object) {
-    if (object != 0 && walk_has(saving, walk, object)) {
+    if (object != 0 && walk_has(walk, object)) {
         (void)tkwi_number_scope(saving, saving->view, object);
     }
 }
@@ -171,7 +173,7 @@ void tkwi_loop_number_scopes(tkwi_saving *saving) {
     }
     tkwi_number_other_scopes(saving, view, digest_wheels_scopes);
     for (uint32_t number = 0; number < view->scope_count; number++) {
-        const bool is_in = walk_has(saving, walk, view->scopes[number]);
+        const bool is_in = walk_has(walk, view->scopes[number]);
         for (int i = 0; is_in && i < TKWI_LOOP_CLOCKS; i++) {
             const uint32_t scope = wheels_scope_of(loop, view->scopes[number], i);
             if (scope != 0 && !has_ended(scope_in(loop->clocks[i].wheel, scope))) {
@@ -182,7 +184,7 @@ void tkwi_loop_number_scopes(tkwi_saving *saving) {
     walk->has_every_object = true;
 }
 
-void tkwi_loop_write_objects(tkwi_saving *saving, tkwi_loop *loop) {
+void tkwi_loop_write_objects(tkwi_saving *saving, const tkwi_loop *loop) {
     const tkwi_kernel_view *const view = saving->view;
     tkwi_output *const output = tkwi_write_section(saving, &objects_schema, view->scope_count);
     for (uint32_t number = 0; number < view->scope_count; number++) {
@@ -192,7 +194,8 @@ void tkwi_loop_write_objects(tkwi_saving *saving, tkwi_loop *loop) {
             const uint32_t scope = wheels_scope_of(loop, object, i);
             row[i] = scope != 0 ? tkwi_number_of(&saving->views[1 + i].scope_numbers, scope) : 0;
             if (row[i] == 0 && !has_ended(scope_in(loop->kernel, object))) {
-                spoil_walk(saving, loop, "An object's scope on a wheel is closed: sync first.");
+                tkwi_fail(saving->job, TKW_BUSY,
+                          "An object's scope on a wheel is closed: sync first.");
             }
         }
     }

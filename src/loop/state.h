@@ -107,7 +107,6 @@ struct tkwi_loop {
     tkw_loop_info info;    /* the fields that a frame's beginning fixes, or a stop */
     tkwi_list skipping;    /* timers that are held for this frame */
     bool was_reset;        /* the running timer, in its call */
-    bool walk_is_spoilt;   /* by another thread: see saved_objects.c */
     uint32_t first_closed; /* objects whose scopes on the wheels may not have ended yet */
     tkwi_tickables tickables;
 };

@@ -176,7 +176,9 @@ static void build_timers(const tkwi_loading *loading) {
     tkwi_kernel *const kernel = view->kernel;
     const tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t prefetched =
-        timers->rows > TKWI_FITS_IN_CACHE / 4 ? timers->rows - 2 * BUILT_ROWS_AHEAD : 0;
+        timers->rows > TKWI_FITS_IN_CACHE / 4
+            ? (uint32_t)tkwi_excess(timers->rows, UINT64_C(2) * BUILT_ROWS_AHEAD)
+            : 0;
     uint32_t notices = 0;
     for (uint32_t row = 1; row <= timers->rows; row++) {
         if (row <= prefetched) {

@@ -3,7 +3,6 @@
 #include "kernel/counters.h"
 #include "kernel/family.h"
 #include "kernel/members.h"
-#include "kernel/scope.h"
 
 tkwi_allocator tkwi_subject_allocator(const tkwi_subject *subject) {
     const tkwi_block *const block = &subject->kernels[0]->block;
@@ -37,18 +36,6 @@ static void check_idle(tkwi_job *job, const tkwi_kernel *kernel, bool is_a_loops
         tkwi_fail(job, TKW_BUSY, "A batch is open: submit it, and sync.");
     } else if (!tkwi_queue_is_empty(&kernel->batches)) {
         tkwi_fail(job, TKW_BUSY, "A batch waits to be applied: sync first.");
-    }
-}
-
-/* Another thread may have closed a scope and not yet told the owner. The catch-up then ends a
- * queued timer of that scope, so the rest of the close is applied here too, or a save would have
- * half. */
-static void settle_kernel(tkwi_kernel *kernel, bool whole) {
-    const tkwi_tables *const tables = &kernel->claims.tables;
-    tkwi_catch_up_fully(kernel);
-    const uint32_t touched = whole ? tkwi_table_touched(&tables->scopes) : 0;
-    for (uint32_t index = 1; index <= touched && tkwi_tables_are_closing(tables); index++) {
-        tkwi_scope_empty(kernel, index);
     }
 }
 
@@ -97,7 +84,7 @@ tkwi_job tkwi_begin_job(const tkwi_subject *subject, bool whole, const tkw_names
         check_idle(&job, subject->kernels[i], subject->count > 1);
     }
     for (uint32_t i = 0; i < subject->count && job.status == TKW_OK; i++) {
-        settle_kernel(subject->kernels[i], whole);
+        tkwi_catch_up_fully(subject->kernels[i]);
         check_layers(&job, subject->kernels[i]);
         if (job.status == TKW_OK && whole && has_orphans(subject->kernels[i])) {
             tkwi_fail(&job, TKW_BUSY, "A destroyed layer's notices wait: sync first.");

@@ -29,8 +29,11 @@ typedef struct tkwi_state_type {
     void (*copy)(tkwi_layer *layer, tkwi_copier *copier);
     /* Notes each tkw_owned that it has. */
     void (*list_owned)(tkwi_layer *layer, tkwi_holds *holds);
-    /* For the loop, whose objects have a scope in every kernel. Whether a walk should pass over a
-     * scope, which has no timer and no child, because another thread has only begun to open it. */
+    /* For the loop, whose objects have a scope in every kernel. In a cut, applies the rest of each
+     * close of which one kernel has applied a part. */
+    void (*complete_closes)(tkwi_layer *layer);
+    /* Likewise. Whether a walk should pass over a scope and its descendants, which have no timers,
+     * because the owner has only a part of its open. */
     bool (*leaves_out)(tkwi_saving *saving, const tkwi_kernel_view *view, uint32_t scope_index);
     /* For the loop, which alone knows when its timers are due. Fails the job. */
     void (*refuse_nameless)(const tkwi_saving *saving, const tkwi_record *record);

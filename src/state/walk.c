@@ -2,6 +2,8 @@
  * and then the rows of its scopes, and the layers by kernel, kind, id and rank. */
 #include "state/walk.h"
 
+#include "state/cut.h"
+
 static uint32_t walk_part_count(const tkwi_walk *walk) {
     return 1 + walk->subject->count + walk->layers.count;
 }
@@ -96,6 +98,25 @@ static void walk_subject(tkwi_walk *walk) {
     }
 }
 
+/* False if the job has failed. */
+static bool walk_at_a_cut(tkwi_walk *walk, bool is_export) {
+    const tkwi_subject *const subject = walk->subject;
+    if (walk->job.status != TKW_OK) {
+        return false;
+    }
+    tkwi_cut cut;
+    tkwi_begin_cut(&cut, subject, is_export);
+    if (is_export && !tkwi_scope_is_open(&subject->kernels[0]->claims.tables, subject->roots[0])) {
+        walk->job.status = tkwi_refuse_state_call(TKW_GONE, walk->job.problem);
+    } else if (begin_walk(walk, is_export)) {
+        tkwi_set_busy(subject, true);
+        walk_subject(walk);
+        tkwi_set_busy(subject, false);
+    }
+    tkwi_end_cut(&cut);
+    return walk->job.status == TKW_OK;
+}
+
 static uint64_t hash_of_walk(const tkwi_walk *walk) {
     uint64_t hash = 0;
     for (uint32_t part = 0; part < walk_part_count(walk); part++) {
@@ -115,10 +136,7 @@ tkw_status tkwi_hash(const tkwi_subject *subject, const tkw_names *names, uint64
     }
     tkwi_walk walk = {
         .job = tkwi_begin_job(subject, true, names, problem), .subject = subject, .hashing = true};
-    if (walk.job.status == TKW_OK && begin_walk(&walk, false)) {
-        tkwi_set_busy(subject, true);
-        walk_subject(&walk);
-        tkwi_set_busy(subject, false);
+    if (walk_at_a_cut(&walk, false)) {
         close_sections(&walk.parts[0]);
         if (walk.job.status == TKW_OK) {
             *hash = hash_of_walk(&walk);
@@ -161,16 +179,9 @@ static tkw_status save_or_export(const tkwi_subject *subject, bool is_export,
     }
     tkwi_walk walk = {.job = tkwi_begin_job(subject, !is_export, names, problem),
                       .subject = subject};
-    if (walk.job.status == TKW_OK && is_export &&
-        !tkwi_scope_is_open(&subject->kernels[0]->claims.tables, subject->roots[0])) {
-        return tkwi_refuse_state_call(TKW_GONE, problem);
-    }
-    if (walk.job.status == TKW_OK && begin_walk(&walk, is_export)) {
+    if (walk_at_a_cut(&walk, is_export)) {
         tkwi_set_busy(subject, true);
-        walk_subject(&walk);
-        if (walk.job.status == TKW_OK) {
-            write_walk(&walk, tkwi_content_of(subject, is_export), write, arg);
-        }
+        write_walk(&walk, tkwi_content_of(subject, is_export), write, arg);
         tkwi_set_busy(subject, false);
     }
     return tkwi_job_end(&walk.job);

@@ -22,12 +22,35 @@ static bool is_left_out(const tkwi_kernel_view *view, uint32_t scope_index) {
            view->filter->layer->type->state->leaves_out(view->filter, view, scope_index);
 }
 
-void tkwi_number_tree(tkwi_job *job, tkwi_kernel_view *view, uint32_t root_index) {
-    for (uint32_t index = root_index; index != 0;
-         index = tkwi_next_in_tree(&view->kernel->claims.tables, root_index, index)) {
-        if (!is_left_out(view, index)) {
-            number_one_scope(job, view, index);
+/* The first scope that the walk has, from this family on among its siblings, or 0. */
+static uint32_t first_kept(const tkwi_kernel_view *view, uint32_t family_index) {
+    while (family_index != 0) {
+        const tkwi_family *const family =
+            tkwi_family_at(&view->kernel->claims.tables, family_index);
+        if (!is_left_out(view, family->scope)) {
+            return family->scope;
         }
+        family_index = family->siblings.next;
+    }
+    return 0;
+}
+
+/* tkwi_next_in_tree, without the scopes that are left out and their descendants. */
+static uint32_t next_kept(const tkwi_kernel_view *view, uint32_t root_index, uint32_t scope_index) {
+    const tkwi_tables *const tables = &view->kernel->claims.tables;
+    const tkwi_family *family = tkwi_family_of(tables, tkwi_scope_at(tables, scope_index));
+    uint32_t next = family != NULL ? first_kept(view, family->children.first) : 0;
+    for (; next == 0 && family != NULL && family->scope != root_index;
+         family = tkwi_parent_family(tables, family)) {
+        next = first_kept(view, family->siblings.next);
+    }
+    return next;
+}
+
+void tkwi_number_tree(tkwi_job *job, tkwi_kernel_view *view, uint32_t root_index) {
+    for (uint32_t index = is_left_out(view, root_index) ? 0 : root_index; index != 0;
+         index = next_kept(view, root_index, index)) {
+        number_one_scope(job, view, index);
     }
 }
 
@@ -73,8 +96,7 @@ static void write_flow(const tkwi_scope *scope, const tkwi_family *family, uint6
 uint64_t tkwi_scope_digest(tkwi_saving *saving, const tkwi_kernel_view *view, uint32_t root_index) {
     const tkwi_tables *const tables = &view->kernel->claims.tables;
     uint64_t digest = 0;
-    for (uint32_t index = root_index; index != 0;
-         index = tkwi_next_in_tree(tables, root_index, index)) {
+    for (uint32_t index = root_index; index != 0; index = next_kept(view, root_index, index)) {
         const tkwi_scope *const scope = tkwi_scope_at(tables, index);
         const tkwi_family *const family = tkwi_family_of(tables, scope);
         const tkwi_name *const name = name_of_on_end(saving->job, view, scope);
@@ -84,9 +106,9 @@ uint64_t tkwi_scope_digest(tkwi_saving *saving, const tkwi_kernel_view *view, ui
         }
         uint64_t row[TKWI_SCOPES_OWN_ON_END + 1] = {0};
         write_flow(scope, family, row);
-        const uint64_t has_child = family != NULL && family->children.first != 0;
+        const uint64_t has_child = family != NULL && first_kept(view, family->children.first) != 0;
         const uint64_t has_sibling =
-            family != NULL && index != root_index && family->siblings.next != 0;
+            family != NULL && index != root_index && first_kept(view, family->siblings.next) != 0;
         const uint64_t has_on_end = tkwi_first_timer_cell(scope) != 0;
         digest = tkwi_mix(digest, row[TKWI_SCOPES_PAUSES] << 3 | has_on_end << 2 | has_child << 1 |
                                       has_sibling);

@@ -224,7 +224,8 @@ static void write_timer_rows(tkwi_saving *saving, const tkwi_pace *paces) {
     tkwi_job *const job = saving->job;
     const tkwi_name_kind kind = tkwi_kernels_name_kind(view->kernel);
     const uint32_t count = view->timer_count;
-    const uint32_t prefetched = count > TKWI_FITS_IN_CACHE / 4 ? count - RECORDS_AHEAD : 0;
+    const uint32_t prefetched =
+        count > TKWI_FITS_IN_CACHE / 4 ? (uint32_t)tkwi_excess(count, RECORDS_AHEAD) : 0;
     tkwi_output *const output = tkwi_write_section(saving, &tkwi_timers_schema, count);
     layer_finder finder = {.types = tkwi_setter_types_on(view->kernel)};
     for (uint32_t at = 0; at < count; at++) {
