@@ -177,13 +177,7 @@ static tkwi_command *room_in_array(tkw_wheel *handle) {
                                  : NULL;
 }
 
-void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
-    tkwi_kernel *const kernel = handle->kernel;
-    tkwi_command *const room = room_in_array(handle);
-    if (room != NULL) {
-        *room = *set;
-        return;
-    }
+TKWI_INLINE tkwi_record *pack_set(tkwi_kernel *kernel, const tkwi_command *set, uint64_t word) {
     tkwi_record *const record = tkwi_timer_at(kernel, set->timer);
     record->timing = set->ticks;
     if (set->count != 0) {
@@ -194,13 +188,27 @@ void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
     if ((word & (TKWI_SCOPED | TKWI_STARTS_PAUSED)) != 0) {
         kernel->member_links[set->timer].set_at = set->present;
     }
-    send_node(handle, &record->node);
+    return record;
+}
+
+void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word) {
+    tkwi_kernel *const kernel = handle->kernel;
+    tkwi_command *const room = room_in_array(handle);
+    if (room != NULL) {
+        *room = *set;
+        return;
+    }
+    send_node(handle, &pack_set(kernel, set, word)->node);
     if (kernel->wake != NULL && handle == &kernel->handle) {
         /* A close that overtook this set may have had its intake, and the notice is due now. */
         const bool overtaken = (word & TKWI_NOTIFY) != 0 && set->key != 0 &&
                                !tkwi_scope_is_open(&kernel->claims.tables, set->key);
         tkwi_wake_for_due(kernel, overtaken ? 0 : set->ticks);
     }
+}
+
+void tkwi_pack_set(tkwi_kernel *kernel, const tkwi_command *set, uint64_t word) {
+    tkwi_node_link(&pack_set(kernel, set, word)->node, NULL);
 }
 
 void tkwi_send_post(tkw_wheel *handle, tkwi_post *post) {

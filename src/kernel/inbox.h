@@ -109,6 +109,10 @@ TKWI_INLINE tkwi_command *tkwi_batch_room_at_hand(tkwi_kernel *kernel, tkwi_mess
 /* Sends a set, which cannot fail any more: with no room in an array it goes as its own record. */
 void tkwi_send_set(tkw_wheel *handle, const tkwi_command *set, uint64_t word);
 
+/* In place of that, for a plain set that must arrive in one piece with a layer's post. The layer
+ * gives the record's node to tkwi_apply_list when it applies the post. */
+void tkwi_pack_set(tkwi_kernel *kernel, const tkwi_command *set, uint64_t word);
+
 /* Queues a layer's post, or records it in the batch. It cannot fail, and wakes the owner. */
 void tkwi_send_post(tkw_wheel *handle, tkwi_post *post);
 

@@ -85,8 +85,10 @@ static tkw_status acquire(tkw_lens_set *set, tkw_wheel *route, const tkw_lens_sp
         retain(set);
         tkwi_send_post(route, &lens->acquire.post);
     }
-    if (has_timer) {
+    if (has_timer && (as_owner || is_batched)) {
         tkwi_set_finish(route, as_owner, &timer);
+    } else if (has_timer) {
+        tkwi_pack_set(set->kernel, &timer.command, timer.word);
     }
     if (as_owner) {
         tkwi_lens_admit(set, index);

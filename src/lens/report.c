@@ -221,6 +221,16 @@ static uint32_t lens_holding(const tkw_lens_set *set, const tkwi_post *post) {
     return tkwi_lies_in(&set->lenses, &post->node) ? tkwi_table_index_of(&set->lenses, post) : 0;
 }
 
+/* It comes with the acquire's post, so that no save has one without the other. A load has applied
+ * it already. */
+static void apply_timer(const tkw_lens_set *set, const tkwi_lens *lens) {
+    const tkwi_tables *const tables = &set->kernel->claims.tables;
+    if (tkwi_phase_of(tkwi_table_state(&tables->timers, lens->timer)) == TKWI_QUEUED) {
+        tkwi_apply_list(set->kernel,
+                        &tkwi_record_at(tables, tkwi_timer_index(tables, lens->timer))->node);
+    }
+}
+
 static void apply(tkwi_layer *layer, tkwi_post *post) {
     tkw_lens_set *const set = (tkw_lens_set *)layer;
     const uint32_t index = lens_holding(set, post);
@@ -231,6 +241,7 @@ static void apply(tkwi_layer *layer, tkwi_post *post) {
     } else if (is_finish) {
         queue_report(set, index, true);
     } else if (index != 0 && !tkwi_lens_at(set, index)->is_batched) {
+        apply_timer(set, tkwi_lens_at(set, index));
         /* It is counted already, so a visit must meet it, even before its report. */
         tkwi_lens_join_order(set, index);
         queue_report(set, index, false);

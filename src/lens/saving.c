@@ -1,7 +1,4 @@
-/* A set's walk, for the hash, a save or an export.
- *
- * Another thread's acquire reaches the owner in two pieces, its timer and then its post. If the
- * walk meets any sign of one, it writes the whole of it, as arriving. */
+/* A set's walk, for the hash, a save or an export. */
 #include "state/saving.h"
 
 #include "base/sort.h"

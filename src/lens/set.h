@@ -179,11 +179,11 @@ static inline void tkwi_lens_make_live(tkw_lens_set *set, uint64_t key) {
     if (tkwi_table_state(&set->lenses, key) != TKWI_LENS_UNCOUNTED) {
         return;
     }
-    /* Counted first, so that a claim never takes the count below zero. Both release to
-     * tkw_lens_count. */
+    /* Counted first, so that a claim never takes the count below zero. This releases to
+     * tkw_lens_count, and taking it back has nothing to release. */
     (void)atomic_fetch_add_explicit(&set->live, 1, memory_order_release);
     if (!tkwi_table_change(&set->lenses, key, TKWI_LENS_UNCOUNTED, TKWI_LENS_LIVE)) {
-        (void)atomic_fetch_sub_explicit(&set->live, 1, memory_order_release);
+        (void)atomic_fetch_sub_explicit(&set->live, 1, memory_order_relaxed);
     }
 }
 
