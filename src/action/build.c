@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "action/discard.h"
 #include "base/reserved.h"
 
 /* A handle with index 0 names no step, so its other bits can carry a status. */
@@ -26,13 +27,12 @@ tkw_status tkwi_action_why_not_found(tkw_action action) {
 
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index) {
     const uint64_t key = tkwi_table_key(&actions->steps, draft.id);
-    /* This waits only while a hash or a save copies that very tree. */
     for (;;) {
         const uint32_t role = find_step(actions, draft, index);
-        if (role != ROLE_DRAFT && role != ROLE_PINNED) {
+        if (role != ROLE_DRAFT) {
             return role == ROLE_FREE ? tkwi_action_why_not_found(draft) : TKW_INVALID;
         }
-        if (role == ROLE_DRAFT && tkwi_table_change(&actions->steps, key, role, ROLE_PART)) {
+        if (tkwi_table_change(&actions->steps, key, role, ROLE_PART)) {
             return TKW_OK;
         }
     }
@@ -41,15 +41,6 @@ tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint3
 void tkwi_action_return_draft(tkw_actions *actions, tkw_action draft) {
     (void)tkwi_table_change(&actions->steps, tkwi_table_key(&actions->steps, draft.id), ROLE_PART,
                             ROLE_DRAFT);
-}
-
-bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft) {
-    uint32_t index = 0;
-    if (tkwi_action_claim_draft(actions, draft, &index) != TKW_OK) {
-        return false;
-    }
-    tkwi_action_free_tree(actions, index);
-    return true;
 }
 
 /* Takes a row and fills it from `model`, but for its word. Gives its index, or 0. */
@@ -64,24 +55,23 @@ TKWI_INLINE uint32_t take_row(tkwi_table *table, uint32_t state, const void *mod
 
 /* Only now may a save find it. Nobody else has its handle yet. */
 static tkw_action publish_draft(const tkw_actions *actions, uint32_t index) {
-    const uint64_t key = tkwi_table_key_at(&actions->steps, index);
-    tkwi_word_publish(&step_at(actions, index)->word,
-                      tkwi_table_with(&actions->steps, key, ROLE_DRAFT));
-    return (tkw_action){tkwi_table_handle(&actions->steps, key)};
+    const tkw_action handle = step_handle(actions, index);
+    publish_role(actions, index, ROLE_DRAFT);
+    return handle;
 }
 
 static tkw_action make_leaf(tkw_actions *actions, const action_step *model, step_detail *detail) {
     if (actions == NULL) {
         return failure(TKW_INVALID);
     }
-    const uint32_t index = take_row(&actions->steps, ROLE_PART, model, sizeof *model);
+    const uint32_t index = take_row(&actions->steps, ROLE_NEW, model, sizeof *model);
     if (index == 0) {
         return failure(TKW_FULL);
     }
     if (detail != NULL) {
         detail->step = index;
         step_at(actions, index)->detail =
-            take_row(&actions->details, ROLE_PART, detail, sizeof *detail);
+            take_row(&actions->details, DETAIL_IN_USE, detail, sizeof *detail);
         if (step_at(actions, index)->detail == 0) {
             tkwi_table_give(&actions->steps, index);
             return failure(TKW_FULL);
@@ -211,10 +201,12 @@ tkw_action tkw_action_relative(tkw_actions *actions, tkw_action property) {
     }
     const action_step *const step = step_at(actions, index);
     if (step->kind != STEP_PROPERTY) {
-        tkwi_action_free_tree(actions, index);
+        tkwi_action_discard_tree(actions, index);
         return failure(TKW_INVALID);
     }
-    detail_at(actions, step->detail)->property.path.is_relative = true;
+    step_detail *const detail = detail_at(actions, step->detail);
+    detail->property.path.is_relative = true;
+    tkwi_change_word(&detail->word, actions->details.index_mask, DETAIL_RELATIVE);
     tkwi_action_return_draft(actions, property);
     return property;
 }
@@ -225,21 +217,24 @@ static tkw_action make_parent(tkw_actions *actions, const action_step *model,
     if (actions == NULL || (steps == NULL && count != 0)) {
         return failure(TKW_INVALID);
     }
-    const uint32_t parent = take_row(&actions->steps, ROLE_PART, model, sizeof *model);
-    tkw_status status = parent != 0 ? TKW_OK : TKW_FULL;
+    uint32_t top = take_row(&actions->steps, ROLE_NEW, model, sizeof *model);
+    tkw_status status = top != 0 ? TKW_OK : TKW_FULL;
     for (size_t i = 0; i < count; i++) {
         uint32_t child = 0;
-        if (status != TKW_OK) {
-            (void)tkwi_action_discard_draft(actions, steps[i]);
-        } else if ((status = tkwi_action_claim_draft(actions, steps[i], &child)) == TKW_OK) {
-            tkwi_action_attach(actions, parent, child);
+        const tkw_status claimed = tkwi_action_claim_draft(actions, steps[i], &child);
+        if (claimed != TKW_OK) {
+            status = status == TKW_OK ? claimed : status;
+        } else if (top == 0) {
+            top = child; /* it gathers the rest, so that they are discarded as one */
+        } else {
+            (status == TKW_OK ? tkwi_action_attach : tkwi_action_link)(actions, top, child);
         }
     }
     if (status == TKW_OK) {
-        return publish_draft(actions, parent);
+        return publish_draft(actions, top);
     }
-    if (parent != 0) {
-        tkwi_action_free_tree(actions, parent);
+    if (top != 0) {
+        tkwi_action_discard_tree(actions, top);
     }
     return failure(status);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "action/discard.h"
 #include "base/reserved.h"
 #include "kernel/route.h"
 #include "kernel/set.h"
@@ -85,7 +86,7 @@ tkw_status tkw_action_start_in(tkw_actions *actions, tkw_wheel *batch, tkw_actio
         actions != NULL ? tkwi_action_claim_draft(actions, action, &root) : TKW_INVALID;
     if (status == TKW_OK &&
         (status = start_run(actions, batch, root, spec != NULL ? spec : &plain)) != TKW_OK) {
-        tkwi_action_free_tree(actions, root);
+        tkwi_action_discard_tree(actions, root);
     }
     return status;
 }
@@ -212,7 +213,7 @@ tkw_status tkw_action_append(tkw_actions *actions, tkw_action parent, tkw_action
     if (actions == NULL) {
         return TKW_INVALID;
     }
-    /* A draft is claimed while it changes, so that no save reads it meanwhile. */
+    /* A draft is claimed while it changes, so that no other thread starts it meanwhile. */
     uint32_t index = 0;
     const bool is_claimed = tkwi_action_claim_draft(actions, parent, &index) == TKW_OK;
     bool is_refused = false;

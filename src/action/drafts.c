@@ -1,13 +1,11 @@
 #include "action/drafts.h"
 
-#include <string.h>
-
 #include "base/sort.h"
 #include "state/names.h"
 
 listed_tree tkwi_action_list_tree(tkwi_job *job, const tkw_actions *actions, uint32_t root,
                                   listed_step *steps) {
-    listed_tree tree = {.steps = steps, .root = root};
+    listed_tree tree = {.steps = steps};
     uint32_t parent = 0;
     for (uint32_t index = root; index != 0; index = tkwi_action_next_down(actions, root, index)) {
         const action_step *const step = step_at(actions, index);
@@ -26,25 +24,6 @@ listed_tree tkwi_action_list_tree(tkwi_job *job, const tkw_actions *actions, uin
         parent = tree.size;
     }
     return tree;
-}
-
-/* All but the word, which other threads may be trying to claim. */
-static const void *copy_row(unsigned char **room, const void *row, size_t size) {
-    unsigned char *const copy = *room;
-    memcpy(copy + sizeof(uint64_t), (const unsigned char *)row + sizeof(uint64_t),
-           size - sizeof(uint64_t));
-    *room += size;
-    return copy;
-}
-
-static void copy_tree(tkwi_job *job, listed_tree *tree) {
-    unsigned char *room = tkwi_job_take(job, tree->size, sizeof(action_step) + sizeof(step_detail));
-    tree->size = room != NULL ? tree->size : 0;
-    for (listed_step *own = tree->steps; own != tree->steps + tree->size; own++) {
-        own->step = copy_row(&room, own->step, sizeof *own->step);
-        own->detail =
-            own->detail != NULL ? copy_row(&room, own->detail, sizeof *own->detail) : NULL;
-    }
 }
 
 /* ---- Digests, which like the hash know nothing of addresses. A missing name is found later. ----
@@ -142,48 +121,9 @@ static listed_tree *sort_by_digest(tkwi_job *job, const listed_tree *trees, uint
     return sorted;
 }
 
-/* Another thread has started it since the walk began, so the walk has no timer for it. The start is
- * then left out, and the tree is written as the draft that it was. It needs no pin: only the owner
- * changes a started tree. */
-static bool start_is_queued(const tkw_actions *actions, uint32_t role) {
-    const action_run *const run = run_of_role(actions, role);
-    return run != NULL && tkwi_phase_of(tkwi_table_state(&actions->kernel->claims.tables.timers,
-                                                         run_timer(run))) == TKWI_QUEUED;
-}
-
-/* All are pinned before any is let go, or one could be found again as a part of another. Nobody's
- * `to_id` runs meanwhile, since another thread may be waiting. */
-static listed_tree *copy_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *count) {
-    tkwi_table *const steps = &actions->steps;
-    listed_tree *trees = NULL;
-    *count = 0;
-    for (uint32_t index = 1, last = tkwi_table_touched(steps); index <= last; index++) {
-        const uint64_t word = tkwi_word_load(tkwi_table_word(steps, index));
-        const uint32_t role = tkwi_table_low_bits(steps, word);
-        if (role != ROLE_DRAFT && !start_is_queued(actions, role)) {
-            continue;
-        }
-        listed_tree *const longer = tkwi_job_extend(job, trees, *count, sizeof *trees);
-        if (longer == NULL) {
-            break;
-        }
-        trees = longer;
-        if (role != ROLE_DRAFT || tkwi_table_change(steps, tkwi_table_with(steps, word, index),
-                                                    ROLE_DRAFT, ROLE_PINNED)) {
-            trees[(*count)++].root = index;
-        }
-    }
-    for (uint32_t i = 0; i < *count; i++) {
-        const uint32_t root = trees[i].root;
-        trees[i] = tkwi_action_list_tree(job, actions, root, NULL);
-        copy_tree(job, &trees[i]);
-        (void)tkwi_table_change(steps, tkwi_table_key_at(steps, root), ROLE_PINNED, ROLE_DRAFT);
-    }
-    return trees;
-}
-
-listed_tree *tkwi_action_list_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *count) {
-    listed_tree *trees = copy_drafts(job, actions, count);
+listed_tree *tkwi_action_list_drafts(tkwi_job *job, tkw_actions *actions, tkwi_numbering *numbers,
+                                     uint32_t *count) {
+    listed_tree *trees = tkwi_action_copy_drafts(job, actions, numbers, count);
     if (*count > 1) {
         for (listed_tree *tree = trees; tree != trees + *count; tree++) {
             for (uint32_t i = 0; i < tree->size; i++) {

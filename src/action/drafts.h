@@ -5,6 +5,7 @@
 #define TICKWHEEL_ACTION_DRAFTS_H
 
 #include "action/sections.h"
+#include "state/numbering.h"
 
 /* A step as it is listed: each before its own steps. */
 typedef struct {
@@ -17,7 +18,6 @@ typedef struct {
 typedef struct {
     listed_step *steps;
     uint32_t size;
-    uint32_t root;
     uint64_t digest;
 } listed_tree;
 
@@ -26,7 +26,15 @@ typedef struct {
 listed_tree tkwi_action_list_tree(tkwi_job *job, const tkw_actions *actions, uint32_t root,
                                   listed_step *steps);
 
-/* Gives copies of them all, in order. */
-listed_tree *tkwi_action_list_drafts(tkwi_job *job, tkw_actions *actions, uint32_t *count);
+/* Keeps a run's steps out of the drafts. `numbers` is by step, and serves only this and the next.
+ */
+void tkwi_action_note_started(const tkw_actions *actions, const listed_tree *tree,
+                              tkwi_numbering *numbers);
+
+/* Gives copies of all other trees: in the order of their rows, or sorted. */
+listed_tree *tkwi_action_copy_drafts(tkwi_job *job, tkw_actions *actions, tkwi_numbering *numbers,
+                                     uint32_t *count);
+listed_tree *tkwi_action_list_drafts(tkwi_job *job, tkw_actions *actions, tkwi_numbering *numbers,
+                                     uint32_t *count);
 
 #endif

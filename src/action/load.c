@@ -115,12 +115,13 @@ static void build_property(const store_builder *builder, uint32_t row, action_st
     step->skipped_rounds = tkwi_get(in, checked->detail, PROPERTIES_SKIPPED_ROUNDS);
 }
 
-static void attach_detail(const store_builder *builder, uint32_t index, uint32_t number) {
+static void attach_detail(const store_builder *builder, uint32_t index, uint32_t number,
+                          uint32_t state) {
     tkw_actions *const actions = builder->actions;
     const uint64_t key = builder->store->detail_keys[number];
     step_at(actions, index)->detail = tkwi_table_low_bits(&actions->details, key);
     detail_at(actions, step_at(actions, index)->detail)->step = index;
-    publish_row(&actions->details, key, ROLE_PART);
+    publish_row(&actions->details, key, state);
 }
 
 static void build_step(const store_builder *builder, uint32_t row) {
@@ -139,10 +140,13 @@ static void build_step(const store_builder *builder, uint32_t row) {
         step->call.fn = (tkw_action_fn *)checked->callback.fn;
         step->call.arg = checked->callback.arg;
     } else if (step->kind == STEP_ROUTINE) {
-        attach_detail(builder, index, checked->detail);
+        attach_detail(builder, index, checked->detail, DETAIL_IN_USE);
         build_routine(builder, checked, step);
     } else if (step->kind == STEP_PROPERTY) {
-        attach_detail(builder, index, builder->store->routines.rows + checked->detail);
+        const bool is_relative =
+            tkwi_get(&builder->store->properties, checked->detail, PROPERTIES_RELATIVE) != 0;
+        attach_detail(builder, index, builder->store->routines.rows + checked->detail,
+                      is_relative ? DETAIL_RELATIVE : DETAIL_IN_USE);
         build_property(builder, row, step);
     } else if (step->kind == STEP_REPEAT) {
         step->rounds = (uint32_t)tkwi_get(in, row, STEPS_AMOUNT);

@@ -1,4 +1,5 @@
 /* Routines: their calls, and their waits for other runs. */
+#include "action/discard.h"
 #include "action/store.h"
 
 static routine_detail *routine_at(const tkw_actions *actions, uint32_t detail) {

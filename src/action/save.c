@@ -343,16 +343,22 @@ void tkwi_action_write_state(tkwi_saving *saving) {
     writer.routines = tkwi_write_section(saving, &tkwi_action_routines_schema, 0);
     writer.properties = tkwi_write_section(saving, &tkwi_action_properties_schema, 0);
     number_runs(&writer);
+    tkwi_numbering step_numbers =
+        tkwi_numbering_for(saving->job, tkwi_table_touched(&actions->steps), saving->is_export);
     listed_tree tree = {0};
     for (uint32_t i = 0; i < saving->timer_count && !saving->job->stopped; i++) {
         const tree_clock clock = clock_of(timer_in(saving, i));
         write_run(&writer, &clock, saving->timers[i].number);
         tree = tkwi_action_list_tree(saving->job, actions, clock.run->root, tree.steps);
         write_tree(&writer, &clock, &tree);
+        if (!saving->is_export) {
+            tkwi_action_note_started(actions, &tree, &step_numbers);
+        }
     }
     uint32_t count = 0;
     const listed_tree *const drafts =
-        saving->is_export ? NULL : tkwi_action_list_drafts(saving->job, actions, &count);
+        saving->is_export ? NULL
+                          : tkwi_action_list_drafts(saving->job, actions, &step_numbers, &count);
     for (uint32_t i = 0; i < count; i++) {
         write_tree(&writer, &(tree_clock){0}, &drafts[i]);
     }

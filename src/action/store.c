@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "action/discard.h"
 #include "base/reserved.h"
 #include "kernel/route.h"
 #include "platform/system.h"

@@ -49,10 +49,18 @@ typedef enum {
 /* The table's state for a step. A started root has ROLE_ROOT plus the index of its run. */
 enum {
     ROLE_FREE,
+    ROLE_NEW, /* its maker is filling it in */
     ROLE_PART,
-    ROLE_DRAFT,  /* a root that is not started; whoever claims it has its tree alone */
-    ROLE_PINNED, /* a draft that a save is copying */
+    ROLE_DRAFT,     /* a root that is not started; whoever claims it makes it a part */
+    ROLE_DISCARDED, /* as good as free: see discard.h */
+    ROLE_DISCARDED_TOP,
     ROLE_ROOT
+};
+
+/* The table's state for a detail. A save reads this, since a draft's own flag may be changing. */
+enum {
+    DETAIL_IN_USE = 1,
+    DETAIL_RELATIVE
 };
 
 typedef struct {
@@ -62,7 +70,10 @@ typedef struct {
     tkwi_link siblings;
     uint32_t parent;
     uint32_t ancestor; /* any one: a short cut to the root */
-    uint32_t branch;   /* once it is reached; 0 in the trunk */
+    union {
+        uint32_t branch; /* once it is reached; 0 in the trunk */
+        uint32_t next_discarded;
+    };
     uint8_t kind;
     uint8_t phase;
     bool is_kept; /* a repeat above it may run it again */
@@ -81,8 +92,9 @@ typedef struct {
             };
             union {
                 uint32_t rounds;
-                tkw_ticks round_began;   /* of an endless repeat */
-                uint64_t skipped_rounds; /* whose amounts a relative property has yet to add */
+                tkw_ticks round_began;        /* of an endless repeat */
+                uint64_t skipped_rounds;      /* whose amounts a relative property has yet to add */
+                _Atomic(uint32_t) last_shown; /* a sequence's or parallel's last step, for a save */
             };
         };
         tkw_ticks ticks;
@@ -226,7 +238,8 @@ struct tkw_actions {
     bool is_closed;
     tkwi_table steps;
     tkwi_table details;
-    tkwi_table run_words; /* apart, so that a run's first line has no word */
+    tkwi_table run_words;      /* apart, so that a run's first line has no word */
+    _Atomic(uint64_t) reading; /* see discard.c */
     uint64_t id;
     tkw_owned *released; /* a list of those whose steps the walk in progress has freed */
     tkwi_layer layer;
@@ -302,7 +315,22 @@ static inline void free_run(action_run *run) {
 static inline uint32_t find_step(const tkw_actions *actions, tkw_action action, uint32_t *index) {
     const uint64_t key = tkwi_table_key(&actions->steps, action.id);
     *index = tkwi_table_low_bits(&actions->steps, key);
-    return tkwi_table_state(&actions->steps, key);
+    const uint32_t role = tkwi_table_state(&actions->steps, key);
+    return role == ROLE_DISCARDED || role == ROLE_DISCARDED_TOP ? ROLE_FREE : role;
+}
+
+/* For a step that no other thread can claim. */
+static inline void publish_role(const tkw_actions *actions, uint32_t index, uint32_t role) {
+    tkwi_word_publish(
+        &step_at(actions, index)->word,
+        tkwi_table_with(&actions->steps, tkwi_table_key_at(&actions->steps, index), role));
+}
+
+static inline void free_step(tkw_actions *actions, uint32_t index) {
+    if (step_has_detail(step_at(actions, index))) {
+        tkwi_table_give(&actions->details, step_at(actions, index)->detail);
+    }
+    tkwi_table_give(&actions->steps, index);
 }
 
 static inline uint32_t role_at(const tkw_actions *actions, uint32_t index) {
@@ -368,7 +396,6 @@ TKWI_INLINE void run_after_callback(action_run *run) {
 tkw_status tkwi_action_why_not_found(tkw_action action);
 tkw_status tkwi_action_claim_draft(tkw_actions *actions, tkw_action draft, uint32_t *index);
 void tkwi_action_return_draft(tkw_actions *actions, tkw_action draft);
-bool tkwi_action_discard_draft(tkw_actions *actions, tkw_action draft);
 
 /* control.c */
 void tkwi_action_clear_run(action_run *run, tkw_actions *actions);
@@ -377,12 +404,14 @@ void tkwi_action_clear_run(action_run *run, tkw_actions *actions);
 extern const struct tkwi_state_type tkwi_action_state;
 
 /* tree.c. A subtree is listed with each step after its own steps, or by next_down before them. */
+void tkwi_action_link(tkw_actions *actions, uint32_t parent, uint32_t index);
 void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index);
 tkw_owned *tkwi_action_owned_by(const tkw_actions *actions, uint32_t index,
                                 const tkw_owned_fns *owning);
+tkw_owned *tkwi_action_add_owned(const tkw_actions *actions, uint32_t index,
+                                 const tkw_owned_fns *owning, tkw_owned *list);
 tkw_owned *tkwi_action_unlink_tree(tkw_actions *actions, uint32_t top, tkw_owned *owned);
 void tkwi_action_release_all(tkw_owned *owned);
-void tkwi_action_free_tree(tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_first_below(const tkw_actions *actions, uint32_t top);
 uint32_t tkwi_action_next_below(const tkw_actions *actions, uint32_t top, uint32_t index);
 uint32_t tkwi_action_next_down(const tkw_actions *actions, uint32_t top, uint32_t index);

@@ -5,9 +5,19 @@ static tkwi_links sibling_links(const tkw_actions *actions) {
     return TKWI_LINKS(actions->steps.rows, action_step, siblings);
 }
 
-void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index) {
+void tkwi_action_link(tkw_actions *actions, uint32_t parent, uint32_t index) {
     step_at(actions, index)->parent = step_at(actions, index)->ancestor = parent;
     tkwi_list_append(&step_at(actions, parent)->children, sibling_links(actions), index);
+}
+
+/* The same, and a save shows it. */
+void tkwi_action_attach(tkw_actions *actions, uint32_t parent, uint32_t index) {
+    action_step *const step = step_at(actions, parent);
+    tkwi_action_link(actions, parent, index);
+    if (step->kind == STEP_SEQUENCE || step->kind == STEP_PARALLEL) {
+        /* Releases the link, and the step, to last_child_shown. */
+        atomic_store_explicit(&step->last_shown, index, memory_order_release);
+    }
 }
 
 uint32_t tkwi_action_first_below(const tkw_actions *actions, uint32_t top) {
@@ -55,7 +65,18 @@ tkw_owned *tkwi_action_owned_by(const tkw_actions *actions, uint32_t index,
     return by_setter || property->curve == owning->curve ? property->arg : NULL;
 }
 
-/* Frees the steps, and adds what they own to a list, since releasing that runs the user's code. */
+tkw_owned *tkwi_action_add_owned(const tkw_actions *actions, uint32_t index,
+                                 const tkw_owned_fns *owning, tkw_owned *list) {
+    tkw_owned *const owned = tkwi_action_owned_by(actions, index, owning);
+    if (owned == NULL) {
+        return list;
+    }
+    owned->next = list;
+    return owned;
+}
+
+/* Owner. Frees a run's steps, and adds what they own to a list, since releasing that runs the
+ * user's code. */
 tkw_owned *tkwi_action_unlink_tree(tkw_actions *actions, uint32_t top, tkw_owned *owned) {
     const tkw_owned_fns *const owning = tkw_owned_callbacks();
     const uint32_t parent = step_at(actions, top)->parent;
@@ -64,16 +85,8 @@ tkw_owned *tkwi_action_unlink_tree(tkw_actions *actions, uint32_t top, tkw_owned
     }
     for (uint32_t index = tkwi_action_first_below(actions, top); index != 0;) {
         const uint32_t next = tkwi_action_next_below(actions, top, index);
-        const action_step *const step = step_at(actions, index);
-        tkw_owned *const own = tkwi_action_owned_by(actions, index, owning);
-        if (own != NULL) {
-            own->next = owned;
-            owned = own;
-        }
-        if (step_has_detail(step)) {
-            tkwi_table_give(&actions->details, step->detail);
-        }
-        tkwi_table_give(&actions->steps, index);
+        owned = tkwi_action_add_owned(actions, index, owning, owned);
+        free_step(actions, index);
         index = next;
     }
     return owned;
@@ -85,10 +98,6 @@ void tkwi_action_release_all(tkw_owned *owned) {
         tkw_owned_release(owned);
         owned = next;
     }
-}
-
-void tkwi_action_free_tree(tkw_actions *actions, uint32_t top) {
-    tkwi_action_release_all(tkwi_action_unlink_tree(actions, top, NULL));
 }
 
 /* Each search halves the path, so that appends deep in a tree do not each cost its depth. A short

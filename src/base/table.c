@@ -131,7 +131,6 @@ void tkwi_table_give(tkwi_table *table, uint32_t index) {
     }
     uint64_t first = tkwi_word_load(&table->first_free);
     do {
-        atomic_store_explicit(&table->links[index], tkwi_table_low_bits(table, first),
-                              memory_order_relaxed);
+        tkwi_table_set_note(table, index, tkwi_table_low_bits(table, first));
     } while (!tkwi_word_swap(&table->first_free, &first, freed | index));
 }

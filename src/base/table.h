@@ -185,6 +185,18 @@ static inline bool tkwi_table_change(tkwi_table *table, uint64_t key, uint32_t f
                           tkwi_table_with(table, key, to));
 }
 
+/* In a linked table. While a row is in use, its link is free to note any index. */
+static inline void tkwi_table_set_note(const tkwi_table *table, uint32_t index, uint32_t note) {
+    /* Releases to tkwi_table_note: whoever reads a later use's then reads a newer word. */
+    atomic_store_explicit(&table->links[index], note, memory_order_release);
+}
+
+/* Any thread. It is a key's only if that is still good afterwards. */
+static inline uint32_t tkwi_table_note(const tkwi_table *table, uint32_t index) {
+    /* Acquires from tkwi_table_set_note. */
+    return atomic_load_explicit(&table->links[index], memory_order_acquire);
+}
+
 /* The key of a row that is in use. */
 static inline uint64_t tkwi_table_key_at(const tkwi_table *table, uint32_t index) {
     return tkwi_table_with(table, tkwi_word_load(tkwi_table_word(table, index)), index);
