@@ -6,6 +6,20 @@ static void on_wake(void *arg) {
     sim_raise(&fixture->woken);
 }
 
+static void *allocate(void *arg, size_t size, size_t alignment) {
+    (void)arg;
+    (void)alignment;
+    return sim_allocate(size);
+}
+
+static void deallocate(void *arg, void *bytes, size_t size) {
+    (void)arg;
+    (void)bytes;
+    (void)size;
+}
+
+const tkw_memory fixture_watched_memory = {.allocate = allocate, .deallocate = deallocate};
+
 void fixture_prepare(wheel_fixture *fixture, uint32_t capacity) {
     fixture->variant = sim_random(1u << 16);
     const bool hooked = fixture->sleeps || sim_random(2) == 0;

@@ -43,6 +43,9 @@ typedef struct {
     checked_scope scopes[SIM_THREADS];
 } wheel_fixture;
 
+/* For all that an object allocates, so that Relacy watches a walk's memory too. */
+extern const tkw_memory fixture_watched_memory;
+
 void fixture_prepare(wheel_fixture *fixture, uint32_t capacity);
 
 /* Whether the given bit of the variant is set. */

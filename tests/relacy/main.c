@@ -10,17 +10,29 @@
 #include "relacy/spared.h"
 
 static const sim_scenario *const scenarios[] = {
-    &scenario_queue,         &scenario_batches,    &scenario_commands,     &scenario_hand_over,
-    &scenario_pool,          &scenario_last_room,  &scenario_cancel,       &scenario_close,
-    &scenario_marks,         &scenario_sleep,      &scenario_reuse,        &scenario_joining,
-    &scenario_batched_close, &scenario_table,      &scenario_last_command, &scenario_scope_call,
-    &scenario_refresh,       &scenario_open_child, &scenario_pause_parent, &scenario_close_parent,
-    &scenario_parent_lookup, &scenario_parallel,   &scenario_quiet,        &scenario_counters};
+    &scenario_queue,          &scenario_batches,        &scenario_commands,
+    &scenario_hand_over,      &scenario_pool,           &scenario_last_room,
+    &scenario_cancel,         &scenario_close,          &scenario_marks,
+    &scenario_sleep,          &scenario_reuse,          &scenario_joining,
+    &scenario_batched_close,  &scenario_table,          &scenario_last_command,
+    &scenario_scope_call,     &scenario_refresh,        &scenario_open_child,
+    &scenario_pause_parent,   &scenario_close_parent,   &scenario_parent_lookup,
+    &scenario_parallel,       &scenario_quiet,          &scenario_counters,
+    &scenario_lens_count,     &scenario_stale_action,   &scenario_stale_object,
+    &scenario_opening_object, &scenario_saved_discards, &scenario_saved_scopes,
+    &scenario_saved_actions,  &scenario_saved_lenses,   &scenario_saved_objects};
 
 enum {
     SCENARIOS = sizeof scenarios / sizeof(const sim_scenario *),
+    SLOW_SCENARIOS = 7, /* the last ones, which get only a share of the schedules */
+    SLOW_SHARE = 8,
     FIRST_ROUND = 100
 };
+
+static uint64_t share_of(size_t scenario, uint64_t schedules) {
+    return scenario < SCENARIOS - SLOW_SCENARIOS ? schedules
+                                                 : (schedules + SLOW_SHARE - 1) / SLOW_SHARE;
+}
 
 /* The ends of the list that the linker gathers. */
 extern const sim_site *const first_site[] __asm__("__start_sim_sites");
@@ -34,7 +46,7 @@ static bool check(uint64_t schedules, const char *words) {
             continue;
         }
         any = true;
-        const sim_outcome outcome = sim_explore(scenarios[i], 1, schedules, NULL);
+        const sim_outcome outcome = sim_explore(scenarios[i], 1, share_of(i, schedules), NULL);
         if (outcome.failed) {
             sim_print_history();
             printf("FAILED: %s, in schedule %" PRIu64 ": %s\n", scenarios[i]->name,
@@ -61,7 +73,8 @@ static first_failure first_failure_with(const sim_weakening *weakening, uint64_t
             if (irrelevant[i]) {
                 continue;
             }
-            const sim_outcome outcome = sim_explore(scenarios[i], done + 1, round, weakening);
+            const sim_outcome outcome =
+                sim_explore(scenarios[i], done + 1, share_of(i, round), weakening);
             if (outcome.failed && outcome.met_weakening &&
                 !sim_explore(scenarios[i], done + outcome.executions, 1, NULL).failed) {
                 return (first_failure){scenarios[i], done + outcome.executions};

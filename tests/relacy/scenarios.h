@@ -27,5 +27,14 @@ extern const sim_scenario scenario_parent_lookup;
 extern const sim_scenario scenario_parallel;
 extern const sim_scenario scenario_quiet;
 extern const sim_scenario scenario_counters;
+extern const sim_scenario scenario_lens_count;
+extern const sim_scenario scenario_stale_action;
+extern const sim_scenario scenario_stale_object;
+extern const sim_scenario scenario_opening_object;
+extern const sim_scenario scenario_saved_scopes;
+extern const sim_scenario scenario_saved_discards;
+extern const sim_scenario scenario_saved_objects;
+extern const sim_scenario scenario_saved_actions;
+extern const sim_scenario scenario_saved_lenses;
 
 #endif

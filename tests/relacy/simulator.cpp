@@ -17,8 +17,8 @@ namespace {
 
 constexpr size_t arena_bytes = size_t{16} << 20;
 constexpr size_t patch_bytes = 256;
-constexpr size_t max_atomics = 192;
-constexpr size_t max_plain_words = 4096;
+constexpr size_t max_atomics = 448;
+constexpr size_t max_plain_words = 65536;
 constexpr size_t max_history = 4096;
 
 /* Relacy's atomics must exist before the threads do, when their addresses are not yet known. So

@@ -1,10 +1,12 @@
-# The kernel's own C source under the Relacy race detector: see tests/relacy/simulator.h.
+# The library's own C source under the Relacy race detector: see tests/relacy/simulator.h.
 
 RELACY_SCHEDULES ?= 20000
 RELACY_BUILD := $(BUILD)/relacy
 RELACY_PROGRAM := $(RELACY_BUILD)/relacy
-RELACY_SUBJECTS := $(wildcard src/base/*.c src/kernel/*.c src/wheel/*.c) src/platform/queue_c11.c
-RELACY_HARNESS := $(wildcard tests/relacy/*.c tests/relacy/*.cpp)
+RELACY_SUBJECTS := src/platform/queue_c11.c \
+    $(wildcard $(foreach part,base kernel wheel state loop action lens,src/$(part)/*.c))
+RELACY_HARNESS := $(wildcard tests/relacy/*.c tests/relacy/*.cpp) \
+    $(filter-out tests/overlap/test_%,$(wildcard tests/overlap/*.c))
 relacy_objects = $(patsubst %,$(RELACY_BUILD)/%.o,$(basename $(1)))
 
 # These take no CFLAGS or SANITIZE: Relacy's fibers work under neither sanitizers nor

@@ -27,10 +27,18 @@ typedef sim_order memory_order;
     })
 
 #define SIM_VALUE_TYPE(object) __typeof__((void)0, *(object))
+
+/* Through a union, so that a double keeps its bits. */
 #define SIM_OPERATE(kind, object, operand, order)                                                  \
     __extension__({                                                                                \
-        (SIM_VALUE_TYPE(object)) sim_atomic(SIM_SITE(kind, order, SIM_RELAXED), (void *)(object),  \
-                                            sizeof *(object), (uint64_t)(operand));                \
+        union {                                                                                    \
+            uint64_t bits;                                                                         \
+            SIM_VALUE_TYPE(object) value;                                                          \
+        } sim_word = {0};                                                                          \
+        sim_word.value = (SIM_VALUE_TYPE(object))(operand);                                        \
+        sim_word.bits = sim_atomic(SIM_SITE(kind, order, SIM_RELAXED), (void *)(object),           \
+                                   sizeof *(object), sim_word.bits);                               \
+        sim_word.value;                                                                            \
     })
 #define SIM_SWAP_IF(kind, object, expected, desired, order, on_failure)                            \
     sim_swap_if(SIM_SITE(kind, order, on_failure), (void *)(object), sizeof *(object), expected,   \
