@@ -77,9 +77,10 @@ static uint32_t lay_out_timers(tkwi_kernel *kernel, tkwi_arena *arena,
     tkwi_tables *const tables = &kernel->claims.tables;
     const uint32_t cache = cache_size(shape, config->max_timers);
     /* Other threads' cancels hold their room while the owner sleeps. There is this much room for
-     * them above the capacity, and the owner is woken when half of it is used. */
+     * them above the capacity, and the owner is woken when half of it is used. A wheel that cannot
+     * sleep has it too, so that it takes the save of one that can. */
     const uint32_t cancelled =
-        config->wake != NULL && !shape->exact
+        !shape->compact && !shape->exact
             ? tkwi_clamp(config->max_timers / 8, 2 * TKWI_SMALLEST_CACHE, LARGEST_CACHE)
             : 0;
     kernel->cancels_that_wake = cancelled / 2;

@@ -229,7 +229,7 @@ static void an_import_that_does_not_fit_adds_nothing_and_the_move_resumes(void *
     CONFIGURE(r, .max_timers = 64, .groups = 2);
     const tkw_scope unit = rig_open(r, "S");
     tkw_scope child = unit;
-    for (int i = 0; i < 9; i++) {
+    for (int i = 0; i < 19; i++) {
         child = open_child(r, "C", child, (tkw_rate){0, 0});
         SET(r, "A", .delay = 100 + (tkw_ticks)i, .group = 1, .scope = child);
     }
@@ -240,11 +240,11 @@ static void an_import_that_does_not_fit_adds_nothing_and_the_move_resumes(void *
         tkw_status status;
         const char *cause;
     } misfits[] = {
-        {{.max_timers = 2, .max_scopes = 64, .groups = 2}, TKW_FULL, "9 of max_timers"},
+        {{.max_timers = 2, .max_scopes = 64, .groups = 2}, TKW_FULL, "19 of max_timers"},
         {{.max_timers = 64, .max_scopes = 2, .max_linked_scopes = 64, .groups = 2},
          TKW_FULL,
-         "10 of max_scopes"},
-        {{.max_timers = 64, .max_linked_scopes = 9, .groups = 2}, TKW_FULL, "max_linked"},
+         "20 of max_scopes"},
+        {{.max_timers = 64, .max_linked_scopes = 19, .groups = 2}, TKW_FULL, "max_linked"},
         {{.max_timers = 64}, TKW_RANGE, "2 groups"}};
     for (size_t i = 0; i < COUNT_OF(misfits); i++) {
         rig *there = letters_other_rig(misfits[i].config);

@@ -113,11 +113,15 @@ static void a_waiting_notice_keeps_its_handle(void **state) {
 }
 
 /* A wheel takes a little more than its capacities, and so must its twin. */
-static void a_wheel_that_is_full_to_the_last_row_loads_into_its_twin(void **state) {
+static void wake_nobody(void *arg) {
+    (void)arg;
+}
+
+/* The hook is no capacity, though a wheel that sleeps needs more slack. */
+static void a_wheel_that_is_full_to_the_last_row_loads_into_any_with_its_capacities(void **state) {
     rig *r = *state;
     for (uint32_t size = 1; size <= 3000; size *= 7) {
-        const tkw_config config = {.max_timers = size};
-        rig_configure(r, config);
+        CONFIGURE(r, .max_timers = size, .wake = wake_nobody);
         uint64_t timers = 0;
         while (DO(r, SET_TIMER, .spec = LOGGED("A", .delay = 5)) == TKW_OK) {
             timers++;
@@ -126,7 +130,8 @@ static void a_wheel_that_is_full_to_the_last_row_loads_into_its_twin(void **stat
                tkw_scope_open(r->wheel, NULL).id != 0) {
         }
         const uint64_t hash = saved_hash(r->wheel, letters());
-        letters_reload(r, config);
+        RELOAD(r, .max_timers = size);
+        RELOAD(r, .max_timers = size, .wake = wake_nobody);
         assert_int_equal(saved_hash(r->wheel, letters()), hash);
         assert_int_equal(rig_stats(r).pending, timers);
     }
@@ -335,8 +340,8 @@ int main(void) {
         OUTSIDE_CALLBACKS(a_load_ends_what_was_pending_silently),
         ON_OWNER(handles_that_were_dead_at_the_save_or_are_the_loaders_stay_dead),
         cmocka_unit_test(a_waiting_notice_keeps_its_handle),
-        ON_OWNER(a_wheel_that_is_full_to_the_last_row_loads_into_its_twin),
-        ON_ROUTE(a_wheel_that_is_full_to_the_last_row_loads_into_its_twin, batch),
+        ON_OWNER(a_wheel_that_is_full_to_the_last_row_loads_into_any_with_its_capacities),
+        ON_ROUTE(a_wheel_that_is_full_to_the_last_row_loads_into_any_with_its_capacities, batch),
         ON_OWNER(a_wheel_that_is_too_small_is_told_what_it_needs),
         ON_OWNER(a_write_that_answers_false_is_the_last),
         ON_OWNER(a_save_that_is_cut_anywhere_or_runs_on_is_bad),
