@@ -168,7 +168,7 @@ static bool append(void *arg, const void *bytes, size_t size) {
     return true;
 }
 
-static tkw_status hash_world(overlap_world *world, const tkw_names *names, uint64_t *hash) {
+tkw_status world_hash(const overlap_world *world, const tkw_names *names, uint64_t *hash) {
     return world->loop != NULL ? tkw_loop_hash(world->loop, names, hash, NULL)
                                : tkw_hash(world->wheel, names, hash, NULL);
 }
@@ -179,7 +179,7 @@ void world_read(overlap_world *world, world_reader reader, const tkw_names *name
     reading->size = 0;
     if (reader == BY_HASH) {
         uint64_t hash = 0;
-        reading->status = hash_world(world, names, &hash);
+        reading->status = world_hash(world, names, &hash);
         (void)append(reading, &hash, sizeof hash);
     } else if (reader == BY_SAVE) {
         reading->status = loop != NULL ? tkw_loop_save(loop, names, append, reading, NULL)
@@ -232,6 +232,6 @@ uint64_t world_outcome(overlap_world *empty, const world_handles *scene, world_r
     for (int i = 0; i < 3; i++) {
         (void)(empty->loop != NULL ? tkw_loop_sync(empty->loop) : tkw_sync(empty->wheel));
     }
-    world_require(hash_world(empty, names, &hash) == TKW_OK, "a hash");
+    world_require(world_hash(empty, names, &hash) == TKW_OK, "a hash");
     return mix(mix(living, empty->told), hash);
 }

@@ -70,6 +70,8 @@ void world_destroy(overlap_world *world);
 /* With no owner, the calling thread's calls are another thread's. */
 void world_set_owned(overlap_world *world, bool owned);
 
+tkw_status world_hash(const overlap_world *world, const tkw_names *names, uint64_t *hash);
+
 typedef enum {
     BY_SAVE,
     BY_EXPORT,

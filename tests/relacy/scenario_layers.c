@@ -11,7 +11,8 @@ typedef struct {
     tkw_lens lens;
     tkw_action old_action, new_action;
     tkw_object old_object, new_object;
-    uint64_t hash_before, hash_meanwhile;
+    uint64_t whole_hashes[3]; /* with no call cut in two */
+    uint64_t hash_meanwhile;
 } layers_fixture;
 
 static layers_fixture *prepare(void *arg, world_kind kind) {
@@ -146,13 +147,13 @@ const sim_scenario scenario_stale_object = {"an object's handle against reuse",
 
 static uint64_t hash_of(const layers_fixture *fixture) {
     uint64_t hash = 0;
-    SIM_CHECK(tkw_loop_hash(fixture->world.loop, fixture->names, &hash, NULL) == TKW_OK);
+    SIM_CHECK(world_hash(&fixture->world, fixture->names, &hash) == TKW_OK);
     return hash;
 }
 
 static void prepare_empty_loop(void *arg) {
     layers_fixture *const fixture = prepare(arg, WORLD_OF_OBJECTS);
-    fixture->hash_before = hash_of(fixture);
+    fixture->whole_hashes[0] = hash_of(fixture);
 }
 
 static void run_open_against_hash(void *arg, uint32_t thread) {
@@ -166,7 +167,7 @@ static void run_open_against_hash(void *arg, uint32_t thread) {
 
 static void conclude_hash(void *arg) {
     const layers_fixture *const fixture = arg;
-    SIM_CHECK(fixture->hash_meanwhile == fixture->hash_before ||
+    SIM_CHECK(fixture->hash_meanwhile == fixture->whole_hashes[0] ||
               fixture->hash_meanwhile == hash_of(fixture));
     conclude(arg);
 }
@@ -174,3 +175,40 @@ static void conclude_hash(void *arg) {
 const sim_scenario scenario_opening_object = {"a hash against an object's open",
                                               sizeof(layers_fixture), prepare_empty_loop,
                                               run_open_against_hash, conclude_hash};
+
+/* ---- A call that fails takes all the steps that it was given out of a hash, or none ---- */
+
+/* No row is free, so a worker's new top lies beyond the rest, or in a row that the other frees. */
+static void prepare_pairs(void *arg) {
+    layers_fixture *const fixture = prepare(arg, WORLD_OF_ACTIONS);
+    fixture->whole_hashes[0] = hash_of(fixture);
+    for (size_t i = 0; i < WORLD_WORKERS; i++) {
+        fixture->world.hands[i].group = tkw_action_delay(fixture->world.actions, 1);
+        fixture->world.hands[i].made = tkw_action_delay(fixture->world.actions, 2);
+        fixture->whole_hashes[i + 1] = hash_of(fixture);
+    }
+}
+
+static void run_discards_against_hash(void *arg, uint32_t thread) {
+    layers_fixture *const fixture = arg;
+    if (thread == 0) {
+        fixture->hash_meanwhile = hash_of(fixture);
+        return;
+    }
+    const world_hand *const hand = &fixture->world.hands[thread - 1];
+    (void)TKW_SEQUENCE(fixture->world.actions, hand->group, hand->made,
+                       tkw_action_failed(TKW_RANGE));
+}
+
+static void conclude_discards(void *arg) {
+    const layers_fixture *const fixture = arg;
+    SIM_CHECK(fixture->hash_meanwhile == fixture->whole_hashes[0] ||
+              fixture->hash_meanwhile == fixture->whole_hashes[1] ||
+              fixture->hash_meanwhile == fixture->whole_hashes[2]);
+    SIM_CHECK(hash_of(fixture) == fixture->whole_hashes[0]);
+    conclude(arg);
+}
+
+const sim_scenario scenario_discards = {"a hash against discards", sizeof(layers_fixture),
+                                        prepare_pairs, run_discards_against_hash,
+                                        conclude_discards};
