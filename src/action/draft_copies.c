@@ -211,6 +211,13 @@ static listed_tree copy_tree(const draft_finder *finder, uint32_t root, listed_s
     }
 }
 
+/* A cancel can overtake a start that is not applied, and then it is that of a draft. */
+static bool is_cancelled(const tkw_actions *actions, uint64_t root_key) {
+    const action_run *const run = run_of_role(actions, tkwi_table_state(&actions->steps, root_key));
+    return run != NULL && tkwi_cause_of(tkwi_table_state(&actions->kernel->claims.tables.timers,
+                                                         run_timer(run))) == TKW_END_CANCELLED;
+}
+
 static listed_tree *copy_trees(const draft_finder *finder, uint32_t *count) {
     listed_tree *const trees = tkwi_job_take_raw(finder->job, finder->count, sizeof *trees);
     listed_step *const steps = tkwi_job_take_raw(finder->job, finder->count, sizeof *steps);
@@ -218,7 +225,7 @@ static listed_tree *copy_trees(const draft_finder *finder, uint32_t *count) {
     uint32_t used = 0;
     for (uint32_t number = 1; number <= finder->count && !finder->job->stopped; number++) {
         const found_step *const own = found_at(finder, number);
-        if (!own->is_gone && own->parent == 0) {
+        if (!own->is_gone && own->parent == 0 && !is_cancelled(finder->actions, own->key)) {
             trees[*count] = copy_tree(finder, number, steps + used, copies + used);
             used += trees[(*count)++].size;
         }

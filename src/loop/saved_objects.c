@@ -37,6 +37,14 @@ static bool has_ended(const tkwi_scope *scope) {
     return tkwi_scope_state_of(tkwi_word_load(&scope->word)) >= TKWI_SCOPE_EMPTIED;
 }
 
+/* One whose parent had ended when it was linked came after the cut, or it would have ended too. */
+static bool has_joined(const tkwi_kernel *kernel, uint32_t index) {
+    const tkwi_scope *const scope = scope_in(kernel, index);
+    const uint64_t word = tkwi_word_load(&scope->word);
+    return (word & TKWI_UNLINKED) == 0 && ((word & TKWI_HAS_PARENT) == 0 || has_ended(scope) ||
+                                           tkwi_family_of(&kernel->claims.tables, scope)->is_child);
+}
+
 /* Each kernel links a scope when it finds it in its own queue, so only some may be linked. */
 static bool has_all_scopes(const tkwi_loop *loop, uint32_t object) {
     if (has_ended(scope_in(loop->kernel, object))) {
@@ -45,12 +53,11 @@ static bool has_all_scopes(const tkwi_loop *loop, uint32_t object) {
     if (!tkwi_object_is_complete(&loop->objects[object])) {
         return false;
     }
-    uint64_t flags = tkwi_word_load(&scope_in(loop->kernel, object)->word);
-    for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
-        flags |= tkwi_word_load(
-            &scope_in(loop->clocks[i].wheel, wheels_scope_of(loop, object, i))->word);
+    bool has_all = has_joined(loop->kernel, object);
+    for (int i = 0; has_all && i < TKWI_LOOP_CLOCKS; i++) {
+        has_all = has_joined(loop->clocks[i].wheel, wheels_scope_of(loop, object, i));
     }
-    return (flags & TKWI_UNLINKED) == 0;
+    return has_all;
 }
 
 static bool walk_has(tkwi_loop_walk *walk, uint32_t object) {

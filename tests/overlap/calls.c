@@ -28,6 +28,11 @@ static void pause_leaf(overlap_world *world, world_hand *hand) {
     (void)tkw_scope_pause(world->wheel, world->scene.scopes[2]);
 }
 
+static void slow_middle(overlap_world *world, world_hand *hand) {
+    (void)hand;
+    (void)tkw_scope_set_rate(world->wheel, world->scene.scopes[1], (tkw_rate){1, 2});
+}
+
 static void cancel(overlap_world *world, world_hand *hand) {
     (void)hand;
     (void)tkw_cancel(world->wheel, world->scene.timers[2]);
@@ -88,6 +93,11 @@ static void close_own_object(overlap_world *world, world_hand *hand) {
 static void pause_leaf_object(overlap_world *world, world_hand *hand) {
     (void)hand;
     (void)tkw_object_pause(world->loop, world->scene.objects[2]);
+}
+
+static void slow_middle_object(overlap_world *world, world_hand *hand) {
+    (void)hand;
+    (void)tkw_object_set_rate(world->loop, world->scene.objects[1], (tkw_rate){1, 2});
 }
 
 static void open_object_under(overlap_world *world, world_hand *hand, tkw_object parent) {
@@ -190,15 +200,16 @@ static void finish_first(overlap_world *world, world_hand *hand) {
     { #name, name }
 #define PICK(calls, number) (&(calls)[(number) % (sizeof(calls) / sizeof *(calls))])
 
-static const overlap_call on_scopes[] = {
-    CALL(close_root), CALL(close_middle), CALL(close_leaf), CALL(pause_leaf), CALL(cancel),
-    CALL(postpone),   CALL(set_in_leaf),  CALL(set_in_own), CALL(open_child), CALL(open_under_own)};
+static const overlap_call on_scopes[] = {CALL(close_root),  CALL(close_middle),  CALL(close_leaf),
+                                         CALL(pause_leaf),  CALL(cancel),        CALL(postpone),
+                                         CALL(slow_middle), CALL(set_in_leaf),   CALL(set_in_own),
+                                         CALL(open_child),  CALL(open_under_own)};
 
-static const overlap_call on_objects[] = {CALL(close_middle_object), CALL(close_leaf_object),
-                                          CALL(close_own_object),    CALL(pause_leaf_object),
-                                          CALL(open_lone_object),    CALL(open_child_object),
-                                          CALL(set_in_own_object),   CALL(set_in_own),
-                                          CALL(set_in_leaf),         CALL(open_under_own)};
+static const overlap_call on_objects[] = {
+    CALL(close_middle_object), CALL(close_leaf_object),  CALL(close_own_object),
+    CALL(pause_leaf_object),   CALL(slow_middle_object), CALL(open_lone_object),
+    CALL(open_child_object),   CALL(set_in_own_object),  CALL(set_in_own),
+    CALL(set_in_leaf),         CALL(open_under_own)};
 
 static const overlap_call on_actions[] = {
     CALL(make_call),     CALL(make_parallel), CALL(make_repeat),    CALL(fail_to_make),

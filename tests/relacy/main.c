@@ -9,23 +9,28 @@
 #include "relacy/scenarios.h"
 #include "relacy/spared.h"
 
-static const sim_scenario *const scenarios[] = {
-    &scenario_queue,         &scenario_batches,        &scenario_commands,
-    &scenario_hand_over,     &scenario_pool,           &scenario_last_room,
-    &scenario_cancel,        &scenario_close,          &scenario_marks,
-    &scenario_sleep,         &scenario_reuse,          &scenario_joining,
-    &scenario_batched_close, &scenario_table,          &scenario_last_command,
-    &scenario_scope_call,    &scenario_refresh,        &scenario_open_child,
-    &scenario_pause_parent,  &scenario_close_parent,   &scenario_parent_lookup,
-    &scenario_parallel,      &scenario_quiet,          &scenario_counters,
-    &scenario_lens_count,    &scenario_discards,       &scenario_stale_action,
-    &scenario_stale_object,  &scenario_opening_object, &scenario_saved_discards,
-    &scenario_saved_scopes,  &scenario_saved_actions,  &scenario_saved_lenses,
-    &scenario_saved_objects};
+static const sim_scenario *const scenarios[] = {&scenario_queue,         &scenario_batches,
+                                                &scenario_commands,      &scenario_hand_over,
+                                                &scenario_pool,          &scenario_last_room,
+                                                &scenario_cancel,        &scenario_close,
+                                                &scenario_marks,         &scenario_sleep,
+                                                &scenario_reuse,         &scenario_joining,
+                                                &scenario_batched_close, &scenario_table,
+                                                &scenario_last_command,  &scenario_scope_call,
+                                                &scenario_refresh,       &scenario_open_child,
+                                                &scenario_pause_parent,  &scenario_close_parent,
+                                                &scenario_parent_lookup, &scenario_parallel,
+                                                &scenario_quiet,         &scenario_counters,
+                                                &scenario_lens_count,    &scenario_overtaken_start,
+                                                &scenario_discards,      &scenario_stale_action,
+                                                &scenario_stale_object,  &scenario_opening_object,
+                                                &scenario_orphan,        &scenario_saved_discards,
+                                                &scenario_saved_scopes,  &scenario_saved_actions,
+                                                &scenario_saved_lenses,  &scenario_saved_objects};
 
 enum {
     SCENARIOS = sizeof scenarios / sizeof(const sim_scenario *),
-    SLOW_SCENARIOS = 7, /* the last ones, which get only a share of the schedules */
+    SLOW_SCENARIOS = 8, /* the last ones, which get only a share of the schedules */
     SLOW_SHARE = 8,
     FIRST_ROUND = 100
 };

@@ -5,7 +5,7 @@
 typedef struct {
     overlap_world world;
     tkw_names *names;
-    world_reading exported;
+    world_reading reading;
     bool imports;
     uint32_t data[2];
     tkw_lens lens;
@@ -64,7 +64,7 @@ static void prepare_action(void *arg) {
     fixture->new_action = tkw_action_delay(world->actions, 5);
     SIM_CHECK(tkw_action_start(world->actions, fixture->old_action,
                                &(tkw_action_spec){.scope = world->scene.scopes[0]}) == TKW_OK);
-    world_read(world, BY_EXPORT, fixture->names, &fixture->exported);
+    world_read(world, BY_EXPORT, fixture->names, &fixture->reading);
 }
 
 static void run_stale_action(void *arg, uint32_t thread) {
@@ -82,8 +82,8 @@ static void run_stale_action(void *arg, uint32_t thread) {
         return;
     }
     tkw_arrivals *arrivals = NULL;
-    SIM_CHECK(tkw_scope_import(world->wheel, fixture->names, fixture->exported.bytes,
-                               fixture->exported.size, &arrivals, NULL) == TKW_OK);
+    SIM_CHECK(tkw_scope_import(world->wheel, fixture->names, fixture->reading.bytes,
+                               fixture->reading.size, &arrivals, NULL) == TKW_OK);
     fixture->new_action = tkw_arrived_action(arrivals, fixture->old_action);
     tkw_arrivals_destroy(arrivals);
 }
@@ -102,7 +102,7 @@ static void prepare_object(void *arg) {
     layers_fixture *const fixture = prepare(arg, WORLD_OF_OBJECTS);
     overlap_world *const world = &fixture->world;
     world->scene.objects[0] = fixture->old_object = tkw_object_open(world->loop, NULL);
-    world_read(world, BY_EXPORT, fixture->names, &fixture->exported);
+    world_read(world, BY_EXPORT, fixture->names, &fixture->reading);
     SIM_CHECK(tkw_object_close(world->loop, fixture->old_object) == TKW_OK);
 }
 
@@ -123,8 +123,8 @@ static void run_stale_object(void *arg, uint32_t thread) {
         return;
     }
     tkw_arrivals *arrivals = NULL;
-    SIM_CHECK(tkw_object_import(loop, fixture->names, fixture->exported.bytes,
-                                fixture->exported.size, &arrivals, NULL) == TKW_OK);
+    SIM_CHECK(tkw_object_import(loop, fixture->names, fixture->reading.bytes, fixture->reading.size,
+                                &arrivals, NULL) == TKW_OK);
     fixture->new_object = tkw_arrived_object(arrivals, fixture->old_object);
     tkw_arrivals_destroy(arrivals);
 }
@@ -212,3 +212,62 @@ static void conclude_discards(void *arg) {
 const sim_scenario scenario_discards = {"a hash against discards", sizeof(layers_fixture),
                                         prepare_pairs, run_discards_against_hash,
                                         conclude_discards};
+
+/* ---- A cancel that has returned is in the hash, though it overtook the start ---- */
+
+static void prepare_draft(void *arg) {
+    layers_fixture *const fixture = prepare(arg, WORLD_OF_ACTIONS);
+    fixture->old_action = tkw_action_delay(fixture->world.actions, 5);
+    fixture->whole_hashes[0] = hash_of(fixture);
+}
+
+static void run_cancel_against_start(void *arg, uint32_t thread) {
+    const layers_fixture *const fixture = arg;
+    if (thread == 1) {
+        (void)tkw_action_start(fixture->world.actions, fixture->old_action, NULL);
+    } else if (thread == 0 &&
+               tkw_action_cancel(fixture->world.actions, fixture->old_action) == TKW_OK) {
+        SIM_CHECK(hash_of(fixture) != fixture->whole_hashes[0]);
+    }
+}
+
+const sim_scenario scenario_overtaken_start = {"a hash after a cancel that overtook a start",
+                                               sizeof(layers_fixture), prepare_draft,
+                                               run_cancel_against_start, conclude};
+
+/* ---- A save loads, though a new object's scope finds its parent gone on one wheel ---- */
+
+static void prepare_parent(void *arg) {
+    layers_fixture *const fixture = prepare(arg, WORLD_OF_OBJECTS);
+    fixture->old_object = tkw_object_open(fixture->world.loop, NULL);
+    fixture->new_object = tkw_object_open(fixture->world.loop, NULL);
+}
+
+static void run_orphan_against_save(void *arg, uint32_t thread) {
+    layers_fixture *const fixture = arg;
+    tkw_loop *const loop = fixture->world.loop;
+    if (thread == 1) {
+        (void)tkw_object_open(loop, &(tkw_object_spec){.parent = fixture->old_object});
+        return;
+    }
+    for (uint32_t stalls = sim_random(8); stalls > 0; stalls--) {
+        sim_stall();
+    }
+    if (thread == 2) {
+        SIM_CHECK(tkw_object_close(loop, fixture->new_object) == TKW_OK);
+        return;
+    }
+    SIM_CHECK(tkw_scope_close(tkw_loop_wheel(loop, TKW_FRAMES),
+                              tkw_object_scope(loop, fixture->old_object, TKW_FRAMES)) == TKW_OK);
+    world_read(&fixture->world, BY_SAVE, fixture->names, &fixture->reading);
+}
+
+static void conclude_save(void *arg) {
+    const layers_fixture *const fixture = arg;
+    SIM_CHECK(tkw_loop_load(fixture->world.loop, fixture->names, fixture->reading.bytes,
+                            fixture->reading.size, NULL) == TKW_OK);
+    conclude(arg);
+}
+
+const sim_scenario scenario_orphan = {"a save against an orphan's open", sizeof(layers_fixture),
+                                      prepare_parent, run_orphan_against_save, conclude_save};

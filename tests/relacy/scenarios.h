@@ -28,6 +28,8 @@ extern const sim_scenario scenario_parallel;
 extern const sim_scenario scenario_quiet;
 extern const sim_scenario scenario_counters;
 extern const sim_scenario scenario_lens_count;
+extern const sim_scenario scenario_overtaken_start;
+extern const sim_scenario scenario_orphan;
 extern const sim_scenario scenario_discards;
 extern const sim_scenario scenario_stale_action;
 extern const sim_scenario scenario_stale_object;
