@@ -26,17 +26,6 @@ static uint64_t time_from(const tree_clock *clock, tkw_ticks time, int64_t earli
     return tkwi_from_signed(ahead > earliest ? ahead : earliest);
 }
 
-/* Platforms differ in the bits of the NaNs that they make. */
-static uint64_t bits_of_double(double real) {
-    const uint64_t bits = tkwi_from_double(real);
-    return bits << 1 > UINT64_C(0x7ff) << 53 ? UINT64_C(0x7ff8) << 48 : bits;
-}
-
-static uint64_t bits_of_float(float real) {
-    const uint64_t bits = tkwi_from_float(real);
-    return (bits & INT32_MAX) > 0x7f800000 ? 0x7fc00000 : bits;
-}
-
 static void write_property_names(tkwi_saving *saving, const property_detail *property,
                                  uint64_t *row) {
     static const char whose[] = "an action's property";
@@ -67,18 +56,18 @@ static void write_running_property(const tree_clock *clock, const listed_step *o
     row[PROPERTIES_STAGE] = own->step->write_stage;
     if (own->step->write_stage != WRITE_NOT_BEGUN && property->curve != NULL &&
         clock->now - property->began < property->ticks) {
-        row[PROPERTIES_CURVE_ANSWER] = bits_of_float(own->step->curve_answer);
+        row[PROPERTIES_CURVE_ANSWER] = tkwi_from_any_float(own->step->curve_answer);
     }
     if (path->is_relative) {
-        row[PROPERTIES_MADE] = bits_of_double(path->type == VALUE_FLOATS ? (double)path->floats_made
-                                                                         : path->from.made);
+        row[PROPERTIES_MADE] = tkwi_from_any_double(
+            path->type == VALUE_FLOATS ? (double)path->floats_made : path->from.made);
     }
     if (path->type == VALUE_FLOATS) {
         for (uint32_t i = 0; i < path->components; i++) {
-            row[PROPERTIES_FROM_FLOATS + i] = bits_of_float(path->from.floats[i]);
+            row[PROPERTIES_FROM_FLOATS + i] = tkwi_from_any_float(path->from.floats[i]);
         }
     } else if (path->type == TKW_NUMBER_DOUBLE) {
-        row[PROPERTIES_FROM_DOUBLE] = bits_of_double(path->from.number.real);
+        row[PROPERTIES_FROM_DOUBLE] = tkwi_from_any_double(path->from.number.real);
     } else if (!path->is_relative || own->step->write_stage == WRITE_HAS_READ) {
         row[PROPERTIES_FROM_INTEGER] = tkwi_from_signed(path->from.number.integer);
     }

@@ -53,21 +53,21 @@ static const tkwi_field property_fields[PROPERTIES_FIELDS] = {
     {"curve_argument", TKWI_FIELD_ID, 0},
     {"began", TKWI_FIELD_SIGNED, 4 * TKW_MAX_DELAY},
     {"stage", TKWI_FIELD_NUMBER, WRITE_HAS_READ},
-    {"curve_answer", TKWI_FIELD_FLOAT, UINT32_MAX},
+    {"curve_answer", TKWI_FIELD_FLOAT, 0},
     {"progress_made", TKWI_FIELD_DOUBLE, 0},
     {"skipped_rounds", TKWI_FIELD_NUMBER, 0},
     {"to_integer", TKWI_FIELD_SIGNED, 0},
     {"from_integer", TKWI_FIELD_SIGNED, 0},
     {"to_double", TKWI_FIELD_DOUBLE, 0},
     {"from_double", TKWI_FIELD_DOUBLE, 0},
-    {"to_0", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"to_1", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"to_2", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"to_3", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"from_0", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"from_1", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"from_2", TKWI_FIELD_FLOAT, UINT32_MAX},
-    {"from_3", TKWI_FIELD_FLOAT, UINT32_MAX}};
+    {"to_0", TKWI_FIELD_FLOAT, 0},
+    {"to_1", TKWI_FIELD_FLOAT, 0},
+    {"to_2", TKWI_FIELD_FLOAT, 0},
+    {"to_3", TKWI_FIELD_FLOAT, 0},
+    {"from_0", TKWI_FIELD_FLOAT, 0},
+    {"from_1", TKWI_FIELD_FLOAT, 0},
+    {"from_2", TKWI_FIELD_FLOAT, 0},
+    {"from_3", TKWI_FIELD_FLOAT, 0}};
 
 const tkwi_schema tkwi_action_runs_schema = TKWI_SCHEMA("actions", run_fields);
 const tkwi_schema tkwi_action_steps_schema = TKWI_SCHEMA("steps", step_fields);

@@ -35,14 +35,14 @@ static void write_callbacks(lens_walk *walk, const tkwi_lens *lens, uint64_t *ro
     }
 }
 
-/* The user's payloads are only bytes. The library's own are saved with the lowest byte first. */
+/* The user's payloads are only bytes. A loop's scale is saved with the lowest byte first. */
 static uint64_t write_payload(const lens_walk *walk, const tkwi_lens *lens, size_t size) {
     if (!walk->set->is_embedded || size == 0) {
         return tkwi_add_bytes(walk->lenses, lens + 1, size);
     }
-    uint64_t bits = 0;
-    memcpy(&bits, lens + 1, sizeof bits);
-    bits = tkwi_little_endian(bits);
+    double scale = 0;
+    memcpy(&scale, lens + 1, sizeof scale);
+    const uint64_t bits = tkwi_little_endian(tkwi_from_scale(scale));
     return tkwi_add_bytes(walk->lenses, &bits, sizeof bits);
 }
 
@@ -163,9 +163,6 @@ static void write_travellers(lens_walk *walk) {
 
 void tkwi_lens_write(tkwi_saving *saving) {
     const tkw_lens_set *const set = (const tkw_lens_set *)saving->layer;
-    if (saving->is_export && saving->timer_count == 0) {
-        return;
-    }
     const uint32_t touched = tkwi_table_touched(&set->lenses);
     tkwi_write_table(saving, &set->lenses);
     lens_walk walk = {.saving = saving, .set = set};

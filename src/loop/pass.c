@@ -124,17 +124,24 @@ static uint32_t take_due(const tkwi_loop *loop, tkwi_loop_clock *clock, uint32_t
 
 /* Passes over a repeat's calls that are due in this frame, and gives how many. */
 static TKWI_OUT_OF_LINE uint64_t skip_missed(const tkwi_loop_clock *clock, tkwi_loop_timer *timer) {
-    const uint64_t next = timer->periods;
     /* An estimate from below saves walking through them all. */
     const double late = tkwi_loop_is_rebased(timer)
                             ? -tkwi_loop_exact_left(clock->loop, timer, clock->frame_end)
                             : (double)(clock->frame_end - timer->due);
     const double passed = tkwi_quotient(late, timer->period);
-    timer->periods += passed > 2 ? (uint64_t)passed - 2 : 0;
-    while (tkwi_loop_due(clock, timer, timer->periods) <= clock->frame_end) {
+    uint64_t missed = passed > 2 ? (uint64_t)passed - 2 : 0;
+    timer->periods += missed;
+    if (timer->periods > TKWI_MOST_PERIODS / 2) {
+        /* It counts anew from the last call that it has passed over. */
+        timer->periods--;
+        tkwi_loop_change_period(clock->loop, (uint32_t)(timer - clock->loop->timers),
+                                timer->period);
         timer->periods++;
     }
-    return timer->periods - next;
+    for (; tkwi_loop_due(clock, timer, timer->periods) <= clock->frame_end; missed++) {
+        timer->periods++;
+    }
+    return missed;
 }
 
 /* Ends a timer whose call has returned, or gives it its next call. */

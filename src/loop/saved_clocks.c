@@ -1,4 +1,5 @@
-/* A loop's clocks and settings in a save: one row. An export has only the step's length. */
+/* A loop's clocks and settings in a save: one row. An export has only the step's length, and how
+ * far game and real time are into their wheels' ticks. */
 #include "loop/saved.h"
 #include "state/copier.h"
 
@@ -69,11 +70,22 @@ static void write_last_frame(uint64_t *row, const tkw_loop_info *info) {
     row[LOOP_TOTAL_DROPPED] = tkwi_from_double(info->total_dropped);
 }
 
+/* Without a parent an object keeps its rate, so the part of a tick that has passed means the same
+ * where it arrives. */
+static void write_parts_of_ticks(uint64_t *row, const tkwi_saving *saving, const tkwi_loop *loop) {
+    if (tkwi_parent_of(&loop->kernel->claims.tables, saving->view->root) == 0) {
+        for (int i = TKW_GAME_TIME; i <= TKW_REAL_TIME; i++) {
+            row[LOOP_CLOCK_NOW + i] = loop->clocks[i].now % TKWI_LOOP_NS_PER_TICK;
+        }
+    }
+}
+
 void tkwi_loop_write_clocks(tkwi_saving *saving, const tkwi_loop *loop) {
     uint64_t *const row = tkwi_add_row(tkwi_write_section(saving, &clocks_schema, 1));
     row[LOOP_SPAN_NS] = loop->stepper.span_ns;
     row[LOOP_SPAN_STEPS] = loop->stepper.steps;
     if (saving->is_export) {
+        write_parts_of_ticks(row, saving, loop);
         return;
     }
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {
@@ -89,7 +101,7 @@ void tkwi_loop_write_clocks(tkwi_saving *saving, const tkwi_loop *loop) {
     row[LOOP_AVERAGE] = tkwi_from_double(loop->smoother.average);
     row[LOOP_AVERAGED] = loop->smoother.averaged;
     row[LOOP_MAX_STEPS] = loop->max_steps != loop->configured_max_steps ? loop->max_steps : 0;
-    row[LOOP_SCALE] = tkwi_from_double(atomic_load_explicit(&loop->scale, memory_order_relaxed));
+    row[LOOP_SCALE] = tkwi_from_scale(atomic_load_explicit(&loop->scale, memory_order_relaxed));
     row[LOOP_PAUSED] = atomic_load_explicit(&loop->paused, memory_order_relaxed);
     row[LOOP_DISCARDS] = atomic_load_explicit(&loop->discards_next_frame, memory_order_relaxed);
     write_last_frame(row, &loop->info);
@@ -130,6 +142,16 @@ static bool wheels_are_on_time(const tkwi_loading *loading, const tkwi_loop_plan
     return true;
 }
 
+/* What arrives counts from the next tick, unless it had got at least as far into the last one. */
+static void choose_presents(const tkwi_loading *loading, const tkwi_loop_plan *plan) {
+    for (int i = TKW_GAME_TIME; i <= TKW_REAL_TIME; i++) {
+        const uint64_t now = plan->loop->clocks[i].now;
+        if (now % TKWI_LOOP_NS_PER_TICK <= number_in(plan, LOOP_CLOCK_NOW + (size_t)i)) {
+            loading->views[1 + i].present = now / TKWI_LOOP_NS_PER_TICK;
+        }
+    }
+}
+
 void tkwi_loop_check_clocks(tkwi_loading *loading, tkwi_loop_plan *plan) {
     plan->clocks = tkwi_read_section(loading, &clocks_schema);
     if (plan->clocks.rows != 1) {
@@ -137,6 +159,7 @@ void tkwi_loop_check_clocks(tkwi_loading *loading, tkwi_loop_plan *plan) {
         return;
     }
     if (loading->is_import) {
+        choose_presents(loading, plan);
         return;
     }
     for (int i = 0; i < TKWI_LOOP_CLOCKS; i++) {

@@ -19,6 +19,7 @@ enum {
     TIMES_PAUSED,
     TIMES_SKIPS,
     TIMES_LEAD,
+    TIMES_UNSCALED,
     TIMES_AGE,
     TIMES_FIRST,
     TIMES_PERIODS,
@@ -28,7 +29,6 @@ enum {
 
 #define PARTS_OF_A_STEP 0x1p20
 #define MOST_LEAD (UINT64_C(1) << 60)
-#define MOST_PERIODS (UINT64_C(1) << 56)
 
 static const tkwi_field times_fields[] = {{"clock", TKWI_FIELD_NUMBER, TKWI_LOOP_CLOCKS - 1},
                                           {"remaining", TKWI_FIELD_SIGNED, 0},
@@ -39,9 +39,10 @@ static const tkwi_field times_fields[] = {{"clock", TKWI_FIELD_NUMBER, TKWI_LOOP
                                           {"paused", TKWI_FIELD_NUMBER, 1},
                                           {"skips_a_frame", TKWI_FIELD_NUMBER, 1},
                                           {"lead", TKWI_FIELD_NUMBER, MOST_LEAD},
+                                          {"unscaled", TKWI_FIELD_NUMBER, 0},
                                           {"age", TKWI_FIELD_ASIDE, 0},
                                           {"first", TKWI_FIELD_ASIDE, 0},
-                                          {"periods", TKWI_FIELD_ASIDE, MOST_PERIODS},
+                                          {"periods", TKWI_FIELD_ASIDE, TKWI_MOST_PERIODS},
                                           {"rebased", TKWI_FIELD_ASIDE, 1},
                                           {"turn", TKWI_FIELD_ASIDE, 4 * MOST_LEAD}};
 
@@ -84,7 +85,7 @@ static void write_exact_times(uint64_t *row, const tkwi_loop_clock *clock,
 
 /* A held timer is written as if it had been held just now. */
 static void write_timer(uint64_t *row, const tkwi_loop *loop, const tkwi_loop_timer *timer,
-                        bool is_export) {
+                        bool has_object, bool is_export) {
     const uint32_t kind = tkwi_loop_kind_of(timer);
     const tkwi_loop_clock *const clock = &loop->clocks[tkwi_loop_clock_in(kind)];
     const uint64_t held_for = timer->holds != 0 ? tkwi_excess(clock->now, timer->held_at) : 0;
@@ -96,6 +97,9 @@ static void write_timer(uint64_t *row, const tkwi_loop *loop, const tkwi_loop_ti
     row[TIMES_SKIPS] = (timer->holds & TKWI_HELD_FOR_FRAME) != 0;
     row[TIMES_LEAD] =
         tkwi_excess(timer->holds != 0 ? timer->held_at : timer->counts_from, clock->now);
+    /* As in rebase.c. It is the wait of a timer that was due in a step or frame that was over. */
+    row[TIMES_UNSCALED] =
+        has_object ? tkwi_excess(timer->origin + held_for, clock->now + row[TIMES_LEAD]) : 0;
     write_remaining(row, clock, timer, clock->now - held_for);
     write_exact_times(row, clock, timer, timer->origin + held_for, is_export);
 }
@@ -106,8 +110,10 @@ void tkwi_loop_write_timers(tkwi_saving *saving, const tkwi_loop *loop) {
     for (uint32_t i = 0; i < view->timer_count; i++) {
         const uint32_t index = tkwi_item_index(view->timers[i]);
         uint64_t *const row = tkwi_add_row(output);
-        if (tkwi_is_applied(tkwi_word_load(&tkwi_timer_at(loop->kernel, index)->word))) {
-            write_timer(row, loop, &loop->timers[index], saving->is_export);
+        const uint64_t word = tkwi_word_load(&tkwi_timer_at(loop->kernel, index)->word);
+        if (tkwi_is_applied(word)) {
+            write_timer(row, loop, &loop->timers[index], (word & TKWI_SCOPED) != 0,
+                        saving->is_export);
         }
     }
 }
@@ -189,7 +195,7 @@ static bool times_are_sound(const tkwi_loop_plan *plan, uint32_t row, tkwi_pace 
         shortest_period(plan, clock, tkwi_get(input, row, TIMES_IN_SECONDS) != 0);
     /* By the shortest period and not its own, since that may be changed. */
     const double reach =
-        shortest != 0 ? tkwi_product(shortest, (double)MOST_PERIODS) : (double)UINT64_MAX;
+        shortest != 0 ? tkwi_product(shortest, (double)TKWI_MOST_PERIODS) : (double)UINT64_MAX;
     const int64_t lead = (int64_t)tkwi_get(input, row, TIMES_LEAD);
     return first >= -reach && first <= reach && left_after(offset, age, pace) <= reach &&
            left_after(offset, age + lead, pace) >= -reach &&

@@ -7,6 +7,7 @@
 
 #define TKWI_MIN_PERIOD_SECONDS 1e-6
 #define TKWI_MIN_PERIOD_COUNTED 1e-3
+#define TKWI_MOST_PERIODS (UINT64_C(1) << 56) /* from a timer's origin, as a load demands */
 
 /* A reset's `ticks` are the bits of its delay, and its `present` is what that counts from. A new
  * period travels likewise. */

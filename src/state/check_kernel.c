@@ -3,10 +3,6 @@
 
 #include <inttypes.h>
 
-static tkwi_name_kind loaded_name_kind(const tkwi_kernel_input *view) {
-    return view->kernel->policy != NULL ? TKWI_NAME_LOOP : TKWI_NAME_TIMER;
-}
-
 /* ---- Scopes ---- */
 
 static bool has_good_rate(const tkwi_input *scopes, uint32_t row) {
@@ -51,9 +47,10 @@ static bool check_scope(tkwi_loading *loading, uint32_t row) {
          !check_ended_scope(loading, row, is_named || is_own))) {
         return tkwi_malformed(loading->job, "a scope's rate or end is impossible");
     }
-    view->on_ends[row] = is_named ? tkwi_read_callback(loading, loaded_name_kind(view), scopes, row,
-                                                       TKWI_SCOPES_NAME)
-                                  : (tkwi_callback){is_own ? (uintptr_t)view->own_on_end : 0, NULL};
+    view->on_ends[row] = is_named
+                             ? tkwi_read_callback(loading, tkwi_kernels_name_kind(view->kernel),
+                                                  scopes, row, TKWI_SCOPES_NAME)
+                             : (tkwi_callback){is_own ? (uintptr_t)view->own_on_end : 0, NULL};
     view->has_family[row] = parent != 0 || tkwi_get(scopes, row, TKWI_SCOPES_DENOMINATOR) != 0;
     view->has_family[parent] = true;
     return true;
@@ -84,7 +81,7 @@ static bool has_field(const tkwi_input *input, size_t field) {
 static void check_timer_callbacks(tkwi_loading *loading) {
     tkwi_kernel_input *const view = loading->view;
     tkwi_job *const job = loading->job;
-    const tkwi_name_kind kind = loaded_name_kind(view);
+    const tkwi_name_kind kind = tkwi_kernels_name_kind(view->kernel);
     const tkwi_column names = view->timers.columns[TKWI_TIMERS_NAME];
     const tkwi_column ids = view->timers.columns[TKWI_TIMERS_ARGUMENT];
     const tkwi_column layers = view->timers.columns[TKWI_TIMERS_LAYER];

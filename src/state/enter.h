@@ -2,6 +2,7 @@
 #ifndef TICKWHEEL_STATE_ENTER_H
 #define TICKWHEEL_STATE_ENTER_H
 
+#include "state/names.h"
 #include "state/subject.h"
 
 tkwi_allocator tkwi_subject_allocator(const tkwi_subject *subject);
@@ -63,6 +64,10 @@ const tkwi_layer_entry *tkwi_match_layer(const tkwi_layer_list *list, const tkwi
 /* The entry of an attached layer. */
 const tkwi_layer_entry *tkwi_entry_of_layer(const tkwi_layer_list *list, uint32_t kernel,
                                             tkwi_layer *layer);
+
+static inline tkwi_name_kind tkwi_kernels_name_kind(const tkwi_kernel *kernel) {
+    return kernel->policy != NULL ? TKWI_NAME_LOOP : TKWI_NAME_TIMER;
+}
 
 /* Whether it is open, or closed and not yet emptied. */
 static inline bool tkwi_scope_has_members(const tkwi_tables *tables, uint64_t scope_key) {

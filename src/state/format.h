@@ -111,6 +111,22 @@ static inline float tkwi_to_float(uint64_t value) {
     return number;
 }
 
+/* Platforms differ in the bits of the NaNs that they make. */
+static inline uint64_t tkwi_from_any_double(double real) {
+    const uint64_t bits = tkwi_from_double(real);
+    return bits << 1 > UINT64_C(0x7ff) << 53 ? UINT64_C(0x7ff8) << 48 : bits;
+}
+
+static inline uint64_t tkwi_from_any_float(float real) {
+    const uint64_t bits = tkwi_from_float(real);
+    return (bits & INT32_MAX) > 0x7f800000 ? 0x7fc00000 : bits;
+}
+
+/* A time scale's zero has no sign. */
+static inline uint64_t tkwi_from_scale(double scale) {
+    return scale == 0 ? 0 : tkwi_from_any_double(scale);
+}
+
 /* ---- Bytes, the lowest first ---- */
 
 TKWI_INLINE uint64_t tkwi_little_endian(uint64_t value) {

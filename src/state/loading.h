@@ -44,7 +44,7 @@ typedef struct {
     tkwi_input timers;
     tkwi_input scopes;
     tkwi_input notices;
-    const uint64_t *timer_keys; /* from `build` on, as is `present` */
+    const uint64_t *timer_keys; /* from `build` on */
     const uint64_t *scope_keys;
     tkw_ticks present; /* what the timers' ticks remaining count from */
 

@@ -37,10 +37,6 @@ TKWI_INLINE uint64_t tkwi_id_of(tkwi_job *job, const tkwi_name *name, void *arg)
 /* The name of a callback that is not 0. NULL, and the job has failed, if it has none. */
 const tkwi_name *tkwi_name_for(tkwi_job *job, tkwi_name_kind kind, uintptr_t fn, const char *whose);
 
-static inline tkwi_name_kind tkwi_kernels_name_kind(const tkwi_kernel *kernel) {
-    return kernel->policy != NULL ? TKWI_NAME_LOOP : TKWI_NAME_TIMER;
-}
-
 /* write_timers.c. It also writes the kernel's time and notices, and tells the layers of theirs. */
 void tkwi_write_timers(tkwi_saving *saving);
 

@@ -1,4 +1,5 @@
 /* What a loop's hash makes of tickables, and what it says of a callback that has no name. */
+#include <math.h>
 #include <string.h>
 
 #include "loop/sample_game.h"
@@ -95,10 +96,53 @@ static void a_nameless_callback_is_described(void **state) {
     expect_unnamed(loop, "tickable");
 }
 
+/* Both are due in the next step or frame, but a slower rate would put off only the delay of 1. */
+static void a_wait_for_the_next_step_is_not_a_delay_of_one(void **state) {
+    (void)state;
+    for (int turn = 0; turn < 4; turn++) {
+        const bool has_object = turn < 2;
+        uint64_t hashes[2];
+        for (int delay = 0; delay < 2; delay++) {
+            sample_game game;
+            sample_open(&game, sample_config());
+            const tkw_loop_spec spec = {.fn = sample_on_call,
+                                        .clock = turn % 2 == 0 ? TKW_STEPS : TKW_FRAMES,
+                                        .delay = delay,
+                                        .object = has_object ? tkw_object_open(game.loop, NULL)
+                                                             : (tkw_object){0}};
+            assert_ok(tkw_loop_set(game.loop, &spec, NULL));
+            hashes[delay] = sample_hash(&game);
+            sample_close(&game);
+        }
+        assert_int_equal(hashes[0] != hashes[1], has_object);
+    }
+}
+
+static uint64_t hash_of_scales(double scale, double held) {
+    sample_game game;
+    sample_open(&game, sample_config());
+    tkw_lens lens;
+    assert_ok(tkw_loop_set_scale(game.loop, scale));
+    assert_ok(tkw_loop_hold_scale(game.loop, 1, NULL, &lens));
+    *(double *)tkw_lens_payload(tkw_loop_scale_lenses(game.loop), lens) = held;
+    const uint64_t hash = sample_hash(&game);
+    sample_close(&game);
+    return hash;
+}
+
+static void a_scale_of_zero_or_nan_has_one_hash_whatever_its_sign(void **state) {
+    (void)state;
+    assert_int_equal(hash_of_scales(-0.0, -0.0), hash_of_scales(0, 0));
+    assert_int_equal(hash_of_scales(1, -(double)NAN), hash_of_scales(1, (double)NAN));
+    assert_int_not_equal(hash_of_scales(1, (double)NAN), hash_of_scales(1, 0));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_part_of_the_tickables_changes_the_hash_and_their_history_does_not),
         cmocka_unit_test(a_nameless_callback_is_described),
+        cmocka_unit_test(a_wait_for_the_next_step_is_not_a_delay_of_one),
+        cmocka_unit_test(a_scale_of_zero_or_nan_has_one_hash_whatever_its_sign),
     };
     return cmocka_run_group_tests_name("loop hashes", tests, NULL, NULL);
 }

@@ -284,6 +284,46 @@ static void an_object_whose_scope_was_closed_is_saved_as_closing_and_not_exporte
     sample_close(&games[1]);
 }
 
+/* The timer is due at 100 ms, and leaves at 10.5. */
+static void a_move_rounds_a_wheels_timer_up_only_where_it_would_be_early(void **state) {
+    (void)state;
+    static const struct {
+        double arrives_at;
+        bool has_parent;
+        tkw_ticks due;
+    } moves[] = {{0.0105, false, 100},
+                 {0.02025, false, 110},
+                 {0.02, false, 110},
+                 {0.02075, false, 111},
+                 {0.0105, true, 101}};
+    for (size_t i = 0; i < 2 * COUNT_OF(moves); i++) {
+        const tkw_loop_clock clock = i % 2 == 0 ? TKW_GAME_TIME : TKW_REAL_TIME;
+        sample_game here;
+        sample_game there;
+        sample_open(&here, (tkw_loop_config){.max_timers = 8});
+        sample_open(&there, (tkw_loop_config){.max_timers = 8});
+        const tkw_object parent =
+            moves[i / 2].has_parent ? tkw_object_open(here.loop, NULL) : (tkw_object){0};
+        const tkw_object unit = tkw_object_open(here.loop, &(tkw_object_spec){.parent = parent});
+        const tkw_spec spec = {.fn = sample_on_plain_call,
+                               .delay = 100,
+                               .scope = tkw_object_scope(here.loop, unit, clock)};
+        tkw_timer timer;
+        assert_ok(tkw_set(tkw_loop_wheel(here.loop, clock), &spec, &timer));
+        assert_ok(tkw_loop_frame(here.loop, 0.0105));
+        assert_ok(tkw_loop_frame(there.loop, moves[i / 2].arrives_at));
+        tkw_arrivals *const arrivals = import(&there, sample_export(&here, unit));
+        tkw_info info;
+        assert_ok(tkw_query(tkw_loop_wheel(there.loop, clock), tkw_arrived_timer(arrivals, timer),
+                            &info));
+        const tkw_ticks present = (tkw_ticks)(moves[i / 2].arrives_at * 1000 + 0.9);
+        assert_int_equal(present + info.remaining, moves[i / 2].due);
+        tkw_arrivals_destroy(arrivals);
+        sample_close(&here);
+        sample_close(&there);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_object_arrives_with_its_timers_tickables_actions_and_children),
@@ -295,6 +335,7 @@ int main(void) {
         cmocka_unit_test(what_ended_before_a_drop_is_still_told),
         cmocka_unit_test(an_import_that_does_not_fit_adds_nothing),
         cmocka_unit_test(an_object_whose_scope_was_closed_is_saved_as_closing_and_not_exported),
+        cmocka_unit_test(a_move_rounds_a_wheels_timer_up_only_where_it_would_be_early),
     };
     return cmocka_run_group_tests_name("moving an object", tests, NULL, NULL);
 }

@@ -429,6 +429,28 @@ static void no_forged_save_or_export_crashes_a_load_or_the_frames_after_it(void 
     sample_close(&game);
 }
 
+/* Each frame skips 10^15 periods, which in the end is over 2^56. */
+static void a_repeat_that_has_skipped_any_number_of_periods_loads(void **state) {
+    (void)state;
+    sample_game game;
+    sample_open(&game, (tkw_loop_config){
+                           .step_length = 3600, .max_steps = TKW_NO_STEP_CAP, .max_timers = 8});
+    const tkw_loop_spec spec = {
+        .fn = sample_on_call,
+        .period = 1e-6,
+        .flags = TKW_ONCE_PER_FRAME,
+        .object = tkw_object_open(game.loop, &(tkw_object_spec){.rate = {1000, 1}})};
+    assert_ok(tkw_loop_set(game.loop, &spec, NULL));
+    for (uint32_t frame = 1; frame <= 80; frame++) {
+        assert_ok(tkw_loop_frame(game.loop, 1e6));
+        assert_int_equal(game.world.calls, frame);
+        const saved file = sample_save(&game);
+        assert_ok(tkw_loop_load(game.loop, game.names, file.bytes, file.size, NULL));
+        free(file.bytes);
+    }
+    sample_close(&game);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
@@ -442,6 +464,7 @@ int main(void) {
         cmocka_unit_test(state_calls_are_refused_in_a_frame_in_a_batch_and_on_a_loops_wheel),
         cmocka_unit_test(a_save_or_export_amid_another_threads_opens_and_closes_always_loads),
         cmocka_unit_test(no_forged_save_or_export_crashes_a_load_or_the_frames_after_it),
+        cmocka_unit_test(a_repeat_that_has_skipped_any_number_of_periods_loads),
     };
     return cmocka_run_group_tests_name("loop saves", tests, NULL, NULL);
 }
