@@ -103,7 +103,8 @@ TKW_API tkw_status tkw_hash(tkw_wheel *wheel, const tkw_names *names, uint64_t *
                             tkw_problem *problem);
 
 /* Gives `write` a save, in pieces, once nothing else can fail. docs/format.md specifies it.
- * Costs as a hash does. TKW_INVALID if `write` is null or answers false. */
+ * Costs as a hash does. TKW_INVALID if `write` is null or answers false. TKW_RANGE for an action
+ * whose counted repeats could run over 2^20 steps within one tick. */
 TKW_API tkw_status tkw_save(tkw_wheel *wheel, const tkw_names *names, tkw_write_fn *write,
                             void *arg, tkw_problem *problem);
 

@@ -123,8 +123,8 @@ template <class F> tkw_write_fn *writer_of(const F &writer) noexcept {
 
 } // namespace detail
 
-/* Holds a wheel's or a loop's state, and keeps the lambdas in it alive. It is false, with errno
- * set, if it could not be made. */
+/* Holds a wheel's or a loop's state, and keeps the lambdas in it alive, so none may capture a
+ * handle object. It is false, with errno set, if it could not be made. */
 class snapshot : public detail::unique_object<tkw_snapshot, tkw_snapshot_destroy> {
   public:
     snapshot() noexcept = default;
