@@ -206,6 +206,21 @@ static void use_object(const forged_play *play, tkw_loop *loop, tkw_object objec
 
 /* ---- All together ---- */
 
+/* Such a timer is owed thousands to millions of calls in its next tick, as a real one can be. */
+static bool has_overdue_timer(const forged_play *play) {
+    for (uint32_t at = 0; play->save != NULL && at < play->host->wheel_count; at++) {
+        const forged_section *const timers =
+            forgery_section(play->save, part_of_wheel(play, at), "timers");
+        for (uint32_t row = 1; timers != NULL && row <= timers->rows; row++) {
+            const uint64_t overshoot = forgery_get(timers, row, "overshoot");
+            if (overshoot >> 50 != 0 && overshoot >> 63 == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void let_time_pass(const forged_play *play) {
     const forged_host *const host = play->host;
     tkw_ticks wake = 0;
@@ -241,7 +256,7 @@ void host_play(forged_host *host, saved file, uint64_t *seed) {
             use_set(&play, host->sets[draw(&play, host->set_count)]);
         } else if (choice < 5) {
             use_wheel(&play, draw(&play, host->wheel_count));
-        } else {
+        } else if (!has_overdue_timer(&play)) {
             let_time_pass(&play);
         }
     }
