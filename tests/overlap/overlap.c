@@ -109,12 +109,13 @@ static uint64_t outcome_in_turn(const overlap_trial *trial, world_reader reader,
     return outcome;
 }
 
-/* The orders that have every call come first. */
-static const char *const orders[] = {"012", "021", "201", "",   "0",  "1",
-                                     "2",   "01",  "02",  "20", "12", "21"};
+/* The orders that have every call come first. Even with no save, a worker can find an object closed
+ * and then its scope on a wheel still open, which is "120". */
+static const char *const orders[] = {"012", "021", "201", "120", "",   "0", "1",
+                                     "2",   "01",  "02",  "20",  "12", "21"};
 
 enum {
-    WHOLE_ORDERS = 3,
+    WHOLE_ORDERS = 4,
     ALL_ORDERS = sizeof orders / sizeof *orders
 };
 
