@@ -1,4 +1,4 @@
-/* The tests' only view of the wheel's private state. */
+/* The tests' view of the wheel's private state. */
 #ifndef TICKWHEEL_TESTS_INSIDES_H
 #define TICKWHEEL_TESTS_INSIDES_H
 
