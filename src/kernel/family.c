@@ -4,13 +4,7 @@
 #include "kernel/paced.h"
 #include "kernel/parallel.h"
 
-/* How a scope's time passes. */
-typedef struct {
-    tkwi_pace pace;
-    bool held;
-} flow;
-
-static void change_running(tkwi_kernel *kernel, uint32_t index, flow before, flow after) {
+static void change_running(tkwi_kernel *kernel, uint32_t index, tkwi_flow before, tkwi_flow after) {
     const uint64_t word = tkwi_word_load(&tkwi_timer_at(kernel, index)->word);
     const tkwi_span past_due = {0, tkwi_overshoot_of(kernel, index, word)};
     tkwi_set_overshoot(kernel, index, after.pace,
@@ -20,7 +14,7 @@ static void change_running(tkwi_kernel *kernel, uint32_t index, flow before, flo
 
 /* A clock's tick is rounded up. So that nothing is early, a scope slows down from the tick before
  * it, and speeds up from the tick itself. */
-static void change_pace(tkwi_kernel *kernel, uint32_t index, flow before, flow after,
+static void change_pace(tkwi_kernel *kernel, uint32_t index, tkwi_flow before, tkwi_flow after,
                         tkw_ticks present) {
     tkwi_record *const record = tkwi_timer_at(kernel, index);
     const tkw_ticks now = kernel->schedule.now;
@@ -43,8 +37,8 @@ static void change_pace(tkwi_kernel *kernel, uint32_t index, flow before, flow a
     }
 }
 
-static void change_members(tkwi_kernel *kernel, uint32_t scope_index, flow before, flow after,
-                           tkw_ticks present) {
+static void change_members(tkwi_kernel *kernel, uint32_t scope_index, tkwi_flow before,
+                           tkwi_flow after, tkw_ticks present) {
     const bool same_pace = tkwi_paces_match(before.pace, after.pace);
     tkwi_member_walk walk =
         tkwi_walk_members(kernel, tkwi_scope_at(&kernel->claims.tables, scope_index));
@@ -78,19 +72,12 @@ tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *fa
 /* Works a scope's flow out anew from its parent's. False if it is the same. */
 static bool refresh(tkwi_kernel *kernel, tkwi_family *family, tkw_ticks present) {
     const tkwi_tables *const tables = &kernel->claims.tables;
-    const tkwi_family *const parent = tkwi_parent_family(tables, family);
-    const flow before = {tkwi_family_pace(family), family->held};
-    const tkwi_pace pace =
-        tkwi_pace_times(parent != NULL ? tkwi_family_pace(parent) : TKWI_FULL_PACE, family->rate);
-    const flow after = {pace,
-                        family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held)};
-    if (tkwi_paces_match(before.pace, pace) && before.held == after.held) {
+    const tkwi_flow before = {tkwi_family_pace(family), family->held};
+    const tkwi_flow after = tkwi_flow_under(tkwi_parent_family(tables, family), family);
+    if (tkwi_paces_match(before.pace, after.pace) && before.held == after.held) {
         return false;
     }
-    family->speed = pace.speed;
-    family->unit_factor = (uint32_t)(pace.unit / TKWI_PARTS);
-    family->held = after.held;
-    kernel->most_rate = tkwi_max(kernel->most_rate, (pace.speed + pace.unit - 1) / pace.unit);
+    tkwi_family_set_flow(kernel, family, after);
     change_members(kernel, family->scope, before, after, present);
     return true;
 }
@@ -287,7 +274,7 @@ static tkw_status change_pauses(tkwi_kernel *kernel, tkwi_scope *scope, tkwi_fam
     tkwi_set_pauses(scope, after);
     if (before == 0 || after == 0) {
         change_members(kernel, tkwi_scope_index(&kernel->claims.tables, command->key),
-                       (flow){TKWI_FULL_PACE, !pausing}, (flow){TKWI_FULL_PACE, pausing},
+                       (tkwi_flow){TKWI_FULL_PACE, !pausing}, (tkwi_flow){TKWI_FULL_PACE, pausing},
                        command->present);
     }
     return TKW_OK;

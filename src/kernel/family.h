@@ -9,6 +9,29 @@ static inline tkwi_links tkwi_sibling_links(const tkwi_tables *tables) {
                          offsetof(tkwi_family, siblings));
 }
 
+/* How a scope's time passes. */
+typedef struct {
+    tkwi_pace pace;
+    bool held;
+} tkwi_flow;
+
+/* From its own rate and pauses, and its parent's flow. `parent` may be NULL. */
+static inline tkwi_flow tkwi_flow_under(const tkwi_family *parent, const tkwi_family *family) {
+    const tkwi_pace pace =
+        tkwi_pace_times(parent != NULL ? tkwi_family_pace(parent) : TKWI_FULL_PACE, family->rate);
+    return (tkwi_flow){pace,
+                       family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held)};
+}
+
+/* It leaves the scope's timers as they are. */
+static inline void tkwi_family_set_flow(tkwi_kernel *kernel, tkwi_family *family, tkwi_flow flow) {
+    const tkwi_pace pace = flow.pace;
+    family->speed = pace.speed;
+    family->unit_factor = (uint32_t)(pace.unit / TKWI_PARTS);
+    family->held = flow.held;
+    kernel->most_rate = tkwi_max(kernel->most_rate, (pace.speed + pace.unit - 1) / pace.unit);
+}
+
 /* The family of a linked child's parent, or else NULL. */
 tkwi_family *tkwi_parent_family(const tkwi_tables *tables, const tkwi_family *family);
 

@@ -34,17 +34,12 @@ static void build_family(const tkwi_kernel_input *view, uint32_t row, uint32_t f
             : (tkw_rate){1, 1};
     family->pauses = (uint32_t)tkwi_get(&view->scopes, row, TKWI_SCOPES_PAUSES);
     family->scope = tkwi_scope_index(tables, view->scope_keys[row]);
-    const tkwi_pace pace =
-        tkwi_pace_times(parent != NULL ? tkwi_family_pace(parent) : TKWI_FULL_PACE, family->rate);
-    family->speed = pace.speed;
-    family->unit_factor = (uint32_t)(pace.unit / TKWI_PARTS);
-    family->held = family->pauses != 0 || pace.speed == 0 || (parent != NULL && parent->held);
+    tkwi_family_set_flow(kernel, family, tkwi_flow_under(parent, family));
     family->is_child = parent != NULL;
     family->awaited_batch = 0;
     if (parent != NULL) {
         tkwi_list_append(&parent->children, tkwi_sibling_links(tables), family_index);
     }
-    kernel->most_rate = tkwi_max(kernel->most_rate, (pace.speed + pace.unit - 1) / pace.unit);
 }
 
 static void build_scopes(const tkwi_kernel_input *view) {
