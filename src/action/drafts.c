@@ -101,6 +101,10 @@ static uint64_t mix_step(const tkwi_job *job, uint64_t digest, const listed_step
     }
 }
 
+static uint64_t digest_of_tree(const void *trees, uint32_t at) {
+    return ((const listed_tree *)trees)[at].digest;
+}
+
 /* Equal ones stay in the order of their rows, which a load keeps. */
 static listed_tree *sort_by_digest(tkwi_job *job, const listed_tree *trees, uint32_t count) {
     uint64_t *const items = tkwi_job_take(job, 2 * (uint64_t)count, sizeof *items);
@@ -108,13 +112,10 @@ static listed_tree *sort_by_digest(tkwi_job *job, const listed_tree *trees, uint
     if (items == NULL || sorted == NULL) {
         return NULL;
     }
-    for (uint32_t shift = 0; shift <= 32; shift += 32) {
-        for (uint32_t i = 0; i < count; i++) {
-            const uint32_t tree = shift == 0 ? i : tkwi_item_index(items[i]);
-            items[i] = tkwi_item((uint32_t)(trees[tree].digest >> shift), tree);
-        }
-        tkwi_sort_stable(items, items + count, count, 32);
+    for (uint32_t i = 0; i < count; i++) {
+        items[i] = i;
     }
+    tkwi_sort_by_wide_key(items, items + count, count, digest_of_tree, trees);
     for (uint32_t i = 0; i < count; i++) {
         sorted[i] = trees[tkwi_item_index(items[i])];
     }

@@ -111,6 +111,20 @@ TKWI_OUT_OF_LINE void tkwi_sort_stable(uint64_t *items, uint64_t *spare, uint32_
     }
 }
 
+void tkwi_sort_by_wide_key(uint64_t *items, uint64_t *spare, uint32_t count,
+                           tkwi_wide_key_fn *key_of, const void *context) {
+    uint64_t all_bits = count > 1; /* so that a half of nothing but zeros takes no pass */
+    for (uint32_t shift = 0; shift < 64 && all_bits >> shift != 0; shift += 32) {
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t index = tkwi_item_index(items[i]);
+            const uint64_t key = key_of(context, index);
+            all_bits |= key;
+            items[i] = tkwi_item((uint32_t)(key >> shift), index);
+        }
+        tkwi_sort_stable(items, spare, count, 32);
+    }
+}
+
 static bool ascends(const uint64_t *items, uint32_t count) {
     for (uint32_t i = 1; i < count; i++) {
         if (items[i] < items[i - 1]) {

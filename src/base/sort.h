@@ -26,4 +26,10 @@ uint32_t tkwi_sort_into_runs(uint64_t *items, uint64_t *spare, uint32_t count, u
 /* Sorts the first run of the `count` items that are left, and gives its length. */
 uint32_t tkwi_sort_run(uint64_t *items, uint64_t *spare, uint32_t count, uint32_t low_bits);
 
+typedef uint64_t tkwi_wide_key_fn(const void *context, uint32_t index);
+
+/* A stable sort by 64-bit keys. It reads only the items' indices, and overwrites their keys. */
+void tkwi_sort_by_wide_key(uint64_t *items, uint64_t *spare, uint32_t count,
+                           tkwi_wide_key_fn *key_of, const void *context);
+
 #endif

@@ -115,16 +115,8 @@ static void write_whole_set(lens_walk *walk) {
 }
 
 /* The timers' order can differ from the set's, where a callback acquired amid a batch. */
-static void sort_by_rank(const tkw_lens_set *set, uint64_t *items, uint64_t *spare,
-                         uint32_t count) {
-    const uint64_t last_rank = tkwi_lens_at(set, set->order.last)->rank;
-    for (uint32_t shift = 0; shift < 64 && last_rank >> shift != 0 && count > 1; shift += 32) {
-        for (uint32_t i = 0; i < count; i++) {
-            const uint32_t index = tkwi_item_index(items[i]);
-            items[i] = tkwi_item((uint32_t)(tkwi_lens_at(set, index)->rank >> shift), index);
-        }
-        tkwi_sort_stable(items, spare, count, 32);
-    }
+static uint64_t rank_of_lens(const void *set, uint32_t index) {
+    return tkwi_lens_at(set, index)->rank;
 }
 
 static bool has_ended_here(const lens_walk *walk, uint32_t index) {
@@ -148,7 +140,7 @@ static void write_travellers(lens_walk *walk) {
             told[told_count++] = index;
         }
     }
-    sort_by_rank(walk->set, told, told + count, told_count);
+    tkwi_sort_by_wide_key(told, told + count, told_count, rank_of_lens, walk->set);
     for (uint32_t i = 0; i < told_count; i++) {
         write_lens(walk, tkwi_item_index(told[i]), TKWI_STAGE_IN_ORDER);
     }

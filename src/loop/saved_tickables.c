@@ -45,12 +45,17 @@ static uint32_t gather_tickables(const tkwi_saving *saving, const tkwi_loop *loo
         for (; index != 0; count++) {
             const tkwi_tickable *const tickable = tkwi_tickable_at(all, index);
             if (items != NULL) {
-                items[count] = tkwi_item((uint32_t)tickable->serial, index);
+                items[count] = index;
             }
             index = saving->is_export ? tickable->in_object.next : tickable->in_round.next;
         }
     }
     return count;
+}
+
+static uint64_t group_and_serial(const void *tickables, uint32_t index) {
+    const tkwi_tickable *const tickable = tkwi_tickable_at(tickables, index);
+    return (uint64_t)tickable->group << 61 | tickable->serial;
 }
 
 void tkwi_loop_list_tickables(tkwi_saving *saving, tkwi_loop_walk *walk) {
@@ -61,14 +66,7 @@ void tkwi_loop_list_tickables(tkwi_saving *saving, tkwi_loop_walk *walk) {
         return;
     }
     (void)gather_tickables(saving, walk->loop, items);
-    tkwi_sort_stable(items, items + count, count, 32);
-    for (uint32_t i = 0; i < count; i++) {
-        const tkwi_tickable *const tickable =
-            tkwi_tickable_at(&walk->loop->tickables, tkwi_item_index(items[i]));
-        items[i] = tkwi_item((uint32_t)tickable->group << 29 | (uint32_t)(tickable->serial >> 32),
-                             tkwi_item_index(items[i]));
-    }
-    tkwi_sort_stable(items, items + count, count, 32);
+    tkwi_sort_by_wide_key(items, items + count, count, group_and_serial, &walk->loop->tickables);
     walk->tickables = items;
     walk->tickable_count = count;
 }

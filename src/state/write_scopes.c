@@ -124,6 +124,10 @@ typedef struct {
     uint32_t index;
 } unnamed_root;
 
+static uint64_t digest_of_root(const void *roots, uint32_t at) {
+    return ((const unnamed_root *)roots)[at].digest;
+}
+
 /* By digest, and equal ones by index, which a load keeps. */
 static void number_by_digest(tkwi_job *job, tkwi_kernel_view *view, const unnamed_root *roots,
                              uint32_t count) {
@@ -132,14 +136,9 @@ static void number_by_digest(tkwi_job *job, tkwi_kernel_view *view, const unname
         return;
     }
     for (uint32_t i = 0; i < count; i++) {
-        items[i] = tkwi_item((uint32_t)roots[i].digest, i);
+        items[i] = i;
     }
-    tkwi_sort_stable(items, items + count, count, 32);
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t root = tkwi_item_index(items[i]);
-        items[i] = tkwi_item((uint32_t)(roots[root].digest >> 32), root);
-    }
-    tkwi_sort_stable(items, items + count, count, 32);
+    tkwi_sort_by_wide_key(items, items + count, count, digest_of_root, roots);
     for (uint32_t i = 0; i < count; i++) {
         tkwi_number_tree(job, view, roots[tkwi_item_index(items[i])].index);
     }
